@@ -1,0 +1,1 @@
+"""SR Arena: a portal for symbolic-regression competitions."""

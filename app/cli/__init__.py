@@ -1,0 +1,1 @@
+"""The srarena command, which puts everything together."""

@@ -1,0 +1,66 @@
+"""The srarena command."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import typer
+from pydantic import ValidationError
+from typer.core import TyperGroup
+
+from app.faults import PortalFault, Refusal
+
+# Each command is the function (or Typer group) of that name in the module given here.
+COMMANDS = {
+    "demo": "demo",
+    "serve": "serving",
+    "web": "serving",
+    "worker": "serving",
+    "drain": "serving",
+    "doctor": "doctor",
+    "init": "starter",
+    "check": "local",
+    "run": "local",
+    "score": "score",
+    "rank": "rank",
+    "dataset": "dataset",
+    "submit": "submit",
+}
+
+
+class LazyCommands(TyperGroup):
+    """Imports a command only when it is called, so that a small one starts at once."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        found = getattr(import_module(f"app.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        holder = typer.Typer(add_completion=False)
+        if isinstance(found, typer.Typer):
+            holder.add_typer(found, name=cmd_name)
+        else:
+            holder.command(cmd_name)(found)
+        return typer.main.get_group(holder).commands[cmd_name]
+
+
+cli = typer.Typer(cls=LazyCommands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@cli.callback()
+def srarena() -> None:
+    """Host symbolic-regression competitions, or judge an entry without a server."""
+
+
+def main() -> None:
+    try:
+        cli()
+    except (Refusal, PortalFault, OSError) as error:
+        sys.exit(f"srarena: {error}")
+    except ValidationError as error:
+        if not error.title.endswith("Settings"):
+            raise
+        faults = (f"SRARENA_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        sys.exit(f"srarena: {'; '.join(faults)}")

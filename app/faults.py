@@ -1,0 +1,43 @@
+"""Whose fault it is. The type decides what happens next."""
+
+
+class Refusal(Exception):
+    """Their input or request is not accepted. Final; the message tells them what to change."""
+
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class NotFound(Refusal):
+    """There is no such thing, or the asker may not know that there is."""
+
+    def __init__(self, message: str = "There is nothing at this address.") -> None:
+        super().__init__(message)
+
+
+class SignInNeeded(Refusal):
+    """The asker has not said who they are."""
+
+    def __init__(self, message: str = "Sign in first.") -> None:
+        super().__init__(message)
+
+
+class Forbidden(Refusal):
+    """The asker may not do this."""
+
+
+class TooLarge(Refusal):
+    """The input is past a stated limit."""
+
+
+class TooMany(Refusal):
+    """A quota or a rate limit is used up."""
+
+
+class PortalFault(Exception):
+    """Our fault. The work is tried again, and it never costs a rank or quota."""
+
+
+class Abandoned(Exception):
+    """The work is no longer wanted here: it was cancelled, or its lease ran out."""

@@ -1,0 +1,11 @@
+"""Where the templates, static files and examples are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the three folders inside the package; a checkout has them beside it.
+_ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+
+TEMPLATES = _ROOT / "templates"
+STATIC = _ROOT / "static"
+EXAMPLES = _ROOT / "examples"

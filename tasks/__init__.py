@@ -1,0 +1,1 @@
+"""What workers do: build environments, run entries in the sandbox, and judge them."""
