@@ -1,0 +1,67 @@
+"""One trial of one dataset: the rows, and the facts that its task score needs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.faults import Refusal
+from app.judging.outcomes import Task
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+# One (low, high) for all features, or one for each.
+Box = Sequence[float] | Sequence[Sequence[float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    features: Sequence[str]
+    x_train: Floats  # the true values; NaN only for a dataset's own gaps
+    y_train: Floats
+    x_test: Floats
+    y_test: Floats
+    task: Task | None = None
+    true_formula: str | None = None
+    box: Box | None = None  # by default the range of the training rows
+    irrelevant: Sequence[str] = ()
+    blanked: Mask | None = None  # the cells of x_train that the portal hides
+
+    @property
+    def x_given(self) -> Floats:
+        """The training features as an entry gets them: the only ones that may enter a sandbox."""
+        return self.x_train if self.blanked is None else np.where(self.blanked, np.nan, self.x_train)
+
+    @property
+    def training_range(self) -> Box:
+        if self.box is not None:
+            return self.box
+        return np.column_stack([np.fmin.reduce(self.x_train), np.fmax.reduce(self.x_train)]).tolist()
+
+
+class Split(NamedTuple):
+    """In the order of Problem's fields: `Problem(features, *split(x, y, seed))`."""
+
+    x_train: Floats
+    y_train: Floats
+    x_test: Floats
+    y_test: Floats
+
+
+def split(x: Floats, y: Floats, seed: int, test_share: float = 0.25) -> Split:
+    """The rows that scikit-learn's `train_test_split` picks, except that a row with a gap is never a test row."""
+    if not 0 <= seed < 2**32:
+        raise Refusal(f"A seed is a whole number from 0 to {2**32 - 1}, not {seed}.", field="seed")
+    wanted = math.ceil(test_share * len(y))
+    if wanted < 2 or len(y) - wanted < 2:
+        raise Refusal(f"{len(y)} rows are too few to split: training and test need at least 2 each.")
+    order = np.random.RandomState(seed).permutation(len(y))
+    complete = ~np.isnan(x).any(axis=1)[order]
+    tested = complete & (np.cumsum(complete) <= wanted)
+    if tested.sum() < 2:
+        raise Refusal("Test rows have to be complete, and fewer than 2 rows of this table are without a gap.")
+    train, test = order[~tested], order[tested]
+    return Split(x[train], y[train], x[test], y[test])

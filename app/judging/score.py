@@ -1,0 +1,39 @@
+"""The result of scoring one run."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Score:
+    """`details` is JSON, with every number finite or null:
+
+    formula        the scored expression as text
+    mathml         the formula as the entry wrote it, safe in a page as it is; null where too long to typeset
+    mathml_scored  the same for the scored expression
+    nodes_before   the size before simplifying
+    features_used  the features in the scored expression
+    points         up to 200 [true, predicted] pairs from the test rows
+    mse_train, mae_train, r2_train, mse_test, mae_test, r2_test
+    """
+
+    r2: float
+    nodes: int
+    simplicity: float
+    task_score: float | None = None  # None without a task, and for trust, which raters give
+    agrees: bool | None = None  # None where there are no predictions to compare with
+    hessian: float | None = None
+    simplified: bool = True  # False where simplify ran out of time
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class SizeCache(Protocol):
+    """Remembers sizes, so that equal formulas score equally even where simplify takes about its limit.
+
+    Keys are 64 hexadecimal digits; values are JSON.
+    """
+
+    def get(self, key: str) -> dict[str, Any] | None: ...
+
+    def put(self, key: str, value: dict[str, Any]) -> dict[str, Any]:
+        """Returns the value that stands: the first writer wins."""
