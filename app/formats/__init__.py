@@ -1,0 +1,1 @@
+"""What users bring: entry archives, tables, competition files and result files."""

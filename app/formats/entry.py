@@ -1,0 +1,149 @@
+"""An entry as uploaded: unpacked, put in one shape, and checked without running anything."""
+
+import hashlib
+import os
+import shutil
+import stat
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from app.faults import Refusal
+from app.formats.entry_layout import MODULES, find_root, normalise
+from app.formats.environment import EnvironmentSpec, read_environment
+from app.formats.metadata import Metadata, read_metadata
+from app.formats.regressor_source import MAX_CHECKED_BYTES, check_regressor
+from app.formats.unpacking import (
+    Limits,
+    Member,
+    archive_kind,
+    check_links,
+    check_packed_size,
+    folder_members,
+    unpack_archive,
+    unpack_folder,
+    write_members,
+)
+from app.formats.yaml_text import MAX_YAML_BYTES
+from app.settings import MachineSettings
+
+Upload = Path | Sequence[tuple[str, BinaryIO]]
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+    metadata: Metadata
+    module: str  # the name to import: "regressor" or "regression"
+    environment: EnvironmentSpec
+    warnings: tuple[str, ...]
+    digest: str
+
+
+def read_entry(upload: Upload, into: Path, settings: MachineSettings) -> Entry:
+    """Unpacks an archive, a folder or loose named files as `into`, which must be absent or empty.
+
+    One loose file that is an archive is unpacked. Streams must be seekable. A Refusal leaves nothing behind.
+    """
+    limits = Limits(settings.max_upload_mb, settings.max_unpacked_mb, settings.max_entry_files)
+    into.mkdir(parents=True, exist_ok=True)
+    if any(into.iterdir()):
+        raise FileExistsError(f"{into} is not empty")
+    with tempfile.TemporaryDirectory(dir=into.parent, prefix="._unpacking") as scratch:
+        _unpack(upload, Path(scratch), limits)
+        root = find_root(Path(scratch))
+        check_links(root)
+        normalise(root)
+        check_links(root)
+        entry = load_entry(root)
+        for path in list(root.iterdir()):
+            shutil.move(path, into)
+    return Entry(into, entry.metadata, entry.module, entry.environment, entry.warnings, entry.digest)
+
+
+def load_entry(folder: Path) -> Entry:
+    """The entry in a folder that `read_entry` has made."""
+    warnings: list[str] = []
+    if not (folder / "metadata.yml").is_file():
+        raise Refusal(
+            "metadata.yml is missing. It gives the entry's name, authors, email, description and url."
+        )
+    metadata = read_metadata(_head(folder / "metadata.yml", MAX_YAML_BYTES), warnings)
+    module = next((name for name in MODULES if (folder / f"{name}.py").is_file()), None)
+    if module is None:
+        raise Refusal("regressor.py (or regression.py) is missing. It defines `est` and `model`.")
+    environment = EnvironmentSpec()
+    if (folder / "environment.yml").is_file():
+        environment = read_environment(_head(folder / "environment.yml", MAX_YAML_BYTES), warnings)
+    source = _head(folder / f"{module}.py", MAX_CHECKED_BYTES)
+    if len(source) <= MAX_CHECKED_BYTES:
+        check_regressor(source, f"{module}.py", environment, warnings)
+    return Entry(folder, metadata, module, environment, tuple(warnings[:20]), _digest(folder))
+
+
+def pack_entry(folder: Path, out: BinaryIO) -> None:
+    """Writes a zip whose bytes depend only on the files' names, contents and executable bits."""
+    with zipfile.ZipFile(out, "w") as archive:
+        for member in folder_members(folder):
+            info = zipfile.ZipInfo(member.name)
+            info.external_attr = _mode(member) << 16
+            if member.open is not None:
+                info.compress_type, info.file_size = zipfile.ZIP_DEFLATED, member.size
+                with member.open() as source, archive.open(info, "w") as target:
+                    shutil.copyfileobj(source, target)
+            else:
+                info.filename += "/" if member.link is None else ""
+                archive.writestr(info, member.link or "")
+
+
+def _unpack(upload: Upload, into: Path, limits: Limits) -> None:
+    if isinstance(upload, Path):
+        if upload.is_dir():
+            return unpack_folder(upload, into, limits)
+        if not upload.is_file():
+            raise Refusal(f"There is no file or folder at {upload}.")
+        with upload.open("rb") as stream:
+            return unpack_archive(stream, into, limits)
+    if not upload:
+        raise Refusal("No file was chosen. Upload a .zip or .tar.gz, a folder, or the entry's files.")
+    if len(upload) == 1:
+        name, only = upload[0]
+        if archive_kind(only) or not name.lower().endswith((".py", ".yml", ".yaml")):
+            return unpack_archive(only, into, limits)
+    members = []
+    for name, file in upload:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        # A browser sends no file modes, so a script or a binary is told by how it begins.
+        executable = file.read(4).startswith((b"#!", b"\x7fELF"))
+        file.seek(0)
+        members.append(Member(name, size, executable, partial(nullcontext, file)))  # type: ignore[arg-type]
+    check_packed_size(sum(member.size for member in members), limits)
+    return write_members(members, into, limits)
+
+
+def _head(path: Path, limit: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(limit + 1)
+
+
+def _mode(member: Member) -> int:
+    if member.open is not None:
+        return stat.S_IFREG | (0o755 if member.executable else 0o644)
+    return stat.S_IFDIR | 0o755 if member.link is None else stat.S_IFLNK | 0o777
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for member in folder_members(folder):
+        content = member.link or ""
+        if member.open is not None:
+            with member.open() as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest.update(f"{member.name}\0{_mode(member)}\0{content}\0".encode())
+    return digest.hexdigest()
