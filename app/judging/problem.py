@@ -52,7 +52,7 @@ class Split(NamedTuple):
 
 
 def split(x: Floats, y: Floats, seed: int, test_share: float = 0.25) -> Split:
-    """The rows that scikit-learn's `train_test_split` picks, except that a row with a gap is never a test row."""
+    """The rows that scikit-learn's `train_test_split` picks, except that a test row never has a gap."""
     if not 0 <= seed < 2**32:
         raise Refusal(f"A seed is a whole number from 0 to {2**32 - 1}, not {seed}.", field="seed")
     wanted = math.ceil(test_share * len(y))
