@@ -15,7 +15,7 @@ _INSTANT = re.compile(
 )
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])(\d\d?):?(\d\d)?", re.IGNORECASE)
 _NAMED_ZONES = {"z": UTC, "utc": UTC, "gmt": UTC, "aoe": timezone(timedelta(hours=-12))}
-_HOW_TO_WRITE = "Write it like 2027-05-01 23:59 UTC; the zone may also be an offset (+02:00), AoE or a place (Europe/Paris)"
+_HOW_TO_WRITE = "Write it like 2027-05-01 23:59 UTC; the zone may also be +02:00, AoE or Europe/Paris"
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hours?)", re.IGNORECASE)
 
 

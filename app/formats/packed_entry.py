@@ -13,7 +13,7 @@ MAX_SHOWN_BYTES = 200_000
 
 @dataclass(frozen=True)
 class PackedFile:
-    """`checksum` is a CRC-32, which an author can forge: `same_content` is the proof that a file is unchanged."""
+    """`checksum` is a CRC-32, which can be forged: only `same_content` proves a file unchanged."""
 
     path: str
     size: int

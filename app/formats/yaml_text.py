@@ -47,6 +47,25 @@ def load_yaml(source: str | bytes, name: str, *, unique_keys: bool = True) -> An
         ) from None
 
 
+class _ReadableDumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # Only double quotes keep Unicode's other line breaks as they are.
+        style = '"' if any(mark in data for mark in "\x85\u2028\u2029") else "|" if "\n" in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+    def represent_list(self, data: Any) -> yaml.SequenceNode:
+        on_one_line = not any(isinstance(item, dict) for item in data)
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=on_one_line)
+
+
+_ReadableDumper.add_representer(str, _ReadableDumper.represent_str)
+_ReadableDumper.add_representer(list, _ReadableDumper.represent_list)
+
+
+def dump_yaml(document: Any) -> str:
+    return yaml.dump(document, Dumper=_ReadableDumper, sort_keys=False, allow_unicode=True, width=110)
+
+
 def line_of(source: str | bytes, path: tuple[str | int, ...]) -> int:
     """The line of the value at `path` in YAML that has been loaded, or of its nearest parent."""
     node = yaml.compose(source, _TextLoader)
