@@ -1,0 +1,67 @@
+"""People and what proves who they are. Secrets are stored as digests only."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import JSON
+from sqlmodel import Relationship
+
+from app.store.columns import Choice, Row, column, instant, loose_reference, reference, text
+
+
+class User(Row, table=True):
+    __tablename__ = "account"  # PostgreSQL reserves "user"
+
+    email: str = text(unique=True)
+    name: str = text()
+    password_hash: str = text()
+    is_admin: bool = False  # runs the portal: manages accounts, but has no part in a competition by that
+    is_host: bool = False  # may create competitions
+    created_at: datetime = instant()
+
+
+class SignIn(Row, table=True):
+    __tablename__ = "sign_in"
+
+    user_id: int = reference("account")
+    digest: str = text(unique=True)
+    expires_at: datetime = instant()
+
+    user: User = Relationship()
+
+
+class ApiToken(Row, table=True):
+    __tablename__ = "api_token"
+
+    user_id: int = reference("account")
+    name: str = text()
+    digest: str = text(unique=True)
+    created_at: datetime = instant()
+    last_used_at: datetime | None = instant(default=None)
+
+    user: User = Relationship()
+
+
+class Purpose(StrEnum):
+    SET_UP = "set_up"
+    RESET = "reset"
+    TEAM = "team"
+    STAFF = "staff"
+
+
+class Link(Row, table=True):
+    """A link that works once. It is mailed, or handed over by a person."""
+
+    purpose: Purpose = column(Choice(Purpose))
+    digest: str = text(unique=True)
+    grants: dict[str, int | str] = column(JSON, default_factory=dict)
+    created_by_id: int | None = loose_reference("account")
+    expires_at: datetime = instant()
+
+
+class Notice(Row, table=True):
+    user_id: int = reference("account")
+    message: str = text()
+    path: str = text()
+    created_at: datetime = instant()
+    read_at: datetime | None = instant(default=None)

@@ -1,0 +1,124 @@
+"""Competitions, what they are judged on, and who takes part."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import JSON, UniqueConstraint
+from sqlmodel import Relationship
+
+from app.formats.competition import CompetitionSettings, DatasetSpec, TrackSettings
+from app.store.columns import Choice, Document, Row, column, instant, loose_reference, reference, text
+from app.store.tables.accounts import User
+
+
+class State(StrEnum):
+    DRAFT = "draft"
+    OPEN = "open"
+    CLOSED = "closed"
+    REVEALED = "revealed"
+
+
+class Competition(Row, table=True):
+    slug: str = text(unique=True)
+    settings: CompetitionSettings = column(Document(CompetitionSettings))
+    state: State = column(Choice(State), default=State.DRAFT)
+    secret_seed: str = text()
+    imported: bool = False  # results from elsewhere: read-only, and takes no entries
+    created_at: datetime = instant()
+
+    tracks: list["Track"] = Relationship(
+        back_populates="competition",
+        sa_relationship_kwargs={"order_by": "Track.position", "cascade": "all, delete-orphan"},
+    )
+
+
+class Track(Row, table=True):
+    __table_args__ = (UniqueConstraint("competition_id", "slug"),)
+
+    competition_id: int = reference("competition", default=None)
+    slug: str = text()
+    position: int
+    settings: TrackSettings = column(Document(TrackSettings))
+    revealed: bool = False
+    round: int = 0  # 1 once the rerun on fresh seeds has begun
+
+    competition: Competition = Relationship(back_populates="tracks")
+    datasets: list["Dataset"] = Relationship(
+        back_populates="track",
+        sa_relationship_kwargs={"order_by": "Dataset.position", "cascade": "all, delete-orphan"},
+    )
+
+
+class Dataset(Row, table=True):
+    track_id: int = reference("track", default=None)
+    position: int
+    spec: DatasetSpec = column(Document(DatasetSpec))
+    files: dict[str, str] = column(JSON)  # role ("table", "train" or "test") to blob
+    features: list[str] = column(JSON)
+    train_rows: int
+    test_rows: int
+    truth_r2: float | None = None  # how well the declared true formula fits
+
+    track: Track = Relationship(back_populates="datasets")
+
+
+class Role(StrEnum):
+    ORGANIZER = "organizer"
+    EXPERT = "expert"
+
+
+class Staff(Row, table=True):
+    __table_args__ = (UniqueConstraint("competition_id", "user_id", "role"),)
+
+    competition_id: int = reference("competition")
+    user_id: int = reference("account")
+    role: Role = column(Choice(Role))
+
+    user: User = Relationship()
+
+
+class TeamKind(StrEnum):
+    COMPETING = "competing"
+    GUEST = "guest"  # out of competition: shown where it would stand
+    BASELINE = "baseline"  # the portal's own linear model
+
+
+class Team(Row, table=True):
+    __table_args__ = (UniqueConstraint("competition_id", "name"),)
+
+    competition_id: int = reference("competition")
+    name: str = text()
+    kind: TeamKind = column(Choice(TeamKind), default=TeamKind.COMPETING)
+    approved: bool = True
+    extended_until: datetime | None = instant(default=None)
+    chosen_number: int | None = None  # of the submission that the team wants counted
+    shares_code: bool = False  # agrees that its entry goes into the results archive
+    served_at: datetime | None = instant(default=None)  # when it last got a worker's slot
+    created_at: datetime = instant()
+
+    competition: Competition = Relationship()
+    members: list["Member"] = Relationship(
+        back_populates="team", sa_relationship_kwargs={"cascade": "all, delete-orphan"}
+    )
+
+
+class Member(Row, table=True):
+    __table_args__ = (UniqueConstraint("competition_id", "user_id"),)
+
+    competition_id: int = reference("competition")
+    team_id: int = reference("team", default=None)
+    user_id: int = reference("account")
+
+    team: Team = Relationship(back_populates="members")
+    user: User = Relationship()
+
+
+class AuditEntry(Row, table=True):
+    __tablename__ = "audit_entry"
+
+    competition_id: int = reference("competition")
+    user_id: int | None = loose_reference("account")
+    actor: str = text()  # the name at the time, since an account can be deleted
+    action: str = text()
+    detail: str = text(default="")
+    at: datetime = instant()

@@ -1,0 +1,69 @@
+"""Work that is waiting or under way, and the workers that do it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Index
+
+from app.store.columns import Choice, Row, column, instant, reference, text
+
+
+class Kind(StrEnum):
+    """Its value is the name of the step that does it. The comments say what `subject_id` points at."""
+
+    BUILD = "build"  # a submission
+    RUN = "run"  # a run
+    SCORE = "score"  # a run that needs no sandbox: the baseline's, or a rescore
+    STANDINGS = "standings"  # a track
+    UNCERTAINTY = "uncertainty"  # a track
+    MAIL = "mail"  # a user
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    LEASED = "leased"
+    UNFIT = "unfit"  # no worker is large enough; queued again when one appears
+    STUCK = "stuck"  # out of tries; waits for an organizer
+
+
+class Job(Row, table=True):
+    """A job that is done is deleted, so this table holds only what is still owed."""
+
+    __table_args__ = (
+        Index("ix_job_next", "state", "kind", "team_id"),
+        Index("ix_job_subject", "kind", "subject_id"),
+    )
+
+    kind: Kind = column(Choice(Kind))
+    subject_id: int
+    payload: dict[str, Any] = column(JSON, default_factory=dict)
+    competition_id: int | None = reference("competition", default=None)
+    team_id: int | None = reference("team", default=None, index=False)
+    submission_id: int | None = reference("submission", default=None)
+    cores: int = 0
+    memory_mb: int = 0
+    budget_seconds: float = 0
+
+    state: JobState = column(Choice(JobState), default=JobState.QUEUED)
+    not_before: datetime = instant()
+    tries: int = 0
+    fault: str = text(default="")  # for organizers only
+
+    worker: str | None = text(default=None)
+    cpus: list[int] = column(JSON, default_factory=list)
+    lease: str | None = text(default=None)
+    leased_at: datetime | None = instant(default=None)
+    lease_ends_at: datetime | None = instant(default=None)
+
+
+class Worker(Row, table=True):
+    name: str = text(unique=True)
+    cpus: list[int] = column(JSON)
+    memory_mb: int
+    build_slots: int
+    draining: bool = False
+    ailment: str = text(default="")  # why it takes no work just now
+    disk_free_bytes: int = column(BigInteger, default=0)
+    disk_total_bytes: int = column(BigInteger, default=0)
+    seen_at: datetime = instant()

@@ -1,0 +1,99 @@
+"""Evaluations and their runs. They are appended: a rerun destroys nothing."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, UniqueConstraint
+from sqlmodel import Relationship, SQLModel
+
+from app.judging.outcomes import Outcome
+from app.store.columns import Choice, Row, column, instant, reference, text
+from app.store.tables.competitions import Dataset, Track
+from app.store.tables.submissions import Submission
+
+
+class Redo(StrEnum):
+    RERUN = "rerun"
+    RESCORE = "rescore"
+    FINAL = "final"  # the rerun on fresh seeds at the close, which applies itself
+
+
+class Standing(StrEnum):
+    STAGED = "staged"
+    CURRENT = "current"
+    REPLACED = "replaced"
+    DISCARDED = "discarded"
+
+
+class Staging(Row, table=True):
+    """A rerun or rescore on one track, held back until an organizer applies or discards it."""
+
+    track_id: int = reference("track")
+    kind: Redo = column(Choice(Redo))
+    description: str = text()
+    standing: Standing = column(Choice(Standing), default=Standing.STAGED)
+    created_at: datetime = instant()
+
+    track: Track = Relationship()
+
+
+class Evaluation(Row, table=True):
+    """One submission on one track. At most one of them is current."""
+
+    submission_id: int = reference("submission")
+    track_id: int = reference("track")
+    staging_id: int | None = reference("staging", default=None)
+    standing: Standing = column(Choice(Standing), default=Standing.CURRENT)
+    round: int = 0
+    created_at: datetime = instant()
+    ended_at: datetime | None = instant(default=None)  # set once all its runs have ended
+
+    submission: Submission = Relationship()
+    track: Track = Relationship()
+
+
+class Run(Row, table=True):
+    __table_args__ = (UniqueConstraint("evaluation_id", "dataset_id", "trial"),)
+
+    evaluation_id: int = reference("evaluation", index=False)
+    dataset_id: int = reference("dataset")
+    trial: int
+    data_seed: int = column(BigInteger)
+    entry_seed: int = column(BigInteger)
+
+    outcome: Outcome | None = column(Choice(Outcome), default=None)  # None until the run has ended
+    r2: float | None = None
+    nodes: int | None = None
+    simplicity: float | None = None
+    task_score: float | None = None
+    hessian: float | None = None
+    agrees: bool | None = None
+    simplified: bool | None = None
+    seconds: float | None = None
+    ended_at: datetime | None = instant(default=None)
+
+    evaluation: Evaluation = Relationship()
+    dataset: Dataset = Relationship()
+
+
+class RunDetail(SQLModel, table=True):
+    """The bulky part of a run. All of it can carry hidden rows."""
+
+    __tablename__ = "run_detail"
+
+    run_id: int = reference("run", primary_key=True, index=False)
+    formula: str | None = text(default=None)
+    message: str = text(default="")
+    log: str = text(default="")
+    answer: str | None = text(default=None)  # blob: what the entry gave back, for a rescore
+    details: dict[str, Any] = column(JSON, default_factory=dict)  # Score.details
+
+
+class FormulaSize(SQLModel, table=True):
+    """Simplifying is bounded by time, so the first result is kept: equal formulas get equal scores."""
+
+    __tablename__ = "formula_size"
+
+    key: str = text(primary_key=True)
+    value: dict[str, Any] = column(JSON)

@@ -1,0 +1,80 @@
+"""Uploads and their history."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import JSON, UniqueConstraint
+from sqlmodel import Relationship
+
+from app.store.columns import Choice, Row, column, instant, loose_reference, reference, text
+from app.store.tables.competitions import Competition, Team
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    BUILDING = "building"
+    CHECKING = "checking"
+    AWAITING_APPROVAL = "awaiting_approval"
+    RUNNING = "running"
+    COMPLETE = "complete"
+    BUILD_FAILED = "build_failed"
+    CHECK_FAILED = "check_failed"
+    REJECTED = "rejected"
+    CHANGES_REQUESTED = "changes_requested"
+    CANCELLED = "cancelled"
+    WITHDRAWN = "withdrawn"
+    DISQUALIFIED = "disqualified"
+
+
+UNDER_WAY = frozenset(
+    {Status.QUEUED, Status.BUILDING, Status.CHECKING, Status.AWAITING_APPROVAL, Status.RUNNING}
+)
+# The statuses whose results may stand on a board.
+IN_PLAY = frozenset({Status.RUNNING, Status.COMPLETE})
+
+
+class Submission(Row, table=True):
+    __table_args__ = (UniqueConstraint("team_id", "number"),)
+
+    competition_id: int = reference("competition")
+    team_id: int = reference("team")
+    user_id: int | None = loose_reference("account")
+    number: int  # counts up within the team
+    name: str = text()
+    about: dict[str, Any] = column(JSON, default_factory=dict)  # authors, description, url; never emails
+    archive: str | None = text(default=None)  # blob; the baseline and imported entries have none
+    digest: str = text(default="")
+    late: bool = False
+    costs_quota: bool = True
+    created_at: datetime = instant()
+
+    status: Status = column(Choice(Status), index=True)
+    approved_at: datetime | None = instant(default=None)
+    reason: str = text(default="")  # the organizer's, for the team to read
+
+    competition: Competition = Relationship()
+    team: Team = Relationship()
+
+
+class Preparation(Row, table=True):
+    """A submission's build and public check. Its team may read all of it."""
+
+    submission_id: int = reference("submission", unique=True)
+    log: str = text(default="")
+    warnings: list[str] = column(JSON, default_factory=list)
+    failure: dict[str, Any] | None = column(JSON, default=None)  # step, message, log_tail, advice
+    build_key: str | None = text(default=None)
+    manifest: dict[str, Any] | None = column(JSON, default=None)  # the packed build, for other workers
+    packages: list[str] = column(JSON, default_factory=list)
+    build_seconds: float | None = None
+    # outcome, formula, mathml, r2, nodes, simplicity, agrees
+    check: dict[str, Any] | None = column(JSON, default=None)
+
+
+class Event(Row, table=True):
+    """A line of a submission's timeline, which its team reads."""
+
+    submission_id: int = reference("submission")
+    message: str = text()
+    at: datetime = instant()
