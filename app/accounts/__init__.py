@@ -1,0 +1,1 @@
+"""Who people are: accounts, sign-in, tokens and notices."""

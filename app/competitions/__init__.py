@@ -1,0 +1,1 @@
+"""Competitions, their tracks, datasets and teams, and who may see what."""

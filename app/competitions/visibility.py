@@ -1,0 +1,133 @@
+"""The one policy of who sees what, for pages, the API, exports and charts."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sqlmodel import select
+
+from app.faults import Forbidden, NotFound, SignInNeeded
+from app.portal import Work
+from app.store.tables.accounts import User
+from app.store.tables.competitions import Competition, Dataset, Member, Role, Staff, State, Team, Track
+from app.store.tables.submissions import Submission
+
+
+class BoardView(StrEnum):
+    LIVE = "live"
+    FROZEN = "frozen"  # as it stood at `competition.settings.freezes`
+    HIDDEN = "hidden"
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Somebody, or nobody, looking at one competition at one instant."""
+
+    competition: Competition
+    now: datetime
+    user: User | None = None
+    roles: frozenset[Role] = frozenset()
+    team: Team | None = None
+
+    @property
+    def is_organizer(self) -> bool:
+        return Role.ORGANIZER in self.roles
+
+    @property
+    def is_expert(self) -> bool:
+        return Role.EXPERT in self.roles
+
+    @property
+    def sees_competition(self) -> bool:
+        return self.competition.state != State.DRAFT or bool(self.roles)
+
+    @property
+    def as_public(self) -> "Viewer":
+        """For what leaves the portal and may be passed on, such as a badge or a static copy."""
+        return Viewer(self.competition, self.now)
+
+    def is_revealed(self, track: Track) -> bool:
+        return track.revealed or self.competition.state == State.REVEALED
+
+    def sees_secrets(self, track: Track) -> bool:
+        """Dataset names and facts, formulas, single trials' values, Hessian values and timings."""
+        return self.is_organizer or self.is_revealed(track)
+
+    def board(self, track: Track) -> BoardView:
+        """Also decides what a team sees of its own scores: none newer than the board shows."""
+        settings = self.competition.settings
+        if self.sees_secrets(track) or self.competition.state == State.CLOSED:
+            return BoardView.LIVE
+        if settings.board == "frozen" and settings.freezes and self.now < settings.freezes:
+            return BoardView.LIVE
+        return BoardView(settings.board)
+
+    def dataset_label(self, dataset: Dataset) -> str:
+        return dataset.spec.name if self.sees_secrets(dataset.track) else f"Dataset {dataset.position + 1}"
+
+    def owns(self, submission: Submission) -> bool:
+        return self.team is not None and self.team.id == submission.team_id
+
+    def sees_submission(self, submission: Submission) -> bool:
+        """Its files, timeline, build log, public check, and the outcome of each hidden run."""
+        return self.is_organizer or self.owns(submission)
+
+    def sees_run_log(self, track: Track, submission: Submission) -> bool:
+        """A run's log and message are never public."""
+        return self.sees_submission(submission) and self.sees_secrets(track)
+
+    def require_user(self) -> User:
+        if self.user is None:
+            raise SignInNeeded
+        return self.user
+
+    def require_organizer(self) -> User:
+        user = self.require_user()
+        if not self.is_organizer:
+            raise Forbidden("Only this competition's organizers may do that.")
+        return user
+
+    def require_expert(self) -> User:
+        user = self.require_user()
+        if not self.is_expert:
+            raise Forbidden("Only this competition's experts may rate formulas.")
+        return user
+
+    def track(self, slug: str) -> Track:
+        for track in self.competition.tracks:
+            if track.slug == slug:
+                return track
+        raise NotFound("This competition has no such track.")
+
+
+def viewer_of(work: Work, user: User | None, competition: Competition) -> Viewer:
+    if user is None:
+        return Viewer(competition, work.now)
+    roles = select(Staff.role).where(Staff.competition_id == competition.id, Staff.user_id == user.id)
+    team = select(Team).join(Member).where(Member.competition_id == competition.id, Member.user_id == user.id)
+    return Viewer(competition, work.now, user, frozenset(work.db.exec(roles)), work.db.exec(team).first())
+
+
+def view_competition(work: Work, user: User | None, slug: str) -> Viewer:
+    competition = work.db.exec(select(Competition).where(Competition.slug == slug)).first()
+    viewer = competition and viewer_of(work, user, competition)
+    if viewer is None or not viewer.sees_competition:
+        raise NotFound("There is no such competition.")
+    return viewer
+
+
+def view_competitions(work: Work, user: User | None) -> list[Viewer]:
+    """Newest first."""
+    competitions = reversed(work.db.exec(select(Competition).order_by("id")).all())
+    viewers = (viewer_of(work, user, competition) for competition in competitions)
+    return [viewer for viewer in viewers if viewer.sees_competition]
+
+
+def view_submission(work: Work, user: User | None, submission_id: int) -> tuple[Viewer, Submission]:
+    if user is None:
+        raise SignInNeeded
+    submission = work.get(Submission, submission_id)
+    viewer = viewer_of(work, user, submission.competition)
+    if not viewer.sees_submission(submission):
+        raise NotFound
+    return viewer, submission

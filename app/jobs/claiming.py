@@ -1,0 +1,93 @@
+"""Which job a worker takes next: the fairest one that fits it."""
+
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from sqlmodel import col, func, select, update
+
+from app.jobs.queue import LANES, change_jobs
+from app.portal import Work
+from app.store.tables.competitions import Team
+from app.store.tables.jobs import Job, JobState, Worker
+
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+def claim(work: Work, worker_name: str, lane: str) -> Job | None:
+    """Leases a job to the worker. The lease begins at the commit."""
+    worker = work.db.exec(select(Worker).where(Worker.name == worker_name)).first()
+    # Looking first spares the database a write where there is nothing to do.
+    if worker is None or next_job(work, worker, lane) is None:
+        return None
+    work.lock(worker)  # its processes choose cores one at a time
+    while job := next_job(work, worker, lane):
+        taken = change_jobs(
+            work,
+            col(Job.id) == job.id,
+            col(Job.state) == JobState.QUEUED,
+            state=JobState.LEASED,
+            tries=Job.tries + 1,
+            worker=worker.name,
+            cpus=_free_cpus(worker, _held(work, worker))[: job.cores],
+            lease=secrets.token_hex(16),
+            leased_at=work.now,
+            lease_ends_at=work.now + timedelta(seconds=work.settings.lease_seconds),
+        )
+        if taken:
+            _mark_served(work, job)
+            work.db.refresh(job)
+            return job
+    return None
+
+
+def next_job(work: Work, worker: Worker, lane: str) -> Job | None:
+    if worker.draining or worker.ailment:
+        return None
+    held = [job for job in _held(work, worker) if job.kind in LANES[lane]]
+    if len(held) >= slots(worker)[lane]:
+        return None
+    job = _fairest(work, worker, lane)
+    if job is None:
+        return None
+    # Where the fairest job needs more than is free, wait: filling in small ones would starve it.
+    free_memory = worker.memory_mb - sum(other.memory_mb for other in held)
+    return job if job.cores <= len(_free_cpus(worker, held)) and job.memory_mb <= free_memory else None
+
+
+def slots(worker: Worker) -> dict[str, int]:
+    return dict.fromkeys(LANES, 1) | {"build": worker.build_slots, "run": len(worker.cpus)}
+
+
+def _fairest(work: Work, worker: Worker, lane: str) -> Job | None:
+    """The oldest job of the team that holds the fewest slots, and among those has waited longest."""
+    in_lane = col(Job.kind).in_(LANES[lane])
+    waiting = work.db.exec(
+        select(Job.team_id, func.min(Job.id), func.max(Team.served_at))
+        .outerjoin(Team, col(Team.id) == Job.team_id)
+        .where(Job.state == JobState.QUEUED, in_lane, Job.not_before <= work.now)
+        .where(Job.cores <= len(worker.cpus), Job.memory_mb <= worker.memory_mb)
+        .group_by(col(Job.team_id))
+    ).all()
+    if not waiting:
+        return None
+    holding = Counter(work.db.exec(select(Job.team_id).where(Job.state == JobState.LEASED, in_lane)))
+    _, job_id, _ = min(waiting, key=lambda row: (holding[row[0]], row[2] or _NEVER, row[1]))
+    return work.db.get(Job, job_id)
+
+
+def _held(work: Work, worker: Worker) -> Sequence[Job]:
+    held = select(Job).where(Job.state == JobState.LEASED, Job.worker == worker.name)
+    return work.db.exec(held.execution_options(populate_existing=True)).all()
+
+
+def _free_cpus(worker: Worker, held: Sequence[Job]) -> list[int]:
+    busy = {cpu for job in held for cpu in job.cpus}
+    return [cpu for cpu in worker.cpus if cpu not in busy]
+
+
+def _mark_served(work: Work, job: Job) -> None:
+    # Fairness can miss one mark; waiting for the team's row while holding a job's could deadlock.
+    unlocked = select(Team.id).where(Team.id == job.team_id).with_for_update(skip_locked=True, key_share=True)
+    work.db.connection().execute(update(Team).where(col(Team.id).in_(unlocked)).values(served_at=work.now))

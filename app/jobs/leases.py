@@ -1,0 +1,63 @@
+"""A worker's hold on a job. Leases and the sweeper are the only retry."""
+
+import logging
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement
+from sqlmodel import and_, col, select
+
+from app.faults import Abandoned
+from app.jobs.queue import change_jobs, drop_jobs, wake
+from app.portal import Work
+from app.store.tables.jobs import Job, JobState
+
+log = logging.getLogger(__name__)
+
+_UNLEASED = {"lease": None, "lease_ends_at": None, "cpus": []}
+
+
+def holds(work: Work, job: Job) -> bool:
+    return work.db.exec(select(Job.id).where(_still_held(work, job))).first() is not None
+
+
+def renew(work: Work, job: Job) -> None:
+    ends_at = work.now + timedelta(seconds=work.settings.lease_seconds)
+    if not change_jobs(work, _still_held(work, job), lease_ends_at=ends_at):
+        raise Abandoned
+
+
+def finish(work: Work, job: Job) -> None:
+    """Call it in the transaction that stores the result, which then counts only if the lease holds."""
+    if not drop_jobs(work, _still_held(work, job)):
+        raise Abandoned
+
+
+def fail(work: Work, job: Job, fault: str) -> bool:
+    """Ends a try that failed through our fault. Says whether that left the job stuck."""
+    stuck = job.tries >= work.settings.max_tries
+    pause = timedelta(seconds=work.settings.retry_seconds * 4 ** (job.tries - 1))
+    changed = change_jobs(
+        work,
+        _same_lease(job),
+        state=JobState.STUCK if stuck else JobState.QUEUED,
+        not_before=work.now + pause,
+        fault=fault,
+        **_UNLEASED,
+    )
+    if changed:
+        log.warning("Try %d of %s %d failed: %s", job.tries, job.kind, job.subject_id, fault)
+    return stuck and bool(changed)
+
+
+def hand_back(work: Work, job: Job) -> None:
+    """Ends a try that says nothing about the job, such as one cut short by an orderly stop."""
+    change_jobs(work, _same_lease(job), state=JobState.QUEUED, tries=Job.tries - 1, **_UNLEASED)
+    wake(work, job.kind)
+
+
+def _same_lease(job: Job) -> ColumnElement[bool]:
+    return and_(Job.id == job.id, Job.state == JobState.LEASED, Job.lease == job.lease)
+
+
+def _still_held(work: Work, job: Job) -> ColumnElement[bool]:
+    return and_(_same_lease(job), col(Job.lease_ends_at) > work.now)

@@ -1,0 +1,67 @@
+"""Which workers there are, and what they can hold."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from sqlmodel import and_, col, false, not_, or_, select
+
+from app.faults import NotFound
+from app.jobs.queue import change_jobs, wake
+from app.portal import Work
+from app.store.tables.jobs import Job, JobState, Kind, Worker
+
+ONLINE_FOR = timedelta(seconds=60)
+
+
+def report(work: Work, name: str, **facts: Any) -> Worker:
+    """A worker's sign of life."""
+    worker = work.db.exec(select(Worker).where(Worker.name == name)).first() or Worker(name=name, **facts)
+    worker.sqlmodel_update({"seen_at": work.now, **facts})
+    return work.add(worker)
+
+
+def online(work: Work) -> Sequence[Worker]:
+    recent = select(Worker).where(Worker.seen_at > work.now - ONLINE_FOR)
+    return work.db.exec(recent.order_by(Worker.name)).all()
+
+
+def set_draining(work: Work, name: str, draining: bool) -> Worker:
+    """A draining worker ends the jobs that it holds, and takes no more."""
+    worker = work.db.exec(select(Worker).where(Worker.name == name)).first()
+    if worker is None:
+        known = ", ".join(other.name for other in online(work)) or "none"
+        raise NotFound(f"No worker is called {name!r}. Online now: {known}.")
+    worker.draining = draining
+    return worker
+
+
+def held_by(work: Work, name: str) -> Sequence[Job]:
+    return work.db.exec(select(Job).where(Job.state == JobState.LEASED, Job.worker == name)).all()
+
+
+def sort_out_unfit(work: Work) -> set[int]:
+    """Sets aside the runs that no worker can hold, and brings back those that one now can.
+
+    Returns the competitions that had none set aside before.
+    """
+    workers = online(work)
+    if not workers:
+        return set()
+    fits = or_(false(), *(and_(Job.cores <= len(w.cpus), Job.memory_mb <= w.memory_mb) for w in workers))
+    unfit, queued = col(Job.state) == JobState.UNFIT, col(Job.state) == JobState.QUEUED
+
+    def competitions(*conditions: Any) -> set[int]:
+        found = work.db.exec(select(Job.competition_id).where(*conditions).distinct())
+        return {competition_id for competition_id in found if competition_id}
+
+    if competitions(unfit, fits):
+        change_jobs(work, unfit, fits, state=JobState.QUEUED, fault="")
+        wake(work, Kind.RUN)
+    affected = competitions(queued, not_(fits))
+    if not affected:
+        return set()
+    known = competitions(unfit)
+    fault = "No worker has the cores and memory that this run needs."
+    change_jobs(work, queued, not_(fits), state=JobState.UNFIT, fault=fault)
+    return affected - known

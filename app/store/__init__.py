@@ -1,0 +1,1 @@
+"""What the portal keeps: tables, their migrations, and blobs by content hash."""

@@ -1,0 +1,99 @@
+"""Column types that behave alike on SQLite and PostgreSQL."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+from sqlmodel import Field, SQLModel
+
+# Named constraints are what lets a later migration alter them on SQLite.
+SQLModel.metadata.naming_convention = {
+    "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "pk": "pk_%(table_name)s",
+}
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """Stored as UTC without a zone, and read back with it."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class AnyText(sa.TypeDecorator[str]):
+    """Strangers' text may hold NUL, which PostgreSQL refuses, and lone surrogates, which both do."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+class Choice(sa.TypeDecorator[StrEnum]):
+    """An enum stored as its text, so that a new member needs no migration."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def __init__(self, options: type[StrEnum]) -> None:
+        super().__init__()
+        self.options = options
+
+    def process_bind_param(self, value: StrEnum | None, dialect: sa.Dialect) -> str | None:
+        return value and self.options(value).value
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> StrEnum | None:
+        return None if value is None else self.options(value)
+
+
+class Document(sa.TypeDecorator[BaseModel]):
+    """A pydantic model stored as JSON. Assign a new value to change it."""
+
+    impl = sa.JSON
+    cache_ok = True
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        super().__init__()
+        self.model = model
+
+    def process_bind_param(self, value: BaseModel | None, dialect: sa.Dialect) -> Any:
+        return value and value.model_dump(mode="json", include=set(self.model.model_fields))
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> BaseModel | None:
+        return None if value is None else self.model.model_validate(value)
+
+
+def column(kind: Any, **options: Any) -> Any:
+    return Field(sa_type=kind, **options)
+
+
+def text(**options: Any) -> Any:
+    return column(AnyText, **options)
+
+
+def instant(**options: Any) -> Any:
+    return column(Instant, **options)
+
+
+def reference(table: str, **options: Any) -> Any:
+    return Field(foreign_key=f"{table}.id", **{"index": True, "ondelete": "CASCADE", **options})
+
+
+def loose_reference(table: str) -> Any:
+    """Points at a row that may be absent, or be deleted later."""
+    return reference(table, default=None, ondelete="SET NULL")
+
+
+class Row(SQLModel):
+    id: int = Field(default=None, primary_key=True)

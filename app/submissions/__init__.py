@@ -1,0 +1,1 @@
+"""The way of an entry, from upload to its last run."""
