@@ -1,0 +1,83 @@
+"""From a competition's description to its rows, and back."""
+
+import secrets
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import select
+
+from app.competitions.audit import act
+from app.competitions.datasets import take_in
+from app.competitions.visibility import Viewer, viewer_of
+from app.faults import Forbidden, Refusal
+from app.formats.competition import CompetitionSettings, CompetitionSpec, TrackSettings, TrackSpec
+from app.portal import Work
+from app.store.tables.accounts import User
+from app.store.tables.competitions import Competition, Dataset, Role, Staff, Team, TeamKind, Track
+
+Part = TypeVar("Part", bound=BaseModel)
+
+BASELINE_NAME = "Linear baseline"
+# These would hide a page of the portal's own.
+RESERVED_SLUGS = frozenset({"new", "import"})
+
+
+def create_competition(
+    work: Work, user: User, spec: CompetitionSpec, folder: Path | None = None, secret_seed: str | None = None
+) -> Viewer:
+    """Makes a draft with `user` as its organizer. The files that `spec` names are read from `folder`."""
+    if not (user.is_host or user.is_admin):
+        raise Forbidden("Ask this portal's administrator to let you host competitions.")
+    taken = Refusal(f"The slug '{spec.slug}' is taken on this portal. Choose another.", field="slug")
+    namesake = work.db.exec(select(Competition.id).where(Competition.slug == spec.slug)).first()
+    if namesake or spec.slug in RESERVED_SLUGS:
+        raise taken
+    competition = Competition(
+        slug=spec.slug,
+        settings=part_of(spec, CompetitionSettings),
+        secret_seed=secret_seed or secrets.token_hex(32),
+        created_at=work.now,
+        tracks=[new_track(work, track, position, folder) for position, track in enumerate(spec.tracks)],
+    )
+    try:
+        work.add(competition)
+    except IntegrityError:
+        raise taken from None
+    work.add(Staff(competition_id=competition.id, user_id=user.id, role=Role.ORGANIZER))
+    work.add(
+        Team(competition_id=competition.id, name=BASELINE_NAME, kind=TeamKind.BASELINE, created_at=work.now)
+    )
+    viewer = viewer_of(work, user, competition)
+    act(work, viewer, "Created the competition")
+    return viewer
+
+
+def new_track(work: Work, spec: TrackSpec, position: int, folder: Path | None) -> Track:
+    datasets = [
+        Dataset(position=place, **take_in(work.portal, dataset, folder))
+        for place, dataset in enumerate(spec.datasets)
+    ]
+    settings = part_of(spec, TrackSettings)
+    return Track(
+        slug=spec.slug, position=position, settings=settings, revealed=spec.revealed, datasets=datasets
+    )
+
+
+def spec_of(competition: Competition) -> CompetitionSpec:
+    """It names the hidden datasets, so it is for organizers until the reveal."""
+    tracks = [
+        TrackSpec(
+            slug=track.slug,
+            revealed=track.revealed,
+            datasets=[dataset.spec for dataset in track.datasets],
+            **dict(track.settings),
+        )
+        for track in competition.tracks
+    ]
+    return CompetitionSpec(slug=competition.slug, tracks=tracks, **dict(competition.settings))
+
+
+def part_of(whole: BaseModel, part: type[Part]) -> Part:
+    return part.model_validate(whole.model_dump(include=set(part.model_fields)))

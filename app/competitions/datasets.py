@@ -1,0 +1,64 @@
+"""A track's datasets: taking them in, and making one trial's rows from them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from app.faults import Refusal
+from app.formats.dataset_spec import DatasetSpec
+from app.judging.seeds import derive_seed
+from app.portal import Portal
+from app.store.tables.competitions import Dataset
+
+if TYPE_CHECKING:
+    from app.judging.problem import Problem
+
+
+class Seeds(NamedTuple):
+    data: int  # splits, draws and gaps
+    entry: int  # the one that the entry is told
+
+
+def take_in(portal: Portal, spec: DatasetSpec, folder: Path | None) -> dict[str, Any]:
+    """Fetches, checks and stores a dataset's files. Returns the fields of its row."""
+    from app.formats.dataset_sources import fetch_files
+
+    with portal.scratch() as scratch:
+        try:
+            return inspected(portal, spec, fetch_files(spec, folder, scratch, portal.settings.pmlb_url))
+        except Refusal as refusal:
+            raise Refusal(f"Dataset {spec.name}: {refusal}", field=refusal.field) from None
+
+
+def inspected(portal: Portal, spec: DatasetSpec, files: dict[str, Path]) -> dict[str, Any]:
+    """As `take_in`, for files that are already here."""
+    from app.formats.dataset_sources import load_problem
+    from app.judging.truth import check_truth
+
+    problem = load_problem(spec, files, 1)
+    return {
+        "spec": spec,
+        "features": list(problem.features),
+        "train_rows": len(problem.y_train),
+        "test_rows": len(problem.y_test),
+        "truth_r2": check_truth(problem),
+        "files": {role: portal.blobs.put(path) for role, path in files.items()},
+    }
+
+
+def local_files(portal: Portal, dataset: Dataset) -> dict[str, Path]:
+    return {role: portal.blobs.path(blob) for role, blob in dataset.files.items()}
+
+
+def problem_of(portal: Portal, dataset: Dataset, data_seed: int) -> "Problem":
+    from app.formats.dataset_sources import load_problem
+
+    return load_problem(dataset.spec, local_files(portal, dataset), data_seed)
+
+
+def seeds_of(dataset: Dataset, trial: int, round_: int) -> Seeds:
+    """The same for every entry, and on every portal that imports the competition."""
+    track = dataset.track
+    if track.settings.seeds and round_ == 0:
+        return Seeds(track.settings.seeds[trial], track.settings.seeds[trial])
+    secret, labels = track.competition.secret_seed, (track.slug, dataset.spec.name, trial, round_)
+    return Seeds(derive_seed(secret, "data", *labels), derive_seed(secret, "entry", *labels))

@@ -1,0 +1,104 @@
+"""Draft, open, closed, revealed: and when a team may submit."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from sqlmodel import func, select
+
+from app.competitions.audit import act
+from app.competitions.visibility import Viewer
+from app.faults import Refusal
+from app.portal import Work
+from app.store.tables.competitions import Competition, State, Team, Track
+from app.store.tables.submissions import Submission
+
+NEXT_STATES = {
+    State.DRAFT: (State.OPEN,),
+    State.OPEN: (State.CLOSED, State.DRAFT),
+    State.CLOSED: (State.REVEALED, State.OPEN),
+    State.REVEALED: (),  # what was shown cannot be made secret again
+}
+
+
+class Window(StrEnum):
+    NOT_YET = "not_yet"
+    OPEN = "open"
+    LATE = "late"
+    OVER = "over"
+
+
+def deadline_of(competition: Competition, team: Team | None) -> datetime | None:
+    closes, extension = competition.settings.closes, team and team.extended_until
+    if competition.state == State.OPEN and closes is None:
+        return None
+    return max(filter(None, (closes, extension)), default=None)
+
+
+def window_of(competition: Competition, team: Team | None, now: datetime) -> Window:
+    settings = competition.settings
+    if competition.imported:
+        return Window.OVER
+    if competition.state == State.DRAFT:
+        return Window.NOT_YET
+    if competition.state == State.OPEN:
+        if settings.opens and now < settings.opens:
+            return Window.NOT_YET
+        on_time = now <= (deadline_of(competition, team) or now)
+    else:
+        extension = team and team.extended_until
+        on_time = competition.state == State.CLOSED and extension is not None and now <= extension
+    if on_time:
+        return Window.OPEN
+    return Window.LATE if settings.late_entries else Window.OVER
+
+
+def set_state(work: Work, viewer: Viewer, state: State) -> None:
+    act(work, viewer, f"Set the competition to {state}")
+    competition = work.lock(viewer.competition)
+    if competition.imported:
+        raise Refusal("Imported results are read-only.")
+    if state not in NEXT_STATES[competition.state]:
+        raise Refusal(f"The competition is {competition.state}, so it cannot be set to {state}.")
+    if state == State.OPEN:
+        _require_ready(work, competition)
+    entered = select(Submission.id).where(Submission.competition_id == competition.id)
+    if state == State.DRAFT and work.db.exec(entered).first():
+        raise Refusal("Teams have submitted already, so it cannot become a draft again. Close it instead.")
+    competition.state = state
+
+
+def reveal_track(work: Work, viewer: Viewer, track: Track) -> None:
+    act(work, viewer, "Revealed a track", track.settings.title)
+    track.revealed = True
+
+
+def close_due(work: Work, margin_seconds: float = 60) -> None:
+    """Closes each competition whose deadline and extensions have all passed.
+
+    The margin lets in the uploads that arrived in time and are still being read.
+    """
+    for competition in work.db.exec(select(Competition).where(Competition.state == State.OPEN)).all():
+        deadline = _last_deadline(work, competition)
+        if deadline and (work.now - deadline).total_seconds() > margin_seconds:
+            competition.state = State.CLOSED
+
+
+def _last_deadline(work: Work, competition: Competition) -> datetime | None:
+    closes = competition.settings.closes
+    if closes is None or closes > work.now:
+        return closes
+    latest = select(func.max(Team.extended_until)).where(Team.competition_id == competition.id)
+    return max(closes, work.db.exec(latest).one() or closes)
+
+
+def _require_ready(work: Work, competition: Competition) -> None:
+    if not competition.tracks:
+        raise Refusal("Add a track before you open the competition.")
+    for track in competition.tracks:
+        if not track.datasets:
+            raise Refusal(f"The track '{track.settings.title}' has no dataset yet.")
+        if track.round:
+            raise Refusal("The final rerun on fresh seeds has begun, so the competition cannot open again.")
+    deadline = _last_deadline(work, competition)
+    if deadline and deadline < work.now:
+        raise Refusal("The deadline has passed. Move it before you open the competition.")

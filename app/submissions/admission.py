@@ -1,0 +1,81 @@
+"""The one way in for an upload, from the form, the API and the command alike."""
+
+from datetime import datetime
+
+from sqlmodel import func, select
+
+from app.competitions.lifecycle import Window, deadline_of, window_of
+from app.competitions.teams import team_for_upload
+from app.competitions.visibility import Viewer
+from app.faults import Forbidden, TooMany
+from app.formats.entry import Upload, pack_entry, read_entry
+from app.portal import Work
+from app.store.tables.competitions import State, Team
+from app.store.tables.submissions import Preparation, Status, Submission
+from app.submissions.pipeline import advance
+from app.submissions.quota import quota_left
+from app.submissions.timeline import record
+
+
+def admit(work: Work, viewer: Viewer, upload: Upload) -> Submission:
+    """`work.now` is when the upload arrived, and is what the deadline is held against."""
+    user = viewer.require_user()
+    require_admissible(work, viewer)
+    with work.portal.scratch() as scratch:
+        entry = read_entry(upload, scratch / "entry", work.settings)
+        with (scratch / "entry.zip").open("wb") as packed:
+            pack_entry(entry.folder, packed)
+        archive = work.blobs.put(scratch / "entry.zip")
+
+    # A team's uploads pass here one at a time, so its quota holds when they come together.
+    team = work.lock(team_for_upload(work, viewer))
+    window = require_admissible(work, viewer, team)
+    latest = work.db.exec(select(func.max(Submission.number)).where(Submission.team_id == team.id)).one()
+    about = entry.metadata
+    submission = work.add(
+        Submission(
+            competition_id=viewer.competition.id,
+            team_id=team.id,
+            user_id=user.id,
+            number=(latest or 0) + 1,
+            name=about.name,
+            about={"authors": list(about.authors), "description": about.description, "url": about.url},
+            archive=archive,
+            digest=entry.digest,
+            late=window == Window.LATE,
+            status=Status.QUEUED,
+            created_at=work.now,
+        )
+    )
+    work.add(Preparation(submission_id=submission.id, warnings=list(entry.warnings)))
+    record(work, submission, "Uploaded after the deadline." if submission.late else "Uploaded.")
+    advance(work, submission)
+    return submission
+
+
+def require_admissible(work: Work, viewer: Viewer, team: Team | None = None) -> Window:
+    """Refuses with the reason where the viewer cannot submit now. A page may ask before it shows the form."""
+    competition, team = viewer.competition, team or viewer.team
+    window = window_of(competition, team, work.now)
+    if window == Window.NOT_YET:
+        opens = competition.state == State.OPEN and competition.settings.opens
+        raise Forbidden(f"Submissions open at {_spelt(opens)}." if opens else "Submissions are not open yet.")
+    if window == Window.OVER:
+        deadline = deadline_of(competition, team)
+        passed = f" The deadline was {_spelt(deadline)}." if deadline and deadline < work.now else ""
+        raise Forbidden(f"This competition takes no more entries.{passed}")
+    if team is None and competition.settings.registration == "approved":
+        raise Forbidden("Register a team first. An organizer approves each team before it can submit.")
+    if team and not team.approved:
+        raise Forbidden("An organizer has yet to approve your team.")
+    left = quota_left(work, viewer, team)
+    if left.total == 0:
+        raise TooMany(f"Your team has used its total quota of {competition.settings.quota.total}.")
+    if left.next_at:
+        daily = competition.settings.quota.daily
+        raise TooMany(f"Your team has used its daily quota of {daily}. Try again at {_spelt(left.next_at)}.")
+    return window
+
+
+def _spelt(instant: datetime) -> str:
+    return f"{instant:%Y-%m-%d %H:%M %Z}"

@@ -1,0 +1,95 @@
+"""Starting a submission's runs on a track, and ending them."""
+
+from collections.abc import Sequence
+
+from sqlmodel import col, select
+
+from app.competitions.datasets import seeds_of
+from app.jobs.queue import drop_jobs, enqueue
+from app.leaderboard.standings import request_standings
+from app.leaderboard.summaries import summarise
+from app.portal import Work
+from app.store.tables.competitions import TeamKind, Track
+from app.store.tables.jobs import Job, Kind
+from app.store.tables.results import Evaluation, Run, Staging, Standing
+from app.store.tables.submissions import Submission
+
+
+def current_evaluations(work: Work, submission: Submission) -> dict[int, Evaluation]:
+    """By track id."""
+    found = select(Evaluation).where(
+        Evaluation.submission_id == submission.id, Evaluation.standing == Standing.CURRENT
+    )
+    return {evaluation.track_id: evaluation for evaluation in work.db.exec(found)}
+
+
+def runs_of(work: Work, evaluation: Evaluation) -> Sequence[Run]:
+    return work.db.exec(select(Run).where(Run.evaluation_id == evaluation.id).order_by("id")).all()
+
+
+def new_evaluation(
+    work: Work, submission: Submission, track: Track, round_: int, staging: Staging | None = None
+) -> Evaluation:
+    return work.add(
+        Evaluation(
+            submission_id=submission.id,
+            track_id=track.id,
+            round=round_,
+            staging_id=staging and staging.id,
+            standing=Standing.STAGED if staging else Standing.CURRENT,
+            created_at=work.now,
+        )
+    )
+
+
+def start_evaluation(
+    work: Work, submission: Submission, track: Track, staging: Staging | None = None
+) -> Evaluation:
+    evaluation = new_evaluation(work, submission, track, track.round, staging)
+    runs = []
+    for trial in range(track.settings.trials):
+        for dataset in track.datasets:
+            seeds = seeds_of(dataset, trial, track.round)
+            runs.append(
+                Run(
+                    evaluation_id=evaluation.id,
+                    dataset_id=dataset.id,
+                    trial=trial,
+                    data_seed=seeds.data,
+                    entry_seed=seeds.entry,
+                )
+            )
+    work.db.add_all(runs)
+    work.db.flush()
+    for run in runs:
+        queue_run(work, evaluation, run)
+    return evaluation
+
+
+def queue_run(work: Work, evaluation: Evaluation, run: Run) -> None:
+    submission, settings = evaluation.submission, evaluation.track.settings
+    if submission.team.kind == TeamKind.BASELINE:
+        enqueue(work, Kind.SCORE, run.id, submission)
+        return
+    seconds = settings.seconds_for(run.dataset.train_rows)
+    needs = {"cores": settings.cores, "memory_mb": settings.memory_mb, "budget_seconds": seconds}
+    enqueue(work, Kind.RUN, run.id, submission, **needs)
+
+
+def end_if_done(work: Work, evaluation: Evaluation) -> bool:
+    """The caller holds the submission's lock, so of two last runs that end together, one sees both."""
+    unended = select(Run.id).where(Run.evaluation_id == evaluation.id, col(Run.outcome).is_(None))
+    if work.db.exec(unended.limit(1)).first():
+        return False
+    evaluation.ended_at = work.now
+    summarise(work, evaluation)
+    if evaluation.standing == Standing.CURRENT:
+        request_standings(work, evaluation.track)
+    return True
+
+
+def discard(work: Work, evaluation: Evaluation) -> None:
+    """Its runs stop; those that have ended are kept."""
+    evaluation.standing = Standing.DISCARDED
+    runs = select(Run.id).where(Run.evaluation_id == evaluation.id)
+    drop_jobs(work, col(Job.kind).in_((Kind.RUN, Kind.SCORE)), col(Job.subject_id).in_(runs))

@@ -1,0 +1,57 @@
+"""The rerun on fresh seeds at the close, so that resubmitting cannot tune to the final test rows."""
+
+from sqlmodel import col, select
+
+from app.competitions.lifecycle import Window, window_of
+from app.leaderboard.counted import counted_submissions
+from app.portal import Work
+from app.store.tables.competitions import Competition, State, Team, TeamKind, Track
+from app.store.tables.results import Evaluation, Redo, Staging, Standing
+from app.store.tables.submissions import UNDER_WAY, Status, Submission
+from app.submissions.evaluations import start_evaluation
+from app.submissions.staging import ended_evaluations, is_ready, open_staging, put_in_force
+
+
+def run_finals(work: Work) -> None:
+    closed = col(Competition.state).in_((State.CLOSED, State.REVEALED))
+    for track in work.db.exec(select(Track).join(Competition).where(closed)).all():
+        if not track.settings.rerun_at_close:
+            continue
+        staging = open_staging(work, track)
+        if staging is None and _settled(work, track.competition) and _due(work, track):
+            _begin(work, work.lock(track))
+        elif staging and staging.kind == Redo.FINAL and is_ready(work, staging):
+            work.lock(staging)
+            if staging.standing == Standing.STAGED:
+                put_in_force(work, staging)
+
+
+def _settled(work: Work, competition: Competition) -> bool:
+    """Whether it is known which entries count. One that is approved later gets the fresh seeds at once."""
+    moving = select(Submission.id).where(
+        Submission.competition_id == competition.id,
+        col(Submission.status).in_(UNDER_WAY - {Status.AWAITING_APPROVAL}),
+        col(Submission.late).is_(False),
+    )
+    extended = select(Team).where(Team.competition_id == competition.id, col(Team.extended_until) > work.now)
+    may_submit = any(window_of(competition, team, work.now) == Window.OPEN for team in work.db.exec(extended))
+    return not may_submit and work.db.exec(moving).first() is None
+
+
+def _due(work: Work, track: Track) -> list[Evaluation]:
+    counted = set(counted_submissions(work, track.competition).values())
+    baselines = select(Submission.id).join(Team).where(Team.kind == TeamKind.BASELINE)
+    counted.update(work.db.exec(baselines.where(Team.competition_id == track.competition_id)))
+    ended = ended_evaluations(work, track)
+    return [each for each in ended if each.round == 0 and each.submission_id in counted]
+
+
+def _begin(work: Work, track: Track) -> None:
+    if open_staging(work, track):  # another worker's sweeper was first
+        return
+    track.round = 1
+    description = "Rerun of the entries that count, on fresh seeds"
+    staging = Staging(track_id=track.id, kind=Redo.FINAL, description=description, created_at=work.now)
+    work.add(staging)
+    for evaluation in _due(work, track):
+        start_evaluation(work, evaluation.submission, track, staging)

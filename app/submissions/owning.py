@@ -1,0 +1,68 @@
+"""What a team may do with its own submissions."""
+
+from collections.abc import Sequence
+
+from sqlmodel import col, select
+
+from app.competitions.lifecycle import Window, window_of
+from app.competitions.visibility import Viewer
+from app.faults import Forbidden, Refusal
+from app.portal import Work
+from app.store.tables.submissions import UNDER_WAY, Status, Submission
+from app.submissions.pipeline import halt, refresh_boards
+from app.submissions.timeline import record
+
+
+def own_submissions(work: Work, viewer: Viewer) -> Sequence[Submission]:
+    """Newest first."""
+    if viewer.team is None:
+        return []
+    own = select(Submission).where(Submission.team_id == viewer.team.id)
+    return work.db.exec(own.order_by(col(Submission.number).desc())).all()
+
+
+def may_cancel(viewer: Viewer, submission: Submission) -> bool:
+    return viewer.owns(submission) and submission.status in UNDER_WAY
+
+
+def may_withdraw(viewer: Viewer, submission: Submission) -> bool:
+    complete = viewer.owns(submission) and submission.status == Status.COMPLETE
+    return complete and (submission.late or _before_deadline(viewer))
+
+
+def may_choose(viewer: Viewer, submission: Submission) -> bool:
+    return may_withdraw(viewer, submission) and not submission.late
+
+
+def cancel(work: Work, viewer: Viewer, submission: Submission) -> None:
+    if not may_cancel(viewer, _own(work, viewer, submission)):
+        raise Refusal("This submission is no longer under way, so there is nothing to cancel.")
+    halt(work, submission, Status.CANCELLED, "Cancelled by its team.")
+
+
+def withdraw(work: Work, viewer: Viewer, submission: Submission) -> None:
+    if not may_withdraw(viewer, _own(work, viewer, submission)):
+        raise Refusal("Only a complete submission can be withdrawn, and only until the deadline.")
+    halt(work, submission, Status.WITHDRAWN, "Withdrawn by its team.")
+
+
+def choose(work: Work, viewer: Viewer, submission: Submission, chosen: bool = True) -> None:
+    """Makes it the entry that counts. Without a choice, the team's latest complete one does."""
+    if not may_choose(viewer, _own(work, viewer, submission)):
+        raise Refusal("Only a complete, timely submission can be chosen, and only until the deadline.")
+    if chosen == (submission.team.chosen_number == submission.number):
+        return
+    submission.team.chosen_number = submission.number if chosen else None
+    record(work, submission, "Chosen as the entry that counts." if chosen else "No longer the chosen entry.")
+    refresh_boards(work, submission)
+
+
+def _own(work: Work, viewer: Viewer, submission: Submission) -> Submission:
+    if not viewer.owns(submission):
+        raise Forbidden("Only its own team may do that.")
+    return work.lock(submission)
+
+
+def _before_deadline(viewer: Viewer) -> bool:
+    """Afterwards the final board is known, and picking an entry by it would be unfair."""
+    return window_of(viewer.competition, viewer.team, viewer.now) == Window.OPEN

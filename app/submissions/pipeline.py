@@ -1,0 +1,133 @@
+"""What comes next for a submission. Callers hold its row's lock."""
+
+from sqlmodel import col, select
+
+from app.jobs.queue import drop_jobs, enqueue
+from app.leaderboard.standings import request_standings
+from app.leaderboard.summaries import qualifies
+from app.portal import Work
+from app.store.tables.competitions import Team, TeamKind, Track
+from app.store.tables.jobs import Job, Kind
+from app.store.tables.results import Evaluation, Standing
+from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Preparation, Status, Submission
+from app.submissions.evaluations import current_evaluations, discard, start_evaluation
+from app.submissions.timeline import move, record, tell_organizers, title_of
+
+
+def advance(work: Work, submission: Submission) -> None:
+    """Takes whatever step is due. It is safe to call at any time, and the sweeper does."""
+    if submission.status not in UNDER_WAY | IN_PLAY or submission.competition.imported:
+        return
+    if submission.team.kind == TeamKind.BASELINE or submission.status in IN_PLAY:
+        _advance_runs(work, submission)
+        return
+    moderation = "none" if submission.approved_at else submission.competition.settings.moderation
+    checked = preparation_of(work, submission).manifest is not None
+    if moderation == "before-build" or (checked and moderation == "before-runs"):
+        _await_approval(work, submission)
+    elif checked:
+        _advance_runs(work, submission)
+    elif not work.db.exec(select(Job.id).where(Job.submission_id == submission.id)).first():
+        move(work, submission, Status.QUEUED, "Waiting for a worker.")
+        enqueue(work, Kind.BUILD, submission.id, submission)
+
+
+def halt(work: Work, submission: Submission, status: Status, message: str) -> None:
+    """Stops its work and takes it off the boards. Nothing is deleted."""
+    drop_jobs(work, col(Job.submission_id) == submission.id)
+    unended = select(Evaluation).where(
+        Evaluation.submission_id == submission.id, col(Evaluation.ended_at).is_(None)
+    )
+    for evaluation in work.db.exec(unended).all():
+        evaluation.standing = Standing.DISCARDED
+    if submission.team.chosen_number == submission.number:
+        submission.team.chosen_number = None
+    was_in_play = submission.status in IN_PLAY
+    move(work, submission, status, message)
+    if was_in_play:
+        refresh_boards(work, submission)
+
+
+def refresh_boards(work: Work, submission: Submission) -> None:
+    """All of them, since the entry that counts for a team is the same on every track."""
+    for track in submission.competition.tracks:
+        request_standings(work, track)
+
+
+def preparation_of(work: Work, submission: Submission) -> Preparation:
+    """The baseline and imported entries were never built, and get an empty one."""
+    found = work.db.exec(select(Preparation).where(Preparation.submission_id == submission.id)).first()
+    return found or Preparation(submission_id=submission.id)
+
+
+def tracks_for(submission: Submission) -> list[Track]:
+    """The tracks that it is judged on, as far as it qualifies."""
+    tracks = [track for track in submission.competition.tracks if track.datasets]
+    qualifications = [track for track in tracks if track.settings.kind == "qualification"]
+    if submission.team.kind == TeamKind.BASELINE:
+        return qualifications
+    if submission.late and qualifications:
+        return [track for track in qualifications if not track.settings.after]
+    return tracks
+
+
+def _await_approval(work: Work, submission: Submission) -> None:
+    if submission.status != Status.AWAITING_APPROVAL:
+        move(work, submission, Status.AWAITING_APPROVAL, "Waiting for an organizer's approval.")
+        message = f"{title_of(submission)} of {submission.team.name} awaits approval."
+        tell_organizers(work, submission.competition, message, "moderation")
+
+
+def _advance_runs(work: Work, submission: Submission) -> None:
+    evaluations = current_evaluations(work, submission)
+    is_baseline = submission.team.kind == TeamKind.BASELINE
+    passed: dict[str, bool | None] = {}  # by the slug of a qualification; None while it is undecided
+    pending = False
+    for track in tracks_for(submission):
+        gate = None if is_baseline else track.settings.after
+        admitted = passed.get(gate, False) if gate else True
+        evaluation = evaluations.get(track.id)
+        if admitted and evaluation is None:
+            move(work, submission, Status.RUNNING, "Running on the hidden datasets.")
+            evaluation = start_evaluation(work, submission, track)
+            if gate:
+                record(work, submission, f"Qualified for {track.settings.title}.")
+        elif admitted is False and evaluation:  # a rerun took its qualification away
+            discard(work, evaluation)
+            request_standings(work, track)
+        if not admitted or evaluation is None:
+            passed[track.slug] = admitted
+            continue
+        pending |= evaluation.ended_at is None
+        if track.settings.kind == "qualification" and not is_baseline:
+            _start_baseline(work, track)
+            passed[track.slug] = qualifies(work, evaluation) if evaluation.ended_at else None
+            pending |= passed[track.slug] is None
+    if not pending and submission.status != Status.COMPLETE:
+        unqualified = " It did not qualify." if False in passed.values() else ""
+        move(work, submission, Status.COMPLETE, f"All runs have ended.{unqualified}")
+        refresh_boards(work, submission)
+
+
+def _start_baseline(work: Work, track: Track) -> None:
+    """With the first entry, and no sooner: until then the track's datasets may still change."""
+    team = work.db.exec(
+        select(Team).where(Team.competition_id == track.competition_id, Team.kind == TeamKind.BASELINE)
+    ).one()
+    of_team = select(Submission).where(Submission.team_id == team.id)
+    baseline = work.db.exec(of_team).first()
+    if baseline and track.id in current_evaluations(work, baseline):
+        return
+    work.lock(team)
+    baseline = work.db.exec(of_team).first() or work.add(
+        Submission(
+            competition_id=team.competition_id,
+            team_id=team.id,
+            number=1,
+            name="LinearRegression",
+            status=Status.RUNNING,
+            approved_at=work.now,
+            created_at=work.now,
+        )
+    )
+    _advance_runs(work, work.lock(baseline))

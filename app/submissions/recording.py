@@ -1,0 +1,94 @@
+"""Storing what workers found. Each function ends the job's lease in the same transaction."""
+
+from typing import Any
+
+from sqlalchemy.exc import IntegrityError
+
+from app.faults import Abandoned
+from app.jobs import leases
+from app.judging.outcomes import Outcome
+from app.judging.score import Score
+from app.portal import Portal, Work
+from app.store.tables.jobs import Job
+from app.store.tables.results import FormulaSize, Run, RunDetail, Standing
+from app.store.tables.submissions import Status, Submission
+from app.submissions.evaluations import end_if_done
+from app.submissions.pipeline import advance, preparation_of
+from app.submissions.timeline import move, record
+
+_SCORED = ("r2", "nodes", "simplicity", "task_score", "hessian", "agrees", "simplified")
+
+
+def submission_of(work: Work, job: Job) -> Submission:
+    """Locked. Every writer locks the submission before its jobs, so none of them deadlock."""
+    assert job.submission_id is not None
+    return work.lock(work.get(Submission, job.submission_id))
+
+
+def report_preparation(work: Work, job: Job, status: Status, **fields: Any) -> None:
+    """Shows a build or check while it is under way."""
+    submission = submission_of(work, job)
+    if not leases.holds(work, job):
+        raise Abandoned
+    preparation_of(work, submission).sqlmodel_update(fields)
+    began = "Building its environment." if status == Status.BUILDING else "Running the public check."
+    move(work, submission, status, began)
+
+
+def record_preparation(work: Work, job: Job, failed: Status | None, **fields: Any) -> None:
+    submission = submission_of(work, job)
+    leases.finish(work, job)
+    preparation = preparation_of(work, submission).sqlmodel_update(fields)
+    if failed and preparation.failure:
+        move(work, submission, failed, preparation.failure["message"])
+    else:
+        record(work, submission, "Passed the public check.")
+        advance(work, submission)
+
+
+def record_run(
+    work: Work, job: Job, outcome: Outcome, score: Score | None, seconds: float | None, **detail: Any
+) -> None:
+    submission = submission_of(work, job)
+    leases.finish(work, job)
+    end_run(work, submission, work.get(Run, job.subject_id), outcome, score, seconds, **detail)
+
+
+def end_run(
+    work: Work,
+    submission: Submission,
+    run: Run,
+    outcome: Outcome,
+    score: Score | None = None,
+    seconds: float | None = None,
+    **detail: Any,
+) -> None:
+    """`detail` holds fields of RunDetail."""
+    run.outcome, run.ended_at = outcome, work.now
+    run.seconds = run.seconds if seconds is None else seconds
+    if score:
+        run.sqlmodel_update({name: getattr(score, name) for name in _SCORED})
+    stored = work.db.get(RunDetail, run.id) or RunDetail(run_id=run.id)
+    work.db.add(stored.sqlmodel_update({**detail, "details": score.details if score else {}}))
+    if end_if_done(work, run.evaluation) and run.evaluation.standing == Standing.CURRENT:
+        advance(work, submission)
+
+
+class StoredSizes:
+    """The portal's SizeCache."""
+
+    def __init__(self, portal: Portal) -> None:
+        self._portal = portal
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        with self._portal.work() as work:
+            size = work.db.get(FormulaSize, key)
+            return size.value if size else None
+
+    def put(self, key: str, value: dict[str, Any]) -> dict[str, Any]:
+        try:
+            with self._portal.work() as work:
+                work.db.add(FormulaSize(key=key, value=value))
+        except IntegrityError:
+            return self.get(key) or value
+        return value

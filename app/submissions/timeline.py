@@ -1,0 +1,55 @@
+"""A submission's status and history, and who is told of a change."""
+
+from collections.abc import Sequence
+
+from sqlmodel import select
+
+from app.accounts.notices import notify
+from app.portal import Work
+from app.store.tables.competitions import Competition, Member, Role, Staff
+from app.store.tables.submissions import Event, Status, Submission
+
+_TOLD = {
+    Status.COMPLETE: "is complete",
+    Status.BUILD_FAILED: "failed to build",
+    Status.CHECK_FAILED: "failed the public check",
+    Status.REJECTED: "was rejected",
+    Status.CHANGES_REQUESTED: "needs changes",
+    Status.DISQUALIFIED: "was disqualified",
+}
+
+
+def record(work: Work, submission: Submission, message: str) -> None:
+    work.db.add(Event(submission_id=submission.id, message=message, at=work.now))
+
+
+def move(work: Work, submission: Submission, status: Status, message: str) -> None:
+    if submission.status == status:
+        return
+    submission.status = status
+    record(work, submission, message)
+    if status in _TOLD:
+        tell_team(work, submission, _TOLD[status])
+
+
+def tell_team(work: Work, submission: Submission, what: str) -> None:
+    members = work.db.exec(select(Member.user_id).where(Member.team_id == submission.team_id)).all()
+    reason = f" {submission.reason}" if submission.reason else ""
+    message = f"{submission.competition.settings.title}: {title_of(submission)} {what}.{reason}"
+    notify(work, members, message, f"/submissions/{submission.id}")
+
+
+def tell_organizers(work: Work, competition: Competition, message: str, page: str) -> None:
+    organizers = select(Staff.user_id).where(
+        Staff.competition_id == competition.id, Staff.role == Role.ORGANIZER
+    )
+    path = f"/competitions/{competition.slug}/organize/{page}"
+    notify(work, work.db.exec(organizers).all(), f"{competition.settings.title}: {message}", path)
+
+
+def title_of(submission: Submission) -> str:
+    return f"{submission.name} (#{submission.number})"
+
+
+def events_of(work: Work, submission: Submission) -> Sequence[Event]:
+    return work.db.exec(select(Event).where(Event.submission_id == submission.id).order_by("id")).all()
