@@ -33,7 +33,7 @@ def fetch_files(spec: DatasetSpec, folder: Path | None, scratch: Path, pmlb_url:
         if path is None:
             hint = suggestion(name, _files_below(folder)) if folder else " No data folder was given."
             raise Refusal(
-                f"The dataset {spec.name} needs the file {name}, which is not among the data files.{hint}",
+                f"The dataset {spec.name} needs the file {name}, which was not found.{hint}",
                 field="file" if role == "table" else role,
             )
         if spec.sha256 and (found := file_hash(path)) != spec.sha256:

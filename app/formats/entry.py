@@ -1,15 +1,11 @@
 """An entry as uploaded: unpacked, put in one shape, and checked without running anything."""
 
 import hashlib
-import os
 import shutil
 import stat
 import tempfile
 import zipfile
-from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,21 +14,10 @@ from app.formats.entry_layout import MODULES, find_root, normalise
 from app.formats.environment import EnvironmentSpec, read_environment
 from app.formats.metadata import Metadata, read_metadata
 from app.formats.regressor_source import MAX_CHECKED_BYTES, check_regressor
-from app.formats.unpacking import (
-    Limits,
-    Member,
-    archive_kind,
-    check_links,
-    check_packed_size,
-    folder_members,
-    unpack_archive,
-    unpack_folder,
-    write_members,
-)
+from app.formats.unpacking import Limits, Member, check_links, folder_members
+from app.formats.uploads import Upload, unpack
 from app.formats.yaml_text import MAX_YAML_BYTES
 from app.settings import MachineSettings
-
-Upload = Path | Sequence[tuple[str, BinaryIO]]
 
 
 @dataclass(frozen=True)
@@ -55,7 +40,7 @@ def read_entry(upload: Upload, into: Path, settings: MachineSettings) -> Entry:
     if any(into.iterdir()):
         raise FileExistsError(f"{into} is not empty")
     with tempfile.TemporaryDirectory(dir=into.parent, prefix="._unpacking") as scratch:
-        _unpack(upload, Path(scratch), limits)
+        unpack(upload, Path(scratch), limits)
         root = find_root(Path(scratch))
         check_links(root)
         normalise(root)
@@ -99,32 +84,6 @@ def pack_entry(folder: Path, out: BinaryIO) -> None:
             else:
                 info.filename += "/" if member.link is None else ""
                 archive.writestr(info, member.link or "")
-
-
-def _unpack(upload: Upload, into: Path, limits: Limits) -> None:
-    if isinstance(upload, Path):
-        if upload.is_dir():
-            return unpack_folder(upload, into, limits)
-        if not upload.is_file():
-            raise Refusal(f"There is no file or folder at {upload}.")
-        with upload.open("rb") as stream:
-            return unpack_archive(stream, into, limits)
-    if not upload:
-        raise Refusal("No file was chosen. Upload a .zip or .tar.gz, a folder, or the entry's files.")
-    if len(upload) == 1:
-        name, only = upload[0]
-        if archive_kind(only) or not name.lower().endswith((".py", ".yml", ".yaml")):
-            return unpack_archive(only, into, limits)
-    members = []
-    for name, file in upload:
-        size = file.seek(0, os.SEEK_END)
-        file.seek(0)
-        # A browser sends no file modes, so a script or a binary is told by how it begins.
-        executable = file.read(4).startswith((b"#!", b"\x7fELF"))
-        file.seek(0)
-        members.append(Member(name, size, executable, partial(nullcontext, file)))  # type: ignore[arg-type]
-    check_packed_size(sum(member.size for member in members), limits)
-    return write_members(members, into, limits)
 
 
 def _head(path: Path, limit: int) -> bytes:

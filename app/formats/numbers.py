@@ -62,7 +62,7 @@ def decimal_mark(rows: Iterable[tuple[int, Sequence[Any]]], separator: str | Non
         row, cell = doubt
         raise Refusal(
             f"Row {row}: '{cell}' is ambiguous, since its mark may stand for decimals or for thousands. "
-            "Save the table with commas between cells, a point for decimals and no thousands separator, or as xlsx."
+            "Save as xlsx, or with commas between cells, decimal points and no thousands separator."
         )
     return "."
 

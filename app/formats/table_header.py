@@ -58,7 +58,7 @@ class Grid:
                     if not is_blank(cells[position]):
                         raise Refusal(
                             f"Row {row} has {quoted(cells[position])} in column {position + 1}, which has no "
-                            f"name in the header (row {self.header_row}). Name the column, or check the separators."
+                            f"name in the header (row {self.header_row}). Name it, or check the separators."
                         )
                 yield row, cells
         if (
@@ -120,8 +120,8 @@ def find_grid(sheet: Sheet) -> Grid:
     for position, name in enumerate(names):
         if name and columns.setdefault(name, position) != position:
             raise Refusal(
-                f"The column name {quoted(name)} is repeated, in columns {columns[name] + 1} and {position + 1}. "
-                "Rename one of them."
+                f"The column name {quoted(name)} is repeated, "
+                f"in columns {columns[name] + 1} and {position + 1}. Rename one of them."
             )
     if len(columns) < 2:
         raise _one_column()

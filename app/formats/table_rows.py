@@ -183,7 +183,8 @@ def _workbook(path: Path) -> Sheet:
     tables = [title for title in titles if len(titles) == 1 or _holds_table(sheets[title])]
     if len(tables) > 1:
         raise Refusal(
-            f"The sheets {', '.join(map(repr, tables))} each hold a table. Save the one you mean as a file of its own."
+            f"The sheets {', '.join(map(repr, tables))} each hold a table. "
+            "Save the one you mean as a file of its own."
         )
     return sheets[(tables or titles)[0]]
 

@@ -161,7 +161,7 @@ def safe_path(name: str) -> PurePosixPath:
     return path
 
 
-def _is_junk(name: str) -> bool:
+def is_junk(name: str) -> bool:
     return name.casefold() in _JUNK or name.startswith("._")
 
 
@@ -174,7 +174,7 @@ def _within(members: Iterable[Member], limits: Limits) -> Iterator[Member]:
         size += max(member.size, 0)
         if size > limits.unpacked_mb * MB:
             raise TooLarge(f"The upload unpacks to more than the limit of {limits.unpacked_mb:,} MB.")
-        wanted = bool(path.parts) and not any(map(_is_junk, path.parts))
+        wanted = bool(path.parts) and not any(map(is_junk, path.parts))
         if wanted:
             is_folder = member.open is None and member.link is None
             files += not is_folder
@@ -257,7 +257,7 @@ def folder_members(folder: Path, prefix: str = "") -> Iterator[Member]:
     """Everything below `folder` but junk, in the order of its names, with links left unfollowed."""
     for path in sorted(folder.iterdir()):
         name = prefix + path.name
-        if _is_junk(path.name):
+        if is_junk(path.name):
             continue
         status = path.lstat()
         if stat.S_ISLNK(status.st_mode):

@@ -1,0 +1,48 @@
+"""The three ways in which files arrive: as an archive, as a folder, or loose from a browser."""
+
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from app.faults import Refusal
+from app.formats.unpacking import (
+    Limits,
+    Member,
+    archive_kind,
+    check_packed_size,
+    unpack_archive,
+    unpack_folder,
+    write_members,
+)
+
+Upload = Path | Sequence[tuple[str, BinaryIO]]
+
+
+def unpack(upload: Upload, into: Path, limits: Limits) -> None:
+    """One loose file is taken as an archive, unless it is plainly text. Streams must be seekable."""
+    if isinstance(upload, Path):
+        if upload.is_dir():
+            return unpack_folder(upload, into, limits)
+        if not upload.is_file():
+            raise Refusal(f"There is no file or folder at {upload}.")
+        with upload.open("rb") as stream:
+            return unpack_archive(stream, into, limits)
+    if not upload:
+        raise Refusal("No file was chosen. Upload a .zip or .tar.gz, a folder, or loose files.")
+    if len(upload) == 1:
+        name, only = upload[0]
+        if archive_kind(only) or not name.lower().endswith((".py", ".yml", ".yaml", ".json")):
+            return unpack_archive(only, into, limits)
+    members = []
+    for name, file in upload:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        # A browser sends no file modes, so a script or a binary is told by how it begins.
+        executable = file.read(4).startswith((b"#!", b"\x7fELF"))
+        file.seek(0)
+        members.append(Member(name, size, executable, partial(nullcontext, file)))  # type: ignore[arg-type]
+    check_packed_size(sum(member.size for member in members), limits)
+    return write_members(members, into, limits)
