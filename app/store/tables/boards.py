@@ -1,14 +1,58 @@
 """What is computed from results, so that no page has to."""
 
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import JSON
+from sqlalchemy import JSON, LargeBinary, UniqueConstraint
+from sqlmodel import SQLModel
 
-from app.store.columns import Row, column, instant, reference
+from app.store.columns import Row, column, instant, loose_reference, reference, text
+
+
+class Summary(SQLModel, table=True):
+    """An ended evaluation as packed arrays, so that ranking reads one short row for all its runs."""
+
+    evaluation_id: int = reference("evaluation", primary_key=True, index=False)
+    layout: bytes = column(LargeBinary)  # the ids of its datasets, in the order of the arrays
+    counts: bytes = column(LargeBinary)  # (datasets, 2): runs finished, and runs in all
+    criteria: bytes = column(LargeBinary)  # (datasets, 4)
+    to_rate: dict[str, str] = column(JSON)  # a trust dataset's id to its representative formula's key
+
+
+class Trials(SQLModel, table=True):
+    """An ended evaluation's runs, packed for the bootstrap in its summary's layout."""
+
+    evaluation_id: int = reference("evaluation", primary_key=True, index=False)
+    criteria: bytes = column(LargeBinary)  # (datasets, trials, 4)
 
 
 class Snapshot(Row, table=True):
+    """A track's standings. One row is live and overwritten; a second keeps the board of the freeze."""
+
     track_id: int = reference("track")
+    version: int  # counts up within the track
+    digest: str = text()  # of `standings`
     created_at: datetime = instant()
-    board: dict[str, Any] = column(JSON)
+    replaced_at: datetime | None = instant(default=None)  # None for the live one
+    history: bytes = column(LargeBinary)
+    standings: bytes = column(LargeBinary)
+
+
+class Uncertainty(Row, table=True):
+    """The latest bootstrap of a snapshot row, which may have been overwritten since."""
+
+    snapshot_id: int = reference("snapshot", unique=True)
+    version: int  # the snapshot's, at the time
+    field: str = text()  # a digest of the ranked entries' results
+    arrays: bytes = column(LargeBinary)
+
+
+class Rating(Row, table=True):
+    """An expert's trust in a formula, whichever runs gave it: it outlasts a rescore."""
+
+    __table_args__ = (UniqueConstraint("dataset_id", "formula_key", "user_id"),)
+
+    dataset_id: int = reference("dataset", index=False)
+    formula_key: str = text()
+    user_id: int | None = loose_reference("account")
+    value: int
+    rated_at: datetime = instant()

@@ -246,8 +246,12 @@ def upgrade() -> None:
         "snapshot",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("track_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.Column("board", sa.JSON(), nullable=False),
+        sa.Column("replaced_at", sa.DateTime(), nullable=True),
+        sa.Column("history", sa.LargeBinary(), nullable=False),
+        sa.Column("standings", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["track_id"], ["track.id"], name=op.f("fk_snapshot_track_id"), ondelete="CASCADE"
         ),
@@ -410,6 +414,43 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_preparation_submission_id"), ["submission_id"], unique=True)
 
     op.create_table(
+        "rating",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("formula_key", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=True),
+        sa.Column("value", sa.Integer(), nullable=False),
+        sa.Column("rated_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["dataset.id"], name=op.f("fk_rating_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["account.id"], name=op.f("fk_rating_user_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rating")),
+        sa.UniqueConstraint(
+            "dataset_id", "formula_key", "user_id", name=op.f("uq_rating_dataset_id_formula_key_user_id")
+        ),
+    )
+    with op.batch_alter_table("rating", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_rating_user_id"), ["user_id"], unique=False)
+
+    op.create_table(
+        "uncertainty",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("snapshot_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("field", sa.Text(), nullable=False),
+        sa.Column("arrays", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"], ["snapshot.id"], name=op.f("fk_uncertainty_snapshot_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_uncertainty")),
+    )
+    with op.batch_alter_table("uncertainty", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_uncertainty_snapshot_id"), ["snapshot_id"], unique=True)
+
+    op.create_table(
         "run",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("evaluation_id", sa.Integer(), nullable=False),
@@ -441,6 +482,27 @@ def upgrade() -> None:
     with op.batch_alter_table("run", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_run_dataset_id"), ["dataset_id"], unique=False)
 
+    op.create_table(
+        "summary",
+        sa.Column("evaluation_id", sa.Integer(), nullable=False),
+        sa.Column("layout", sa.LargeBinary(), nullable=False),
+        sa.Column("counts", sa.LargeBinary(), nullable=False),
+        sa.Column("criteria", sa.LargeBinary(), nullable=False),
+        sa.Column("to_rate", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["evaluation_id"], ["evaluation.id"], name=op.f("fk_summary_evaluation_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("evaluation_id", name=op.f("pk_summary")),
+    )
+    op.create_table(
+        "trials",
+        sa.Column("evaluation_id", sa.Integer(), nullable=False),
+        sa.Column("criteria", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["evaluation_id"], ["evaluation.id"], name=op.f("fk_trials_evaluation_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("evaluation_id", name=op.f("pk_trials")),
+    )
     op.create_table(
         "run_detail",
         sa.Column("run_id", sa.Integer(), nullable=False),
