@@ -1,0 +1,74 @@
+"""Which of a team's submissions stands on the boards. It is the same one on every track."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from sqlalchemy import select
+from sqlmodel import col
+
+from app.portal import Work
+from app.store.tables.competitions import Competition, Team, TeamKind
+from app.store.tables.results import Evaluation, Standing
+from app.store.tables.submissions import IN_PLAY, Status, Submission
+
+Unranked = Literal["late", "guest"]
+
+
+class Contender(NamedTuple):
+    submission_id: int
+    team_id: int
+    name: str
+    team: str
+    number: int
+    unranked: Unranked | None  # why it is only shown where it would stand
+
+
+def counted_submissions(work: Work, competition: Competition) -> dict[int, int]:
+    """Team id to submission id, guests included. Late entries and the baseline never count."""
+    shown = contenders(work, competition)
+    return {entry.team_id: entry.submission_id for entry in shown if entry.unranked != "late"}
+
+
+def contenders(work: Work, competition: Competition, as_of: datetime | None = None) -> list[Contender]:
+    """Each team's counted submission, and its latest late one.
+
+    The counted one is the one it chose, else its latest complete one, else its latest with a track ended.
+    """
+    ended = select(col(Evaluation.id)).where(
+        col(Evaluation.submission_id) == Submission.id,
+        col(Evaluation.standing).in_([Standing.CURRENT, Standing.REPLACED]),
+        col(Evaluation.ended_at) <= as_of if as_of else col(Evaluation.ended_at).is_not(None),
+    )
+    work.db.flush()
+    rows = work.db.connection().execute(
+        select(
+            col(Submission.id),
+            col(Submission.team_id),
+            col(Submission.name),
+            col(Team.name),
+            col(Submission.number),
+            col(Submission.late),
+            col(Team.kind) == TeamKind.GUEST,
+            col(Team.chosen_number),
+            col(Submission.status) == Status.COMPLETE,
+            ended.exists(),
+        )
+        .join(Team, col(Team.id) == Submission.team_id)
+        .where(col(Submission.competition_id) == competition.id, col(Submission.status).in_(IN_PLAY))
+        .where(col(Team.kind) != TeamKind.BASELINE)
+    )
+    return _preferred(rows.all(), in_the_past=as_of is not None)
+
+
+def _preferred(rows: Iterable[tuple], in_the_past: bool) -> list[Contender]:
+    best: dict[tuple[int, bool], tuple[tuple[bool, bool, int], Contender]] = {}
+    for submission_id, team_id, name, team, number, late, guest, chosen_number, complete, ended in rows:
+        chosen = number == chosen_number and not late
+        if not ended and (in_the_past or not (chosen or complete)):
+            continue
+        claim = (chosen, bool(complete), number)
+        if (team_id, late) not in best or claim > best[team_id, late][0]:
+            unranked: Unranked | None = "late" if late else "guest" if guest else None
+            best[team_id, late] = claim, Contender(submission_id, team_id, name, team, number, unranked)
+    return sorted(contender for _, contender in best.values())

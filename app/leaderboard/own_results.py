@@ -1,0 +1,61 @@
+"""A submission's scores on its own page, whether or not it is the one that counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlmodel import col
+
+from app.competitions.visibility import BoardView, Viewer
+from app.faults import NotFound
+from app.judging.outcomes import Criterion
+from app.judging.summaries import COLUMNS
+from app.leaderboard.board import DatasetLabel, Entry, known
+from app.leaderboard.reading import read_board
+from app.leaderboard.rounding import public_values
+from app.leaderboard.summaries import in_force, load_summaries
+from app.portal import Work
+from app.store.tables.competitions import Track
+from app.store.tables.results import Evaluation
+from app.store.tables.submissions import Submission
+
+
+@dataclass(frozen=True)
+class DatasetResult:
+    dataset: DatasetLabel
+    values: dict[Criterion, float | None]
+
+
+@dataclass(frozen=True)
+class TrackResult:
+    track: Track
+    entry: Entry | None  # None where it is not on the board, as when another of the team's entries counts
+    datasets: list[DatasetResult]
+
+
+def own_results(work: Work, viewer: Viewer, submission: Submission) -> list[TrackResult]:
+    """For each track that it has ended and whose board is live for this viewer."""
+    if not viewer.sees_submission(submission):
+        raise NotFound
+    results = []
+    for track in viewer.competition.tracks:
+        if viewer.board(track) != BoardView.LIVE:
+            continue
+        own = in_force(track).where(col(Evaluation.submission_id) == submission.id)
+        if ended := work.db.connection().execute(own).first():
+            results.append(_on_track(work, viewer, track, ended.id))
+    return results
+
+
+def _on_track(work: Work, viewer: Viewer, track: Track, evaluation_id: int) -> TrackResult:
+    values = load_summaries(work, track, [evaluation_id]).values[0]
+    if not viewer.sees_secrets(track):
+        values = public_values(values)
+    board = read_board(work, viewer, track)
+    entries = board.rows(np.flatnonzero(board.table.evaluation_ids == evaluation_id).tolist())
+    datasets = [
+        DatasetResult(
+            DatasetLabel.of(viewer, dataset, column), dict(zip(COLUMNS, map(known, row), strict=True))
+        )
+        for column, (dataset, row) in enumerate(zip(track.datasets, values.tolist(), strict=True))
+    ]
+    return TrackResult(track, entries[0] if entries else None, datasets)

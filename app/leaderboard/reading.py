@@ -1,0 +1,102 @@
+"""The board as one viewer may see it. Pages, the API, charts and exports read nothing else."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, select
+from sqlmodel import col
+
+from app.competitions.visibility import BoardView, Viewer
+from app.leaderboard.board import Board, DatasetLabel
+from app.leaderboard.history import History
+from app.leaderboard.rounding import public_values, rounded
+from app.leaderboard.sureness import Sureness
+from app.leaderboard.table import Table
+from app.portal import Work
+from app.store.tables.boards import Snapshot, Uncertainty
+from app.store.tables.competitions import Track
+
+_MOST_KEPT_BYTES = 32 * 2**20
+
+
+class _Unpacked(NamedTuple):
+    created_at: datetime
+    full: Table
+    public: Table
+    history: History
+    sureness: Sureness | None
+    sureness_is_current: bool
+    size: int
+
+
+# Unpacked snapshots, the last used last. The key is their content, so nothing here is ever stale.
+_kept: OrderedDict[tuple[Any, ...], _Unpacked] = OrderedDict()
+_keeping = threading.Lock()
+
+
+def read_board(work: Work, viewer: Viewer, track: Track) -> Board:
+    """One query for the snapshot, and one more the first time that this process meets it."""
+    view, secrets = viewer.board(track), viewer.sees_secrets(track)
+    stored = None if view == BoardView.HIDDEN else _read_snapshot(work, track, view)
+    datasets = {dataset.id: dataset for dataset in track.datasets}
+    table = (stored.full if secrets else stored.public) if stored else Table.empty(track)
+    labels = [
+        DatasetLabel.of(viewer, datasets[dataset_id], column)
+        if dataset_id in datasets
+        else DatasetLabel(dataset_id, column + 1, "A removed dataset", None, None, None)
+        for column, dataset_id in enumerate(table.dataset_ids.tolist())
+    ]
+    return Board(
+        track=track,
+        view=view,
+        secrets=secrets,
+        datasets=labels,
+        table=table,
+        updated_at=stored.created_at if stored else None,
+        history=stored.history if stored else History(),
+        sureness=stored.sureness if stored else None,
+        sureness_is_current=bool(stored and stored.sureness_is_current),
+    )
+
+
+def _read_snapshot(work: Work, track: Track, view: BoardView) -> _Unpacked | None:
+    db = work.db.connection()
+    head = col(Snapshot.digest), col(Snapshot.created_at), col(Uncertainty.field)
+    found = db.execute(_snapshot(track, view, *head)).first()
+    if found is None:
+        return None
+    with _keeping:
+        if (key := tuple(found)) in _kept:
+            _kept.move_to_end(key)
+            return _kept[key]
+    body = col(Snapshot.standings), col(Snapshot.history), col(Uncertainty.arrays)
+    found = db.execute(_snapshot(track, view, *head, *body)).first()
+    if found is None:
+        return None
+    table = Table.from_bytes(found.standings)
+    unpacked = _Unpacked(
+        found.created_at,
+        table,
+        replace(table, values=public_values(table.values), baseline=rounded(table.baseline)),
+        History.from_bytes(found.history),
+        Sureness.from_bytes(found.arrays) if found.arrays else None,
+        found.field == table.field(track),
+        size=2 * len(found.standings) + len(found.history) + len(found.arrays or b""),
+    )
+    with _keeping:
+        _kept[tuple(found[: len(head)])] = unpacked
+        while len(_kept) > 1 and sum(each.size for each in _kept.values()) > _MOST_KEPT_BYTES:
+            _kept.popitem(last=False)
+    return unpacked
+
+
+def _snapshot(track: Track, view: BoardView, *columns: Any) -> Select:
+    query = select(*columns).select_from(Snapshot).outerjoin(Uncertainty)
+    query = query.where(col(Snapshot.track_id) == track.id)
+    if view == BoardView.LIVE:
+        return query.where(col(Snapshot.replaced_at).is_(None))
+    early = query.where(col(Snapshot.created_at) <= track.competition.settings.freezes)
+    return early.order_by(col(Snapshot.created_at).desc()).limit(1)

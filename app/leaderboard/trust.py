@@ -1,0 +1,120 @@
+"""Experts rate each entry's representative formula, blind to whose it is."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlmodel import col, select
+
+from app.competitions.visibility import Viewer
+from app.faults import NotFound, Refusal
+from app.judging.outcomes import Outcome, Task
+from app.judging.summaries import ACCURACY, SIMPLICITY, representative
+from app.leaderboard.counted import contenders
+from app.leaderboard.standings import request_standings
+from app.leaderboard.summaries import in_force, load_summaries
+from app.portal import Work
+from app.store.tables.boards import Rating
+from app.store.tables.competitions import Dataset, Track
+from app.store.tables.results import Evaluation, Run, RunDetail
+
+SCALE = range(1, 6)
+
+
+@dataclass(frozen=True)
+class ToRate:
+    """One formula on one dataset. Entries that gave the same formula share it."""
+
+    dataset: Dataset
+    key: str  # with the dataset's id, names it in an address or a form
+    r2: float
+    simplicity: float
+    rating: int | None  # the viewer's own
+    ratings: int  # how many experts have rated it
+    evaluation_id: int  # tells whose it is, so it never goes into a page
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """What an expert looks at."""
+
+    formula: str
+    mathml: str | None  # safe in a page as it is; None where too long to typeset
+    nodes: int | None
+    points: list[list[float]]  # [true, predicted] on test rows
+
+
+def representative_run(work: Work, evaluation: Evaluation, dataset: Dataset) -> Run | None:
+    """The lower-median run by R². None where that is a failed one."""
+    same = Run.evaluation_id == evaluation.id, Run.dataset_id == dataset.id
+    runs = work.db.exec(select(Run).where(*same).order_by(col(Run.trial))).all()
+    if not runs:
+        return None
+    r2 = np.array([run.r2 if run.outcome == Outcome.FINISHED else None for run in runs], float)
+    chosen = runs[int(representative(r2))]
+    return chosen if chosen.outcome == Outcome.FINISHED else None
+
+
+def to_rate(work: Work, viewer: Viewer) -> list[ToRate]:
+    """For an expert, or for an organizer who follows the rating. The order says nothing about the entries."""
+    user = viewer.require_user() if viewer.is_organizer else viewer.require_expert()
+    shown = [entry.submission_id for entry in contenders(work, viewer.competition)]
+    return [item for track in viewer.competition.tracks for item in _of_track(work, track, shown, user.id)]
+
+
+def find_to_rate(work: Work, viewer: Viewer, dataset_id: int, key: str) -> ToRate:
+    for item in to_rate(work, viewer):
+        if (item.dataset.id, item.key) == (dataset_id, key):
+            return item
+    raise NotFound("That formula is no longer waiting for a rating.")
+
+
+def specimen(work: Work, item: ToRate) -> Specimen:
+    run = representative_run(work, work.get(Evaluation, item.evaluation_id), item.dataset)
+    detail = run and work.db.get(RunDetail, run.id)
+    if run is None or detail is None:
+        raise NotFound
+    details: dict[str, Any] = detail.details
+    return Specimen(
+        details.get("formula") or detail.formula or "",
+        details.get("mathml_scored") or details.get("mathml"),
+        run.nodes,
+        details.get("points", []),
+    )
+
+
+def rate(work: Work, viewer: Viewer, dataset_id: int, key: str, value: int) -> None:
+    """A second rating by the same expert replaces the first."""
+    user = viewer.require_expert()
+    if value not in SCALE:
+        raise Refusal(f"Give a rating from {SCALE[0]} to {SCALE[-1]}.", field="rating")
+    track = work.lock(find_to_rate(work, viewer, dataset_id, key).dataset.track)
+    same = Rating.dataset_id == dataset_id, Rating.formula_key == key, Rating.user_id == user.id
+    rating = work.db.exec(select(Rating).where(*same)).first()
+    rating = rating or Rating(dataset_id=dataset_id, formula_key=key, user_id=user.id)
+    rating.value, rating.rated_at = value, work.now
+    work.add(rating)
+    request_standings(work, track)
+
+
+def _of_track(work: Work, track: Track, submission_ids: list[int], user_id: int) -> list[ToRate]:
+    rated = [dataset.id for dataset in track.datasets if dataset.spec.task == Task.TRUST]
+    if not rated:
+        return []
+    evaluation_of = dict(work.db.connection().execute(in_force(track)).tuples().all())
+    evaluation_ids = [evaluation_of[each] for each in submission_ids if each in evaluation_of]
+    summaries = load_summaries(work, track, evaluation_ids)
+    given = defaultdict(list)
+    for rating in work.db.exec(select(Rating).where(col(Rating.dataset_id).in_(rated))):
+        given[rating.dataset_id, rating.formula_key].append(rating)
+
+    items = {}
+    for evaluation_id, values, keys in zip(evaluation_ids, summaries.values, summaries.to_rate, strict=True):
+        for position, dataset in enumerate(track.datasets):
+            if key := keys.get(str(dataset.id)):
+                ratings = given[dataset.id, key]
+                own = next((rating.value for rating in ratings if rating.user_id == user_id), None)
+                r2, simplicity = values[position, [ACCURACY, SIMPLICITY]].tolist()
+                items[position, key] = ToRate(dataset, key, r2, simplicity, own, len(ratings), evaluation_id)
+    return [items[place] for place in sorted(items)]
