@@ -1,10 +1,12 @@
 """Telling people what happened: on the portal, and by email where that is set up."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from sqlmodel import col, func, select, update
 
 from app.jobs.queue import enqueue
 from app.portal import Work
-from app.store.tables.accounts import Notice
+from app.store.tables.accounts import Notice, User
 from app.store.tables.jobs import Kind
 
 
@@ -13,3 +15,19 @@ def notify(work: Work, user_ids: Iterable[int], message: str, path: str) -> None
         work.db.add(Notice(user_id=user_id, message=message, path=path, created_at=work.now))
         if work.settings.smtp_host:
             enqueue(work, Kind.MAIL, user_id, payload={"message": message, "path": path})
+
+
+def notices_of(work: Work, user: User, limit: int = 100) -> Sequence[Notice]:
+    """Newest first."""
+    notices = select(Notice).where(Notice.user_id == user.id)
+    return work.db.exec(notices.order_by(col(Notice.id).desc()).limit(limit)).all()
+
+
+def count_unread(work: Work, user: User) -> int:
+    unread = select(func.count()).where(Notice.user_id == user.id, col(Notice.read_at).is_(None))
+    return work.db.exec(unread).one()
+
+
+def mark_read(work: Work, user: User) -> None:
+    unread = update(Notice).where(col(Notice.user_id) == user.id, col(Notice.read_at).is_(None))
+    work.db.exec(unread.values(read_at=work.now), execution_options={"synchronize_session": False})

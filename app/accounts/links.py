@@ -1,0 +1,68 @@
+"""Links that work once: to set the portal up, reset a password, join a team or join the staff."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from sqlmodel import col, delete, select
+
+from app.accounts.digests import digest_of, new_secret
+from app.faults import NotFound
+from app.portal import Work
+from app.store.tables.accounts import Link, Purpose, User
+
+LIFETIMES = {
+    Purpose.SET_UP: timedelta(days=7),
+    Purpose.RESET: timedelta(days=1),
+    Purpose.TEAM: timedelta(days=14),
+    Purpose.STAFF: timedelta(days=14),
+}
+_PATHS = {
+    Purpose.SET_UP: "/set-up",
+    Purpose.RESET: "/reset",
+    Purpose.TEAM: "/join/team",
+    Purpose.STAFF: "/join/staff",
+}
+GONE = "This link has been used, was revoked or has expired. Ask for a new one."
+
+
+def issue_link(
+    work: Work, purpose: Purpose, grants: Mapping[str, int | str], created_by: User | None = None
+) -> str:
+    """The link's path. Only its digest is kept, so it cannot be shown again."""
+    secret = new_secret()
+    work.db.exec(delete(Link).where(col(Link.expires_at) <= work.now))
+    work.add(
+        Link(
+            purpose=purpose,
+            digest=digest_of(secret),
+            grants=dict(grants),
+            created_by_id=created_by.id if created_by else None,
+            expires_at=work.now + LIFETIMES[purpose],
+        )
+    )
+    return f"{_PATHS[purpose]}/{secret}"
+
+
+def find_link(work: Work, purpose: Purpose, secret: str) -> Link:
+    """Looking does not use it up, since mail scanners open links too."""
+    link = work.db.exec(select(Link).where(Link.digest == digest_of(secret))).first()
+    if link is None or link.purpose != purpose or link.expires_at <= work.now:
+        raise NotFound(GONE)
+    return link
+
+
+def use_up(work: Work, link: Link) -> None:
+    """Of two who use a link at once, one is refused."""
+    if not work.db.exec(delete(Link).where(col(Link.id) == link.id)).rowcount:
+        raise NotFound(GONE)
+
+
+def open_links(work: Work, purpose: Purpose, **grants: int | str) -> list[Link]:
+    """The links that still work and that grant this, oldest first."""
+    links = select(Link).where(Link.purpose == purpose, Link.expires_at > work.now).order_by(col(Link.id))
+    return [link for link in work.db.exec(links) if grants.items() <= link.grants.items()]
+
+
+def revoke_links(work: Work, purpose: Purpose, **grants: int | str) -> None:
+    ids = [link.id for link in open_links(work, purpose, **grants)]
+    work.db.exec(delete(Link).where(col(Link.id).in_(ids)))

@@ -1,0 +1,26 @@
+"""Making an account, and finding one."""
+
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import select
+
+from app.accounts.names import clean_email, clean_name, email_key
+from app.accounts.passwords import hash_password
+from app.faults import Refusal
+from app.portal import Work
+from app.store.tables.accounts import User
+
+
+def register(work: Work, email: str, name: str, password: str) -> User:
+    name, email = clean_name(name), clean_email(email)
+    taken = Refusal("This address has an account already. Sign in, or reset its password.", field="email")
+    if find_user(work, email):
+        raise taken
+    user = User(email=email, name=name, password_hash=hash_password(password), created_at=work.now)
+    try:
+        return work.add(user)
+    except IntegrityError:  # the same form, sent twice at once
+        raise taken from None
+
+
+def find_user(work: Work, email: str) -> User | None:
+    return work.db.exec(select(User).where(User.email == email_key(email))).first()

@@ -1,0 +1,70 @@
+"""The web application."""
+
+import pkgutil
+import tempfile
+from collections.abc import Iterator
+from importlib import import_module
+
+from fastapi import FastAPI, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
+
+from app.portal import Portal
+from app.resources import STATIC
+from app.settings import Settings
+from app.web import api, pages
+from app.web.errors import handle_errors
+from app.web.routing import API_PREFIX, GuardedRoute
+from app.web.security_headers import SecurityHeaders
+
+
+def create_app(portal: Portal | None = None) -> FastAPI:
+    app = FastAPI(
+        title="SR Arena",
+        version="1",
+        description="Send a token from your account page as `Authorization: Bearer TOKEN`. "
+        "What is public needs none.",
+        openapi_url="/openapi.json",
+        docs_url=None,  # these two load from a CDN
+        redoc_url=None,
+    )
+    app.state.portal = portal or _portal_of_this_process()
+    app.router.routes.extend(sorted(_routes(), key=_precedence))
+    app.mount("/static", _VersionedFiles(directory=STATIC))
+    app.add_middleware(SecurityHeaders)
+    handle_errors(app)
+    return app
+
+
+def _portal_of_this_process() -> Portal:
+    portal = Portal(Settings())
+    # Uploads are spooled to temporary files, and /tmp is often small or held in memory.
+    spool = portal.settings.private_dir / "spool"
+    spool.mkdir(exist_ok=True)
+    tempfile.tempdir = str(spool)
+    return portal
+
+
+def _routes() -> Iterator[GuardedRoute]:
+    for package in (api, pages):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            router = getattr(import_module(module.name), "router", None)
+            for route in router.routes if router else ():
+                if not isinstance(route, GuardedRoute):
+                    raise TypeError(f"{module.name} must make its router with page_router or api_router")
+                yield route
+
+
+def _precedence(route: GuardedRoute) -> tuple[bool, list[int]]:
+    """/competitions/new comes before /competitions/{slug}, and {name}.csv before {name}."""
+    segments = route.path.split("/")
+    vagueness = [("{" in part) + (part.startswith("{") and part.endswith("}")) for part in segments]
+    return not route.path.startswith(API_PREFIX), vagueness
+
+
+class _VersionedFiles(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        if scope["query_string"].startswith(b"v="):
+            response.headers["cache-control"] = "public, max-age=31536000, immutable"
+        return response

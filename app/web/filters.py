@@ -1,0 +1,78 @@
+"""How values are written on pages."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import nh3
+from markupsafe import Markup
+
+from app.web.markdown import markdown
+
+_MATHML_TAGS = {
+    *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mfrac", "msqrt", "mroot", "msub"),
+    *("msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd", "mpadded", "menclose"),
+}
+_MATHML_ATTRIBUTES = {
+    "display",
+    "displaystyle",
+    "mathvariant",
+    "stretchy",
+    "fence",
+    "form",
+    "lspace",
+    "rspace",
+}
+_mathml_cleaner = nh3.Cleaner(tags=_MATHML_TAGS, attributes={"*": _MATHML_ATTRIBUTES})
+
+
+def instant(value: datetime | str | None, seconds: bool = False) -> Markup:
+    """In UTC, which site.js rewrites into the reader's zone."""
+    if not value:
+        return Markup("–")
+    at = (datetime.fromisoformat(value) if isinstance(value, str) else value).astimezone(UTC)
+    text = f"{at.day} {at:%b %Y, %H:%M:%S}" if seconds else f"{at.day} {at:%b %Y, %H:%M}"
+    mark = " data-seconds" if seconds else ""
+    return Markup(f'<time datetime="{at.isoformat(timespec="seconds")}"{mark}>{text} UTC</time>')
+
+
+def duration(seconds: float | None) -> str:
+    """In its two largest units: 1 h 30 min."""
+    if seconds is None:
+        return "–"
+    if seconds < 10:
+        return f"{round(seconds, 1):g} s"
+    left, parts = round(seconds), []
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
+        count, left = divmod(left, size)
+        if count or parts:
+            parts.append((count, unit))
+    return " ".join(f"{count} {unit}" for count, unit in parts[:2] if count)
+
+
+def number(value: float | None, decimals: int = 3) -> str:
+    if value is None or value != value:
+        return "–"
+    return (f"{value:.2e}" if abs(value) >= 1e6 else f"{value:z.{decimals}f}").replace("-", "−")
+
+
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def words(value: str | None) -> str:
+    """An enum's value as a label: Timed out."""
+    return str(value or "").replace("_", " ").replace("-", " ").capitalize()
+
+
+def mathml(source: str | None) -> Markup:
+    """Typeset by the portal, but from a stranger's formula, so nothing but MathML gets through."""
+    source = source or ""
+    if not source.lstrip().startswith("<math"):
+        source = f'<math display="block">{source}</math>'
+    return Markup(_mathml_cleaner.clean(source))
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    function.__name__: function for function in (counted, duration, instant, mathml, number, words)
+} | {"markdown": markdown}

@@ -1,0 +1,73 @@
+"""A refused form comes back on the page that it was sent from, with what was typed and the reason.
+
+No route does anything for this: each form names its page, which is rendered again as for a GET.
+"""
+
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from fastapi import Request, Response
+from starlette.datastructures import FormData
+from starlette.routing import Match
+from starlette.types import Receive, Scope, Send
+
+from app.faults import Refusal
+
+_KEPT_FROM_SCOPE = (
+    "type",
+    "asgi",
+    "http_version",
+    "scheme",
+    "client",
+    "server",
+    "root_path",
+    "headers",
+    "app",
+)
+
+
+@dataclass
+class RefusedForm:
+    key: str  # which of the page's forms
+    typed: FormData
+    refusal: Refusal
+    status: int
+    shown: bool = False
+
+    def take_message(self, field: str | None = None) -> str:
+        """The message, once: for its own field, or else for the first place that asks without one."""
+        faulty = self.refusal.field or ""
+        if self.shown or not (field is None or field == faulty or faulty.startswith(f"{field}.")):
+            return ""
+        self.shown = True
+        return str(self.refusal)
+
+
+class _PageAgain(Response):
+    def __init__(self, scope: Scope) -> None:
+        super().__init__()
+        self.scope = scope
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await scope["app"].router(_left_by_middleware(scope) | self.scope, receive, send)
+
+
+def _left_by_middleware(scope: Scope) -> dict[str, object]:
+    """What the middleware has left for the routes, without what the first routing added."""
+    return {key: scope[key] for key in ("fastapi_middleware_astack", "starlette.exception_handlers")}
+
+
+def page_again(request: Request, typed: FormData, refusal: Refusal, status: int) -> Response | None:
+    """None where there is no such page."""
+    own_path = request.scope["path"]
+    path, _, query = str(typed.get("_page", own_path)).partition("?")
+    scope = {key: request.scope[key] for key in _KEPT_FROM_SCOPE if key in request.scope} | {
+        "method": "GET",
+        "path": unquote(path),
+        "query_string": query.encode(errors="replace"),
+        "refused_form": RefusedForm(str(typed.get("_form", own_path)), typed, refusal, status),
+    }
+    for route in request.app.router.routes:
+        if route.matches(scope)[0] == Match.FULL:
+            return _PageAgain(scope) if getattr(route, "is_page", False) else None
+    return None

@@ -1,0 +1,138 @@
+"""Pages from templates, redirects, and the message that follows a redirect."""
+
+import hashlib
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from itsdangerous import BadData, URLSafeSerializer
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from app.resources import STATIC, TEMPLATES
+from app.web.filters import FILTERS
+from app.web.identity import Identity, identity_of, set_cookie
+from app.web.refused_forms import RefusedForm
+
+FLASH_COOKIE = "srarena_flash"
+
+
+@dataclass
+class Page:
+    """What the layout and the macros know of the page that is being rendered."""
+
+    address: str
+    path: str
+    identity: Identity
+    flash: str
+    refused: RefusedForm | None
+    in_refused_form: bool = False
+
+    def enter_form(self, key: str | None) -> str:
+        self.in_refused_form = self.refused is not None and self.refused.key == key
+        return ""
+
+    def value(self, name: str, stored: Any) -> Any:
+        """What was typed into the refused form, or else the stored value."""
+        if self.refused and self.in_refused_form:
+            return self.refused.typed.get(name, "")
+        return "" if stored is None else stored
+
+    def is_chosen(self, name: str, value: Any, stored: bool) -> bool:
+        if self.refused and self.in_refused_form:
+            return str(value) in self.refused.typed.getlist(name)
+        return stored
+
+    def error(self, field: str | None = None) -> str:
+        return self.refused.take_message(field) if self.refused and self.in_refused_form else ""
+
+
+_page: ContextVar[Page] = ContextVar("page")
+
+
+@cache
+def static(name: str) -> str:
+    """A static file's address, which changes with its content."""
+    return f"/static/{name}?v={_fingerprint((STATIC / name).read_bytes())}"
+
+
+def _fingerprint(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]
+
+
+templates = Environment(
+    loader=FileSystemLoader(TEMPLATES),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.filters.update(FILTERS)
+templates.globals.update(static=static, this_page=_page.get)
+templates.globals["ui"] = templates.get_template("macros.html").module
+
+
+def render(request: Request, template: str, /, status: int = 200, **context: Any) -> Response:
+    """The page, or 304 where the browser has it already. Templates also get `user`, `page` and `ui`."""
+    identity, refused = identity_of(request), request.scope.get("refused_form")
+    # A poll for live parts must not use up a message that is meant for another tab.
+    flash = "" if "x-live" in request.headers else _read_flash(request)
+    page = Page(address_of(request), request.scope["path"], identity, flash, refused)
+    before = _page.set(page)
+    try:
+        html = templates.get_template(template).render({"user": identity.user, "page": page} | context)
+    finally:
+        _page.reset(before)
+    if refused and status == 200:
+        status = refused.status
+    response: Response = HTMLResponse(html.encode(errors="replace"), status)
+    if request.method != "GET" or refused:
+        response.headers["cache-control"] = "no-store"
+    elif flash:
+        response.delete_cookie(FLASH_COOKIE)
+    elif status == 200:
+        tag = f'"{_fingerprint(bytes(response.body))}"'
+        if tag in request.headers.get("if-none-match", ""):
+            response = Response(status_code=304)
+        response.headers["etag"] = tag
+    return response
+
+
+def redirect(request: Request, path: str, message: str = "") -> Response:
+    """To a page of this portal, which shows the message once."""
+    response = RedirectResponse(local_path(path), 303)
+    if message:
+        set_cookie(request, response, FLASH_COOKIE, _signer(request).dumps(message[:500]), 60)
+    return response
+
+
+def local_path(path: str) -> str:
+    """The path, unless a browser would take it for another site."""
+    is_local = path.startswith("/") and path[1:2] not in {"/", "\\"} and path.isprintable()
+    return path if is_local else "/"
+
+
+def address_of(request: Request) -> str:
+    query = request.scope["query_string"].decode("latin-1")
+    return quote(request.scope["path"], errors="replace") + (f"?{query}" if query else "")
+
+
+def absolute_url(request: Request, path: str) -> str:
+    """For a link that its reader copies and hands over. Mail never uses this: a Host header can be forged."""
+    return (request.app.state.portal.settings.public_url or str(request.base_url)).rstrip("/") + path
+
+
+def _signer(request: Request) -> URLSafeSerializer:
+    return URLSafeSerializer(request.app.state.portal.secret_key, salt="flash")
+
+
+def _read_flash(request: Request) -> str:
+    cookie = request.cookies.get(FLASH_COOKIE)
+    try:
+        return _signer(request).loads(cookie) if cookie else ""
+    except BadData:
+        return ""
