@@ -1,0 +1,1 @@
+"""Formulas from strangers: reading, evaluating, simplifying and typesetting them, without `eval`."""

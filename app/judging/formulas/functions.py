@@ -1,0 +1,189 @@
+"""The one table of what a formula may use: each function in NumPy, in SymPy, and its derivatives."""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+MANY = 1_000_000
+
+
+class Kind(StrEnum):
+    NUMBER = "a number"
+    CONDITION = "a condition"
+    PAIR = "a (value, condition) pair"
+
+
+@dataclass(frozen=True)
+class Function:
+    numeric: Callable[..., Any]
+    # The name of its SymPy class, or how to build it from the `sympy` module and the arguments.
+    symbolic: str | Callable[..., Any]
+    # The first and second derivative, from the argument and the value. Only SymPy classes need them.
+    slopes: Callable[[Any, Any], tuple[Any, Any]] | None = None
+    arguments: tuple[int, int] = (1, 1)
+    aliases: str = ""
+    takes: Kind = Kind.NUMBER
+    gives: Kind = Kind.NUMBER
+
+
+def _folded(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    return lambda *arguments: reduce(combine, arguments)
+
+
+def _flat(x: Any, y: Any) -> tuple[float, float]:
+    return 0.0, 0.0
+
+
+def _piecewise(*pairs: tuple[Any, Any]) -> Any:
+    return reduce(lambda rest, pair: np.where(pair[1], pair[0], rest), reversed(pairs), np.nan)
+
+
+def _constant(value: Any, symbolic: Callable[..., Any], gives: Kind = Kind.NUMBER) -> Function:
+    return Function(lambda: value, symbolic, arguments=(0, 0), gives=gives)
+
+
+def _comparison(numeric: Callable[..., Any], symbolic: str, aliases: str = "") -> Function:
+    return Function(numeric, symbolic, arguments=(2, 2), aliases=aliases, gives=Kind.CONDITION)
+
+
+def _logic(numeric: Callable[..., Any], symbolic: str, arguments: tuple[int, int]) -> Function:
+    return Function(numeric, symbolic, arguments=arguments, takes=Kind.CONDITION, gives=Kind.CONDITION)
+
+
+def _bell(x: Any, height: float) -> tuple[Any, Any]:
+    slope = height * 2 / math.sqrt(math.pi) * np.exp(-x * x)
+    return slope, -2 * x * slope
+
+
+def _root_slopes(square: Any, half_its_slope: Any, sign: int) -> tuple[Any, Any]:
+    """For the inverse functions, whose first derivative is sign / sqrt(square)."""
+    return sign * square**-0.5, -sign * half_its_slope * square**-1.5
+
+
+def _real_cube_root(sp: Any, x: Any) -> Any:
+    return -sp.cbrt(-x) if x.could_extract_minus_sign() else sp.cbrt(x)
+
+
+TWO, SEVERAL = (2, 2), (1, MANY)
+
+# fmt: off
+FUNCTIONS: dict[str, Function] = {
+    "add": Function(_folded(np.add), "Add", arguments=(2, MANY), aliases="plus"),
+    "mul": Function(_folded(np.multiply), "Mul", arguments=(2, MANY), aliases="multiply mult"),
+    "pow": Function(np.power, "Pow", arguments=TWO, aliases="power"),
+    "sub": Function(np.subtract, lambda sp, a, b: a - b, arguments=TWO, aliases="subtract"),
+    "div": Function(np.divide, lambda sp, a, b: a / b, arguments=TWO, aliases="divide rational"),
+    "neg": Function(np.negative, lambda sp, x: -x, aliases="negative"),
+    "inv": Function(np.reciprocal, lambda sp, x: 1 / x, aliases="reciprocal"),
+    "square": Function(np.square, lambda sp, x: x**2),
+    "cube": Function(lambda x: x**3, lambda sp, x: x**3),
+    "sqrt": Function(np.sqrt, lambda sp, x: sp.sqrt(x)),
+    "cbrt": Function(np.cbrt, _real_cube_root),
+    "aq": Function(lambda a, b: a / np.hypot(1, b), lambda sp, a, b: a / sp.sqrt(1 + b**2), arguments=TWO),
+    "sqrtabs": Function(lambda x: np.sqrt(abs(x)), lambda sp, x: sp.sqrt(sp.Abs(x)), aliases="sqrt_abs"),
+    "logabs": Function(lambda x: np.log(abs(x)), lambda sp, x: sp.log(sp.Abs(x)), aliases="log_abs"),
+    "powabs": Function(lambda a, b: abs(a) ** b, lambda sp, a, b: sp.Abs(a) ** b, arguments=TWO,
+                       aliases="pow_abs"),
+
+    "exp": Function(np.exp, "exp", lambda x, y: (y, y)),
+    "exp2": Function(np.exp2, lambda sp, x: 2**x),
+    "expm1": Function(np.expm1, lambda sp, x: sp.exp(x) - 1),
+    "log": Function(lambda x, base=math.e: np.log(x) / np.log(base), "log", lambda x, y: (1 / x, -1 / x**2),
+                    arguments=(1, 2), aliases="ln"),
+    "log2": Function(np.log2, lambda sp, x: sp.log(x, 2)),
+    "log10": Function(np.log10, lambda sp, x: sp.log(x, 10)),
+    "log1p": Function(np.log1p, lambda sp, x: sp.log(1 + x)),
+    "sigmoid": Function(lambda x: 1 / (1 + np.exp(-x)), lambda sp, x: 1 / (1 + sp.exp(-x)), aliases="expit"),
+    "erf": Function(np.vectorize(math.erf, otypes=[float]), "erf", lambda x, y: _bell(x, 1)),
+    "erfc": Function(np.vectorize(math.erfc, otypes=[float]), "erfc", lambda x, y: _bell(x, -1)),
+
+    "sin": Function(np.sin, "sin", lambda x, y: (np.cos(x), -y)),
+    "cos": Function(np.cos, "cos", lambda x, y: (-np.sin(x), -y)),
+    "tan": Function(np.tan, "tan", lambda x, y: (1 + y * y, 2 * y * (1 + y * y))),
+    "cot": Function(lambda x: 1 / np.tan(x), "cot", lambda x, y: (-1 - y * y, 2 * y * (1 + y * y))),
+    "sec": Function(lambda x: 1 / np.cos(x), "sec", lambda x, y: (y * np.tan(x), 2 * y**3 - y)),
+    "csc": Function(lambda x: 1 / np.sin(x), "csc", lambda x, y: (-y / np.tan(x), 2 * y**3 - y)),
+    "sinh": Function(np.sinh, "sinh", lambda x, y: (np.cosh(x), y)),
+    "cosh": Function(np.cosh, "cosh", lambda x, y: (np.sinh(x), y)),
+    "tanh": Function(np.tanh, "tanh", lambda x, y: (1 - y * y, -2 * y * (1 - y * y))),
+    "coth": Function(lambda x: 1 / np.tanh(x), "coth", lambda x, y: (1 - y * y, -2 * y * (1 - y * y))),
+    "sech": Function(lambda x: 1 / np.cosh(x), "sech", lambda x, y: (-y * np.tanh(x), y - 2 * y**3)),
+    "csch": Function(lambda x: 1 / np.sinh(x), "csch", lambda x, y: (-y / np.tanh(x), y + 2 * y**3)),
+
+    "asin": Function(np.arcsin, "asin", lambda x, y: _root_slopes(1 - x * x, -x, 1), aliases="arcsin"),
+    "acos": Function(np.arccos, "acos", lambda x, y: _root_slopes(1 - x * x, -x, -1), aliases="arccos"),
+    "atan": Function(np.arctan, "atan", lambda x, y: (1 / (1 + x * x), -2 * x / (1 + x * x) ** 2),
+                     aliases="arctan"),
+    "acot": Function(lambda x: np.arctan(1 / x), "acot",
+                     lambda x, y: (-1 / (1 + x * x), 2 * x / (1 + x * x) ** 2), aliases="arccot"),
+    "asec": Function(lambda x: np.arccos(1 / x), "asec",
+                     lambda x, y: _root_slopes(x**4 - x * x, 2 * x**3 - x, 1), aliases="arcsec"),
+    "acsc": Function(lambda x: np.arcsin(1 / x), "acsc",
+                     lambda x, y: _root_slopes(x**4 - x * x, 2 * x**3 - x, -1), aliases="arccsc"),
+    "asinh": Function(np.arcsinh, "asinh", lambda x, y: _root_slopes(x * x + 1, x, 1), aliases="arcsinh"),
+    "acosh": Function(np.arccosh, "acosh", lambda x, y: _root_slopes(x * x - 1, x, 1), aliases="arccosh"),
+    "atanh": Function(np.arctanh, "atanh", lambda x, y: (1 / (1 - x * x), 2 * x / (1 - x * x) ** 2),
+                      aliases="arctanh"),
+    "acoth": Function(lambda x: np.arctanh(1 / x), "acoth",
+                      lambda x, y: (1 / (1 - x * x), 2 * x / (1 - x * x) ** 2), aliases="arccoth"),
+    "asech": Function(lambda x: np.arccosh(1 / x), "asech",
+                      lambda x, y: _root_slopes(x * x - x**4, x - 2 * x**3, -1), aliases="arcsech"),
+    "acsch": Function(lambda x: np.arcsinh(1 / x), "acsch",
+                      lambda x, y: _root_slopes(x * x + x**4, x + 2 * x**3, -1), aliases="arccsch"),
+    "atan2": Function(np.arctan2, "atan2", arguments=TWO, aliases="arctan2"),
+
+    "abs": Function(np.abs, "Abs", lambda x, y: (np.sign(x), 0.0), aliases="absolute fabs"),
+    "sign": Function(np.sign, "sign", _flat, aliases="sgn"),
+    "floor": Function(np.floor, "floor", _flat),
+    "ceil": Function(np.ceil, "ceiling", _flat, aliases="ceiling"),
+    "heaviside": Function(lambda x, at_zero=0.5: np.heaviside(x, at_zero), "Heaviside", _flat, (1, 2)),
+    "min": Function(_folded(np.minimum), "Min", arguments=SEVERAL, aliases="minimum fmin"),
+    "max": Function(_folded(np.maximum), "Max", arguments=SEVERAL, aliases="maximum fmax"),
+    "relu": Function(lambda x: np.maximum(x, 0), lambda sp, x: sp.Max(0, x)),
+    "piecewise": Function(_piecewise, "Piecewise", arguments=SEVERAL, takes=Kind.PAIR),
+
+    # SymPy prints these where it cannot tell that a value is real. Here every value is.
+    "re": Function(np.positive, "re", lambda x, y: (1.0, 0.0)),
+    "conjugate": Function(np.positive, "conjugate", lambda x, y: (1.0, 0.0)),
+    "im": Function(lambda x: 0 * x, "im", _flat),
+    "arg": Function(lambda x: np.arctan2(0.0, x), "arg", _flat),
+
+    "lt": _comparison(operator.lt, "StrictLessThan"),
+    "le": _comparison(operator.le, "LessThan"),
+    "gt": _comparison(operator.gt, "StrictGreaterThan"),
+    "ge": _comparison(operator.ge, "GreaterThan"),
+    "eq": _comparison(operator.eq, "Equality"),
+    "ne": _comparison(operator.ne, "Unequality"),
+    "and": _logic(_folded(np.logical_and), "And", SEVERAL),
+    "or": _logic(_folded(np.logical_or), "Or", SEVERAL),
+    "not": _logic(np.logical_not, "Not", (1, 1)),
+    "ite": _logic(np.where, "ITE", (3, 3)),
+
+    # What follows cannot be called by name.
+    "(pi)": _constant(np.float64(math.pi), lambda sp: sp.pi),
+    "(e)": _constant(np.float64(math.e), lambda sp: sp.E),
+    "(true)": _constant(np.True_, lambda sp: sp.true, Kind.CONDITION),
+    "(false)": _constant(np.False_, lambda sp: sp.false, Kind.CONDITION),
+    "(pair)": Function(lambda *pair: pair, lambda sp, *pair: pair, arguments=TWO, gives=Kind.PAIR),
+    # A power such as x**(1/3), taken as the real root, which keeps the sign of x.
+    "(odd root)": Function(lambda a, b: np.sign(a) * abs(a) ** b, lambda sp, a, b: a**b, arguments=TWO),
+}
+# fmt: on
+
+SPELLINGS = {alias: name for name, entry in FUNCTIONS.items() for alias in (name, *entry.aliases.split())}
+CONSTANTS = {
+    "pi": "(pi)",
+    "Pi": "(pi)",
+    "PI": "(pi)",
+    "E": "(e)",
+    "e": "(e)",
+    "True": "(true)",
+    "False": "(false)",
+}
+PREFIXES = ("np", "numpy", "math", "sp", "sympy")

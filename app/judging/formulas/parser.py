@@ -1,0 +1,217 @@
+"""Text to a program, by the shunting-yard method: one pass, in time linear in the length."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import NoReturn
+
+from app.judging.formulas.functions import CONSTANTS, FUNCTIONS, MANY, PREFIXES, SPELLINGS, Kind
+from app.judging.formulas.program import FEATURE, NUMBER, Program, Step, number
+from app.judging.outcomes import InvalidFormula
+
+MAX_CHARACTERS = 200_000
+MAX_LEVELS = 200
+
+TOKEN = re.compile(
+    r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+      | (?P<name>[^\W\d]\w*+(?:\.[^\W\d]\w*+)*+)(?P<call>\s*+\()?
+      | (?P<sign>\*\*|[<>=!]=|\S)""",
+    re.VERBOSE,
+)
+COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
+# Each sign's function, and how tightly it binds.
+INFIX = {
+    "|": ("or", 1),
+    "&": ("and", 2),
+    **{sign: (name, 4) for sign, name in COMPARISONS.items()},
+    "+": ("add", 5),
+    "-": ("sub", 5),
+    "*": ("mul", 6),
+    "/": ("div", 6),
+    "**": ("pow", 8),
+    "^": ("pow", 8),
+}
+PREFIX = {"~": ("not", 3), "-": ("neg", 7)}
+NOT_FINITE = {"nan", "inf", "infinity", "oo", "zoo"}
+ONLY_IN_PIECEWISE = "comparisons and & | ~ stand only in a Piecewise condition"
+NOT_ONE_NUMBER = "a formula gives one number, not a list"
+
+
+def parse(text: str, features: Sequence[str]) -> Program:
+    if len(text) > MAX_CHARACTERS:
+        raise InvalidFormula(f"The formula has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
+    if not text.strip():
+        raise InvalidFormula("The formula is empty.")
+    return _Parser(text, features).read()
+
+
+@dataclass(slots=True)
+class _Open:
+    """An operator that waits for its right side, or with `binding` 0, a bracket that waits for its end."""
+
+    function: str | None
+    binding: int
+    arguments: int
+    position: int
+
+
+class _Parser:
+    def __init__(self, text: str, features: Sequence[str]) -> None:
+        self.text = text
+        self.features = dict.fromkeys(features)
+        self.steps: list[Step] = []
+        self.kinds: list[Kind] = []
+        self.open: list[_Open] = []
+        self.brackets = self.powers = self.position = 0
+
+    def read(self) -> Program:
+        has_value = False
+        for token in TOKEN.finditer(self.text):
+            self.position = token.start()
+            has_value = self.after_value(token[0]) if has_value else self.before_value(token)
+        if not has_value:
+            self.refuse("it ends where a value should follow")
+        self.close_operators(1)
+        if self.open:
+            self.refuse("a bracket is never closed", self.open[-1].position)
+        if self.kinds != [Kind.NUMBER]:
+            cause = ONLY_IN_PIECEWISE if self.kinds == [Kind.CONDITION] else NOT_ONE_NUMBER
+            self.refuse(f"its result is {self.kinds[0]}, but {cause}", 0)
+        return self.steps
+
+    def before_value(self, token: re.Match[str]) -> bool:
+        """Takes a token where a value has to begin. True where that value is now complete."""
+        if token["call"]:
+            self.open_bracket(self.function(token["name"]))
+        elif token["name"] or token["number"]:
+            step = self.name(token[0]) if token["name"] else self.number(token[0])
+            self.steps.append(step)
+            self.kinds.append(FUNCTIONS[step[0]].gives if step[0] in FUNCTIONS else Kind.NUMBER)
+            return True
+        elif token[0] == "(":
+            self.open_bracket(None)
+        elif token[0] in PREFIX:
+            self.open.append(_Open(*PREFIX[token[0]], 1, self.position))
+        elif token[0] == "[":
+            self.refuse(NOT_ONE_NUMBER)
+        elif token[0] in INFIX or token[0] in "),":
+            if token[0] != "+":
+                self.refuse(f"a value is missing before {token[0]!r}")
+        else:
+            self.refuse(f"{token[0]!r} has no meaning in a formula")
+        return False
+
+    def after_value(self, token: str) -> bool:
+        if token in INFIX:
+            function, binding = INFIX[token]
+            if function != "pow":  # which groups from the right, and binds tightest
+                self.close_operators(binding)
+            elif (powers := self.powers + 1) > MAX_LEVELS:
+                self.refuse(f"it has more than {MAX_LEVELS} levels of powers")
+            else:
+                self.powers = powers
+            self.open.append(_Open(function, binding, 2, self.position))
+            return False
+        if token in (",", ")"):
+            self.close_operators(1)
+            if not self.open:
+                self.refuse(NOT_ONE_NUMBER if token == "," else "a bracket is closed that was never opened")
+            if token == ",":
+                self.open[-1].arguments += 1
+            else:
+                self.close_bracket()
+            return token == ")"
+        if token == "(" or token[0].isalnum() or token[0] == "_":
+            self.refuse(f"an operator is missing before {token[:40]!r}; write a product with *")
+        if token == "=":
+            self.refuse("it holds '='; give the right-hand side only")
+        self.refuse(f"{token[:40]!r} has no meaning after a value")
+
+    def number(self, digits: str) -> Step:
+        value = float(digits)
+        if math.isinf(value):
+            self.refuse(f"the constant {digits[:40]} is not finite")
+        if digits.isdecimal():
+            return NUMBER, digits.lstrip("0") or "0"
+        # SymPy would work with every digit of a very long or very small number.
+        return number(value) if value == 0 or len(digits) > 40 else (NUMBER, digits)
+
+    def name(self, written: str) -> Step:
+        name = unicodedata.normalize("NFKC", written)
+        if name in self.features:
+            return FEATURE, name
+        bare = _without_prefix(name)
+        if bare in CONSTANTS:
+            return CONSTANTS[bare], 0
+        if bare.lower() in NOT_FINITE:
+            self.refuse(f"the constant {name} is not finite")
+        if bare == "I":
+            self.refuse("I is not a real number")
+        self.refuse(f"the name {name[:60]} is unknown", advice=self.feature_list())
+
+    def function(self, written: str) -> str:
+        name = _without_prefix(written).lower()
+        if name in SPELLINGS:
+            return SPELLINGS[name]
+        if written in self.features:
+            self.refuse(f"{written} is a feature, not a function; write a product with *")
+        similar = get_close_matches(name[:60], SPELLINGS, n=1, cutoff=0.75)
+        advice = f"Did you mean {similar[0]}?" if similar else ""
+        self.refuse(f"the function {written[:60]} is unknown", advice=advice)
+
+    def open_bracket(self, function: str | None) -> None:
+        self.brackets += 1
+        if self.brackets > MAX_LEVELS:
+            self.refuse(f"it has more than {MAX_LEVELS} levels of brackets")
+        self.open.append(_Open(function, 0, 1, self.position))
+
+    def close_bracket(self) -> None:
+        self.brackets -= 1
+        bracket = self.open.pop()
+        if bracket.function:
+            self.apply(bracket)
+        elif bracket.arguments == 2 and self.kinds[-2:] == [Kind.NUMBER, Kind.CONDITION]:
+            self.steps.append(("(pair)", 2))
+            self.kinds[-2:] = [Kind.PAIR]
+        elif bracket.arguments > 1:
+            self.refuse(f"{NOT_ONE_NUMBER}; only Piecewise takes (value, condition) pairs", bracket.position)
+
+    def close_operators(self, binding: int) -> None:
+        while self.open and self.open[-1].binding >= binding:
+            operator = self.open.pop()
+            self.powers -= operator.function == "pow"
+            self.apply(operator)
+
+    def apply(self, call: _Open) -> None:
+        assert call.function
+        function = FUNCTIONS[call.function]
+        fewest, most = function.arguments
+        if not fewest <= call.arguments <= most:
+            wanted = f"{fewest}" if fewest == most else f"{fewest} or {'more' if most == MANY else most}"
+            self.refuse(f"{call.function} takes {wanted} argument(s), not {call.arguments}", call.position)
+        for kind in self.kinds[-call.arguments :]:
+            if kind != function.takes:
+                cause = f"; {ONLY_IN_PIECEWISE}" if Kind.CONDITION in (kind, function.takes) else ""
+                self.refuse(f"{kind} stands where {function.takes} belongs{cause}", call.position)
+        self.steps.append((call.function, call.arguments))
+        self.kinds[-call.arguments :] = [function.gives]
+
+    def feature_list(self) -> str:
+        names = list(self.features)
+        if len(names) > 30:
+            return f"The features are {', '.join(names[:29])} and {len(names) - 29} more, up to {names[-1]}."
+        return f"The features are {', '.join(names)}." if names else "There are no features."
+
+    def refuse(self, cause: str, position: int | None = None, advice: str = "") -> NoReturn:
+        position = self.position if position is None else position
+        around = " ".join(self.text[max(position - 20, 0) : position + 30].split())
+        where = f"at character {position + 1}, near {around!r}"
+        raise InvalidFormula(f"The formula cannot be read: {cause} ({where}). {advice}".strip())
+
+
+def _without_prefix(name: str) -> str:
+    prefix, dot, rest = name.partition(".")
+    return rest if dot and prefix.lower() in PREFIXES else name

@@ -1,0 +1,151 @@
+"""Between programs and SymPy trees. SymPy can take any time over a stranger's formula: call this in a child."""
+
+import math
+from typing import Any
+
+import sympy
+
+from app.judging.formulas.functions import FUNCTIONS
+from app.judging.formulas.program import FEATURE, NUMBER, Program, Step, interpret, number
+from app.judging.outcomes import InvalidFormula
+
+# Far beyond any double, yet still quick to compute with.
+MAX_BITS = 100_000
+NOT_FINITE = (
+    "The formula holds a constant that is not finite: a division by zero, log(0) or a number too large."
+)
+NOT_REAL = (
+    "The formula holds a value that is not a real number, such as the root or logarithm of a negative one."
+)
+
+CLASSES = {
+    getattr(sympy, entry.symbolic): name
+    for name, entry in FUNCTIONS.items()
+    if isinstance(entry.symbolic, str)
+}
+CLASSES[sympy.functions.elementary.piecewise.ExprCondPair] = "(pair)"
+CLASSES |= {
+    type(entry.symbolic(sympy)): name
+    for name, entry in FUNCTIONS.items()
+    if entry.arguments == (0, 0) and callable(entry.symbolic)
+}
+
+
+class _Terms(list[Any]):
+    """A sum that is still growing. Adding its terms one by one would take quadratic time."""
+
+
+def to_sympy(program: Program, real: bool) -> sympy.Expr:
+    """The tree that Python's operators would build from the same text."""
+
+    def leaf(kind: str, text: str) -> Any:
+        if kind == FEATURE:
+            return sympy.Symbol(text, real=True) if real else sympy.Symbol(text)
+        return sympy.Integer(int(text)) if text.isdecimal() else sympy.Float(text)
+
+    try:
+        return _summed(interpret(program, leaf, _apply))
+    except (ZeroDivisionError, OverflowError):
+        raise InvalidFormula(NOT_FINITE) from None
+    except (TypeError, ValueError):  # how SymPy declines to compare what is not real
+        raise InvalidFormula(NOT_REAL) from None
+
+
+def _apply(name: str, arguments: list[Any]) -> Any:
+    if name in ("add", "sub"):
+        first, *rest = arguments
+        terms = first if isinstance(first, _Terms) else _Terms([first])
+        terms.extend(_summed(term) if name == "add" else -_summed(term) for term in rest)
+        return terms
+    arguments = [_summed(argument) for argument in arguments]
+    if name in ("pow", "powabs", "exp2"):
+        _refuse_huge_power(arguments[0] if len(arguments) == 2 else sympy.Integer(2), arguments[-1])
+    build = FUNCTIONS[name].symbolic
+    result = getattr(sympy, build)(*arguments) if isinstance(build, str) else build(sympy, *arguments)
+    if isinstance(result, sympy.Number) and (not result.is_finite or _bits(result) > MAX_BITS):
+        raise InvalidFormula(NOT_FINITE)
+    if result is sympy.zoo:
+        raise InvalidFormula(NOT_FINITE)
+    return result
+
+
+def _summed(value: Any) -> Any:
+    return sympy.Add(*value) if isinstance(value, _Terms) else value
+
+
+def _bits(value: sympy.Number) -> float:
+    if isinstance(value, sympy.Rational):
+        return math.log2(max(abs(value.p), value.q))
+    _, _, exponent, digits = value._mpf_
+    return exponent + digits
+
+
+def _refuse_huge_power(base: sympy.Expr, exponent: sympy.Expr) -> None:
+    """SymPy raises a whole number or a fraction exactly, which for `9**9**9` takes minutes."""
+    if not exponent.is_Rational:
+        return
+    for factor in sympy.Mul.make_args(base):
+        root, power = (factor, 1) if factor.is_Rational else factor.as_base_exp()
+        if (
+            root.is_Rational
+            and (power * exponent).is_Rational
+            and _bits(root) * abs(power * exponent) > MAX_BITS
+        ):
+            raise InvalidFormula(NOT_FINITE)
+
+
+def to_program(expression: sympy.Basic) -> Program:
+    steps: list[Step] = []
+    waiting: list[Any] = [expression]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, tuple):
+            steps.append(node)
+        elif node.is_Symbol:
+            steps.append((FEATURE, node.name))
+        elif node.is_Integer and node.p.bit_length() < 1000:
+            steps.append((NUMBER, str(node.p)))
+        elif node.is_Rational and _bits(node) < 1000:
+            steps += [(NUMBER, str(node.p)), (NUMBER, str(node.q)), ("div", 2)]
+        elif node.is_Number:
+            steps.append(number(node))
+        elif node.is_Pow and node.exp.is_Rational and node.exp.q > 1 and node.exp.q % 2:
+            waiting += [("(odd root)" if node.exp.p % 2 else "powabs", 2), node.exp, node.base]
+        elif type(node) in CLASSES:
+            waiting += [(CLASSES[type(node)], len(node.args)), *reversed(node.args)]
+        else:
+            raise InvalidFormula(NOT_REAL if node is sympy.I else NOT_FINITE)
+    return steps
+
+
+def count_nodes(expression: sympy.Basic) -> int:
+    count, waiting = 0, [expression]
+    while waiting:
+        count += 1
+        waiting.extend(waiting.pop().args)
+    return count
+
+
+def is_plain_linear(expression: sympy.Expr) -> bool:
+    """Whether this is a sum of features, each alone or times a float other than 1, and perhaps a number.
+
+    `simplify` gives such a sum back in the same shape. Its terms share no feature, so only a number could be
+    factored out, and SymPy multiplies a number into a sum again at once. It does turn `1.0*x` into `x`.
+    """
+
+    def is_plain(term: sympy.Expr) -> bool:
+        factor, rest = term.as_coeff_Mul()
+        return term.is_Atom or (rest.is_Symbol and factor.is_Float and abs(abs(float(factor)) - 1) > 1e-9)
+
+    terms = sympy.Add.make_args(expression)
+    return all(is_plain(term) and not term.is_NumberSymbol for term in terms)
+
+
+def round_floats(expression: sympy.Expr) -> sympy.Expr:
+    """To 3 decimals, and those under 0.001 to 0."""
+    floats = expression.atoms(sympy.Float)
+    rounded = {value: sympy.S.Zero if abs(value) < 0.001 else round(value, 3) for value in floats}
+    try:
+        return expression.xreplace(rounded)
+    except (TypeError, ValueError, ZeroDivisionError):  # a condition, min or max now divides by zero
+        return expression
