@@ -37,6 +37,7 @@ class Settings(MachineSettings):
     trusted_proxies: str = "127.0.0.1"
     metrics_token: SecretStr | None = None
     log_format: Literal["text", "json"] = "text"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     smtp_host: str | None = None
     smtp_port: int = 587

@@ -1,0 +1,119 @@
+"""The Celery app. A task carries no data: it claims jobs from the database until its lane has none left."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+
+from celery import Celery, signals
+
+from app.accounts.mail import deliver
+from app.faults import Abandoned, PortalFault
+from app.jobs import leases
+from app.jobs.claiming import claim, slots
+from app.jobs.queue import LANES
+from app.judging.scoring import warm_up
+from app.leaderboard.standings import refresh_standings, refresh_uncertainty
+from app.logs import configure_logging
+from app.portal import QUEUE, Portal, Work, broker_url
+from app.store.tables.jobs import Job, Kind, Worker
+from app.submissions.setbacks import note_fault
+from tasks.health import ailment
+from tasks.holding import Hold
+from tasks.keeper import own_queue
+from tasks.preparing import prepare
+from tasks.running import run, score
+from tasks.worker_settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+Step = Callable[[Hold, WorkerSettings], None]
+
+
+def _in_one_transaction(use_case: Callable[[Work, Job], None]) -> Step:
+    def step(hold: Hold, _settings: WorkerSettings) -> None:
+        with hold.portal.work() as work:
+            use_case(work, hold.job)
+            leases.finish(work, hold.job)
+
+    return step
+
+
+STEPS: dict[Kind, Step] = {
+    Kind.BUILD: prepare,
+    Kind.RUN: run,
+    Kind.SCORE: score,
+    Kind.STANDINGS: _in_one_transaction(lambda work, job: refresh_standings(work, job.subject_id)),
+    Kind.UNCERTAINTY: _in_one_transaction(lambda work, job: refresh_uncertainty(work, job.subject_id)),
+    Kind.MAIL: _in_one_transaction(deliver),
+}
+
+
+@cache
+def _portal() -> Portal:
+    """Made after the fork, so that no two processes share a connection."""
+    return Portal(WorkerSettings())
+
+
+def work_off(lane: str, settings: WorkerSettings) -> None:
+    portal = _portal()
+    while True:
+        with portal.work() as work:
+            job = claim(work, settings.name, lane)
+        if job is None:
+            return
+        portal.send(lane)  # another slot may be free too
+        if not _perform(portal, settings, job):
+            return
+
+
+def _perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
+    facts = {"job": job.id, "kind": job.kind, "subject": job.subject_id, "try": job.tries}
+    try:
+        with Hold(portal, job) as hold:
+            STEPS[job.kind](hold, settings)
+        log.info("Did %s %d", job.kind, job.subject_id, extra=facts)
+    except Abandoned:
+        log.info("Dropped %s %d: it is no longer ours", job.kind, job.subject_id, extra=facts)
+    except Exception as error:  # their faults are results, so whatever is raised is ours
+        if not isinstance(error, PortalFault):
+            log.exception("Failed at %s %d", job.kind, job.subject_id, extra=facts)
+        unwell = ailment(portal, settings)
+        with portal.work() as work:
+            if unwell:
+                leases.hand_back(work, job)
+            else:
+                note_fault(work, job, str(error) or type(error).__name__)
+            work.tasks.clear()
+        return False
+    return True
+
+
+def main() -> None:
+    settings = WorkerSettings()
+    signals.setup_logging.connect(lambda **_: configure_logging(settings), weak=False)
+    celery = Celery("srarena", broker=broker_url(settings))
+    celery.conf.update(
+        task_ignore_result=True,
+        task_acks_late=False,  # so a ten-hour run never meets Redis's redelivery
+        worker_prefetch_multiplier=1,
+        worker_enable_remote_control=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+    )
+    for lane in LANES:
+        celery.task(name=f"srarena.{lane}")(lambda lane=lane: work_off(lane, settings))
+    warm_up()
+    room = slots(Worker(cpus=settings.worker_cpus, build_slots=settings.build_slots))
+    options = {
+        "hostname": settings.name,
+        "queues": f"{QUEUE},{own_queue(settings)}",
+        # One more than all lanes can fill, so that a message always finds a process.
+        "concurrency": sum(room.values()) + 1,
+    }
+    flags = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    celery.start(["--quiet", "worker", *flags, *(f"--{name}={value}" for name, value in options.items())])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""A worker's housekeeping: its sign of life, the sweeper, and noticing work that no message announced.
+
+It runs beside Celery and not in it, so that it goes on while Redis is away.
+"""
+
+import logging
+import shutil
+import time
+from contextlib import suppress
+from datetime import timedelta
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from app.jobs import leases, workers
+from app.jobs.claiming import next_job
+from app.jobs.queue import LANES
+from app.portal import QUEUE, Portal, Work
+from app.store.tables.jobs import Worker
+from app.submissions.setbacks import note_fault
+from app.submissions.sweeping import sweep
+from tasks.health import ailment
+from tasks.worker_settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 2
+_STALE_SCRATCH = timedelta(days=1)
+
+
+def own_queue(settings: WorkerSettings) -> str:
+    return f"{QUEUE}.{settings.name}"
+
+
+class Keeper:
+    def __init__(self, portal: Portal, settings: WorkerSettings) -> None:
+        self._portal, self._settings = portal, settings
+        self._swept_at = 0.0
+
+    def start(self) -> None:
+        with self._portal.work() as work:
+            # It was killed while it held these. There is no need to wait for their leases to lapse.
+            for job in workers.held_by(work, self._settings.name):
+                note_fault(work, job, f"The worker {job.worker} was killed during this job.")
+            self._report(work, "").draining = False
+        for left in self._portal.scratch_dir.glob("*"):
+            with suppress(OSError):
+                if time.time() - left.stat().st_mtime > _STALE_SCRATCH.total_seconds():
+                    shutil.rmtree(left)
+
+    def tick(self) -> None:
+        if time.monotonic() - self._swept_at < _SWEEP_SECONDS:
+            return
+        self._swept_at = time.monotonic()
+        try:
+            trouble = ailment(self._portal, self._settings)
+            with self._portal.work() as work:
+                worker = self._report(work, trouble)
+            sweep(self._portal)
+            with self._portal.work() as work:
+                waiting = [lane for lane in LANES if next_job(work, worker, lane)]
+        except SQLAlchemyError as error:
+            log.warning("The database does not answer: %s", error)
+            return
+        for lane in waiting:
+            self._portal.send(lane, own_queue(self._settings))
+
+    def stop(self) -> None:
+        """Call it once Celery has ended: the jobs go back to the queue, at no cost to them."""
+        with suppress(SQLAlchemyError), self._portal.work() as work:
+            for job in workers.held_by(work, self._settings.name):
+                leases.hand_back(work, job)
+            self._report(work, "").seen_at = work.now - workers.ONLINE_FOR
+
+    def _report(self, work: Work, trouble: str) -> Worker:
+        settings, disk = self._settings, shutil.disk_usage(self._settings.data_dir)
+        return workers.report(
+            work,
+            settings.name,
+            cpus=settings.worker_cpus,
+            memory_mb=settings.worker_memory_mb,
+            build_slots=settings.build_slots,
+            ailment=trouble,
+            disk_free_bytes=disk.free,
+            disk_total_bytes=disk.total,
+        )
