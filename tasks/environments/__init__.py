@@ -1,0 +1,1 @@
+"""Builds, caches and packs the environments that entries run in."""

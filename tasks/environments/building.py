@@ -1,0 +1,135 @@
+"""Builds an entry, layer by layer: conda packages, its files, pip, install.sh, and the first import."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from app.formats.entry import Entry
+from tasks.environments import recipes
+from tasks.environments.cache import BuiltEntry, Layer, fresh_name, open_cache
+from tasks.environments.eviction import tidy
+from tasks.environments.failures import Failure, StepFailed, failure
+from tasks.environments.shared_layers import base_layers, check_sources, conda_layers, listed_packages
+from tasks.environments.steps import TOOLS, Step, Workshop
+from tasks.sandbox.locks import Wanted, always
+from tasks.sandbox.plan import ENTRY, HARNESS, PREFIX
+from tasks.settings import BuildSettings
+
+__all__ = ["Build", "Failure", "build_entry", "prepare_base"]
+
+# In the entry's folder, since pip reads `-r other.txt` from beside the file that says so.
+_PIP_LINES = ".environment-pip.txt"
+
+
+@dataclass(frozen=True)
+class Build:
+    key: str  # names this very result: building again after an eviction gives another key
+    packages: list[str]  # conda's as name=version=build, then pip's as name==version
+
+
+def build_entry(
+    entry: Entry, owner: str, settings: BuildSettings, log: Callable[[str], None], wanted: Wanted = always
+) -> Build | Failure:
+    """`log` gets whole lines, with their line ends. Raises PortalFault where the fault is ours."""
+    for channel in recipes.dropped_channels(entry.environment.channels, settings.channels):
+        log(f"Dropped the channel {channel}: it is not on this portal's list\n")
+    with open_cache(settings) as cache:
+        tidy(cache)
+        with cache.recipe(("entry", owner, entry.digest, settings.channels), wanted) as recipe:
+            if built := cache.hold_build(recipe.read_text()):
+                log("These very files are already built\n")
+            else:
+                try:
+                    built = _build(Workshop(cache, log, wanted, check_sources), entry, owner)
+                except StepFailed as failed:
+                    return failed.failure
+                recipe.write_text(built.key)
+        tidy(cache)
+        return Build(built.key, built.packages)
+
+
+def prepare_base(settings: BuildSettings, wanted: Wanted = always) -> None:
+    """Builds the environment that entries without conda dependencies share."""
+    with open_cache(settings) as cache:
+        base_layers(Workshop(cache, lambda text: None, wanted))
+
+
+def _build(shop: Workshop, entry: Entry, owner: str) -> BuiltEntry:
+    linked, compiled = conda_layers(shop, recipes.conda_specs(entry.environment.conda, shop.log))
+    stack = [linked, compiled, _files_layer(shop, entry)]
+    made_from: tuple[object, ...] = (owner, compiled.name, shop.cache.settings.pip_index_url)
+    for step, depends_on in _install_steps(entry):
+        stack.append(_install_layer(shop, entry, step, stack, (*made_from, depends_on)))
+        made_from = (owner, stack[-1].name)
+
+    def facts(report: dict[str, Any]) -> dict[str, Any]:
+        if report.get("imported") is not True:
+            message = f"{entry.module}.py ended the process while it was imported."
+            raise StepFailed(
+                failure("import", message, "", "Keep scripts under `if __name__ == '__main__':`.")
+            )
+        added = [package for package in listed_packages(report) if package not in compiled.facts["python"]]
+        below = [layer.name for layer in stack]
+        return {"below": below, "module": entry.module, "packages": linked.facts["conda"] + added}
+
+    shop.log(f"Importing {entry.module}.py\n")
+    script = f"python {HARNESS}/run_entry.py import {entry.module} && {TOOLS} compile {ENTRY} && {TOOLS} list"
+    built = shop.cache.hold_build(shop.make(Step("import", script), stack, fresh_name(), facts).name)
+    assert built
+    return built
+
+
+def _files_layer(shop: Workshop, entry: Entry) -> Layer:
+    with shop.cache.scratch() as scratch:
+        shutil.copytree(
+            entry.folder,
+            scratch / "layer" / "entry",
+            symlinks=True,
+            dirs_exist_ok=True,
+            copy_function=shutil.copy,
+        )
+        return shop.cache.publish(scratch, fresh_name(), {})
+
+
+def _install_steps(entry: Entry) -> list[tuple[Step, object]]:
+    """Each step that has something to do, and what its result depends on."""
+    steps: list[tuple[Step, object]] = []
+    section = list(entry.environment.pip)
+    listed = recipes.commands_in(recipes.text_of(entry, "requirements.txt"))
+    if section or listed:
+        # One after the other, as conda and the 2022 scripts did, so that the later pin wins.
+        lines = ["set -e"]
+        if section:
+            lines += [f"cp {HARNESS}/pip.txt {_PIP_LINES}", f"python -m pip install -r {_PIP_LINES}"]
+            lines += [f"rm {_PIP_LINES}"]
+        if listed:
+            lines += ["python -m pip install -r requirements.txt"]
+        step = Step("pip", "\n".join(lines), {f"{HARNESS}/pip.txt": "\n".join(section).encode()})
+        own_files = recipes.uses_own_files(section + listed) and recipes.digest_of_sources(entry)
+        steps.append((step, ("pip", section, listed, own_files)))
+    script = recipes.text_of(entry, "install.sh")
+    if recipes.commands_in(script):
+        step = Step("install.sh", f"bash install.sh && {TOOLS} compile {PREFIX}")
+        reads_regressor = recipes.names_regressor(script, entry.module)
+        steps.append(
+            (step, ("script", entry.digest if reads_regressor else recipes.digest_of_sources(entry)))
+        )
+    return steps
+
+
+def _install_layer(shop: Workshop, entry: Entry, step: Step, below: list[Layer], made_from: object) -> Layer:
+    with shop.cache.recipe(made_from, shop.wanted) as recipe:
+        layer = shop.cache.hold(recipe.read_text())
+        # A layer with its own copy of the regressor would hide the new one.
+        if layer and (layer.facts["for"] == entry.digest or not _covers_regressor(layer, entry)):
+            shop.log(f"The {step.name} step is unchanged, so its result is used again\n")
+            return layer
+        shop.log(f"Running {step.name}\n")
+        layer = shop.make(step, below, fresh_name(), lambda report: {"for": entry.digest})
+        recipe.write_text(layer.name)
+        return layer
+
+
+def _covers_regressor(layer: Layer, entry: Entry) -> bool:
+    return any(path.name == f"{entry.module}.py" for path in layer.folder.glob("entry/*"))

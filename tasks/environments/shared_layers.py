@@ -1,0 +1,104 @@
+"""The conda part of a build. It depends on no entry's files, so teams share it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from app.faults import PortalFault
+from tasks.environments.cache import Layer, name_for
+from tasks.environments.conda import Unsolvable, install_packages
+from tasks.environments.failures import StepFailed, failure
+from tasks.environments.recipes import BASE
+from tasks.environments.steps import TOOLS, Step, Workshop
+from tasks.sandbox.locks import lock_file
+from tasks.sandbox.output import printable
+from tasks.sandbox.plan import PREFIX
+from tasks.settings import MB
+
+
+def conda_layers(shop: Workshop, specs: Sequence[str]) -> list[Layer]:
+    """The packages as linked, and above them their link scripts' work and their byte code.
+
+    The first layer's files are hard links into the package cache, so no sandbox ever has it writable.
+    """
+    cache = shop.cache
+    with cache.recipe(("conda", sorted(specs), cache.settings.channels), shop.wanted) as recipe:
+        if linked := cache.hold(recipe.read_text()):
+            shop.log("The conda packages are already there\n")
+        else:
+            linked = _link(shop, specs)
+            recipe.write_text(linked.name)
+    name = name_for("compiled", linked.name)
+    with cache.recipe(name, shop.wanted) as recipe:
+        compiled = cache.hold(name)
+        if compiled is None:
+            shop.log("Compiling byte code\n")
+            has_scripts = any(linked.folder.glob("env/bin/.*-post-link.sh"))
+            step = Step(
+                "conda", f"{TOOLS} link && {TOOLS} compile {PREFIX} && {TOOLS} list", network=has_scripts
+            )
+            compiled = shop.make(step, [linked], name, lambda report: {"python": listed_packages(report)})
+            recipe.write_text(name)
+    return [linked, compiled]
+
+
+def base_layers(shop: Workshop) -> list[Layer]:
+    try:
+        return conda_layers(shop, BASE)
+    except StepFailed as failed:
+        raise PortalFault(
+            f"The base environment cannot be built. {failed}\n{failed.failure.log_tail}"
+        ) from None
+
+
+def listed_packages(report: dict[str, Any]) -> list[str]:
+    found = report.get("packages")
+    return [printable(str(package))[:300] for package in found[:5000]] if isinstance(found, list) else []
+
+
+def check_sources(shop: Workshop) -> None:
+    """Tries the pip index from a sandbox that holds nothing of the entry's, so no entry can sway the result."""
+    quiet = Workshop(shop.cache, lambda text: None, shop.wanted)
+    step = Step("pip", "python -m pip download --no-deps --retries 1 --timeout 20 --dest /tmp pip")
+    base = base_layers(quiet)
+    with shop.cache.scratch() as scratch:
+        ending = quiet.run(step, base, scratch, quiet.log)
+    if ending.fault and not (ending.proxy and ending.proxy.refused):
+        raise PortalFault(f"The pip index cannot be reached from this worker.\n{ending.log[-1000:]}")
+
+
+def _link(shop: Workshop, specs: Sequence[str]) -> Layer:
+    cache, settings = shop.cache, shop.cache.settings
+    shop.log(f"Solving {', '.join(specs)}\n")
+    with cache.scratch() as scratch, lock_file(cache.root / "downloads.lock", shop.wanted, shared=True):
+        try:
+            packages = install_packages(
+                specs,
+                settings.channels,
+                scratch / "layer" / "env",
+                prefix=PREFIX,
+                downloads=cache.downloads,
+                max_bytes=settings.build_disk_mb * MB // 2,  # they at least double when unpacked
+                log=shop.log,
+                wanted=shop.wanted,
+            )
+        except Unsolvable as error:
+            text = printable(str(error))
+            shop.log(f"{text}\n")
+            if set(specs) == set(BASE):
+                raise PortalFault(f"SRARENA_CHANNELS do not hold the base environment: {text}") from None
+            message = "The conda dependencies cannot be solved."
+            raise StepFailed(failure("conda", message, text, _solver_advice(text))) from None
+        return cache.publish(scratch, name_for(packages), {"conda": [package["pin"] for package in packages]})
+
+
+def _solver_advice(text: str) -> str:
+    if missing := re.match(r"[^\n]*No candidates were found for (.+?)\.?$", text, re.MULTILINE):
+        return (
+            f"No package matches `{missing[1].removesuffix(' *')}`. Check its spelling and version. "
+            "If it is a pip package, move it to the `pip:` section or to requirements.txt."
+        )
+    return (
+        f"Loosen or remove the pins that the log names. They must fit each other and the base: {', '.join(BASE)}. "
+        "Drop build strings, such as those that `conda env export` writes."
+    )

@@ -1,0 +1,148 @@
+"""Runs one step of a build in the sandbox, and freezes what it changed as a layer."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from app.faults import PortalFault
+from tasks.environments.cache import Cache, Layer
+from tasks.environments.failures import StepFailed, failure
+from tasks.sandbox.addresses import network_rule
+from tasks.sandbox.locks import Wanted
+from tasks.sandbox.output import printable
+from tasks.sandbox.plan import HARNESS, Breach, Limits, Plan, explain_breach
+from tasks.sandbox.proxy import PROXY_PORT, Proxy
+from tasks.sandbox.replies import parse_reply
+from tasks.sandbox.running import start_sandbox
+from tasks.sandbox.trees import UnreadableTree
+from tasks.settings import MB, BuildSettings
+
+TOOLS = f"python -I {HARNESS}/build_tools.py"
+_CERTIFICATES = (
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT"),
+)
+_FULL_DISK_BYTES = 32 * MB
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    script: str
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    network: bool = True
+
+
+@dataclass(frozen=True)
+class Ending:
+    fault: str | None  # completes "The step ..."; None where it went well
+    log: str
+    report: dict[str, Any]  # untrusted
+    proxy: Proxy | None
+
+
+@dataclass
+class Workshop:
+    """What the steps of one build share, its time limit included."""
+
+    cache: Cache
+    log: Callable[[str], None]
+    wanted: Wanted
+    # Asked when a step that used the network has failed. It raises PortalFault where the fault is ours.
+    check_sources: Callable[["Workshop"], None] | None = None
+    seconds_used: float = 0
+
+    @property
+    def limits(self) -> Limits:
+        settings = self.cache.settings
+        return Limits(settings.build_memory_mb, settings.build_disk_mb, tuple(os.sched_getaffinity(0)))
+
+    def make(
+        self, step: Step, below: Sequence[Layer], name: str, facts: Callable[[dict[str, Any]], dict[str, Any]]
+    ) -> Layer:
+        """Raises StepFailed where the fault is the entry's."""
+        with self.cache.scratch() as scratch:
+            ending = self.run(step, below, scratch, self.log)
+            fault = ending.fault
+            if fault is None:
+                try:
+                    return self.cache.publish(scratch, name, facts(ending.report))
+                except UnreadableTree:
+                    fault = explain_breach(Breach.UNREADABLE, self.limits, self.cache.settings)
+        if self.check_sources and ending.proxy and ending.proxy.used and _blames_network(ending.log):
+            self.check_sources(self)
+        raise StepFailed(failure(step.name, f"The {step.name} step {fault}.", ending.log))
+
+    def run(self, step: Step, below: Sequence[Layer], scratch: Path, log: Callable[[str], None]) -> Ending:
+        settings = self.cache.settings
+        proxy = Proxy(network_rule(settings))
+        variables = _variables(settings)
+        plan = Plan(
+            f"{TOOLS} listen {PROXY_PORT} || exit\n{step.script}" if step.network else step.script,
+            [layer.folder for layer in below],
+            self.limits,
+            variables,
+            step.files,
+            [variables[name] for name in _CERTIFICATES if variables.get(name, "").startswith("/")],
+            scratch,
+        )
+        began = time.monotonic()
+        report: dict[str, Any] = {}
+        with closing(proxy), start_sandbox(plan, settings, self.wanted, log) as sandbox:
+            sandbox.on_socket = proxy.serve if step.network else None
+            while (line := sandbox.receive(began + settings.build_seconds - self.seconds_used)) is not None:
+                report |= parse_reply(line)
+            sandbox.stop(Breach.TIME)
+            breach = sandbox.last_breach()
+        self.seconds_used += time.monotonic() - began
+        notes = "".join(f"{note}\n" for note in list(proxy.notes))
+        if notes:
+            log(notes)
+
+        fault = None
+        if breach is Breach.TIME:
+            fault = f"was stopped, because a build may take {settings.build_seconds:g} seconds"
+        elif breach:
+            fault = f"was stopped, because it {explain_breach(breach, self.limits, settings)}"
+        elif shutil.disk_usage(scratch).free < _FULL_DISK_BYTES:
+            raise PortalFault(f"The disk that holds {settings.cache} is full.")
+        elif error := report.get("error"):
+            fault = f"failed: {printable(str(error))[:500].rstrip('.')}"
+        elif name := sandbox.signal_name():
+            fault = f"was ended by the signal {name}"
+        elif sandbox.exit_code:
+            fault = f"failed with exit code {sandbox.exit_code}"
+        printed = sandbox.output.text()
+        if fault and not breach and "No space left on device" in printed:
+            _require_promised_room(settings)
+        return Ending(fault, printed + notes, report, proxy)
+
+
+def _require_promised_room(settings: BuildSettings) -> None:
+    """pip removes what it wrote when the disk fills, so the disk may no longer look full."""
+    if shutil.disk_usage(settings.cache).free < settings.build_disk_mb * MB:
+        raise PortalFault(f"The disk that holds {settings.cache} has less room than SRARENA_BUILD_DISK_MB.")
+
+
+def _blames_network(log: str) -> bool:
+    signs = ("Retrying", "from versions: none", "HTTP error", "could not reach", "timed out", "Connection")
+    return any(sign in log for sign in signs)
+
+
+def _variables(settings: BuildSettings) -> dict[str, str]:
+    proxies = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
+    inherited = (*_CERTIFICATES, "PIP_DEFAULT_TIMEOUT", *settings.build_variables)
+    return {
+        "PIP_NO_CACHE_DIR": "1",
+        "PIP_NO_INPUT": "1",
+        "PIP_PROGRESS_BAR": "off",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "GIT_TERMINAL_PROMPT": "0",
+        **({"PIP_INDEX_URL": settings.pip_index_url} if settings.pip_index_url else {}),
+        **{name: os.environ[name] for name in inherited if name in os.environ},
+        **dict.fromkeys(proxies, f"http://127.0.0.1:{PROXY_PORT}"),
+    }

@@ -1,0 +1,1 @@
+"""Scripts that run inside an entry's environment: Python 3.7 and up, importing nothing of ours."""

@@ -1,0 +1,275 @@
+"""Imports an entry (`import MODULE`) or fits it (`run MODULE`), and reports to the worker in lines of JSON.
+
+A run goes: ready -> (training rows) -> formula -> (test features, if the rules give them) -> predictions.
+It shares a process with the entry, so it is a convenience and no guard: the worker trusts nothing that it says.
+"""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import faulthandler
+import importlib
+import inspect
+import json
+import os
+import random
+import signal
+import socket
+import sys
+import traceback
+from typing import Any
+
+KNOWN_OPTIONS = (
+    *("pre_train", "test_params", "max_train_samples", "scale_x", "scale_y", "DataFrame", "use_dataframe"),
+)
+MAX_FORMULA = 250_000  # past what the portal reads, so that a cut formula is refused for its length
+
+
+class TimeOutException(Exception):
+    """The time budget is used up."""
+
+
+class Invalid(Exception):
+    """What the entry gave back is not what was asked for."""
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._channel = socket.socket(fileno=int(os.environ.pop("SRARENA_CHANNEL")))
+        self._channel.set_inheritable(False)
+        self._incoming = self._channel.makefile("rb")
+        self._pid = os.getpid()
+
+    def tell(self, **message: Any) -> None:
+        if os.getpid() != self._pid:  # a fork of the entry's that came back into the harness
+            os._exit(0)
+        self._channel.sendall(json.dumps(message).encode() + b"\n")
+
+    def hear(self) -> Any:
+        return json.loads(self._incoming.readline())
+
+    def hear_array(self, *shape: int) -> Any:
+        import numpy as np
+
+        array = np.empty(shape)
+        self._incoming.readinto(array.reshape(-1).data.cast("B"))
+        return array
+
+
+class Run:
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+        self.stage = "import"
+
+    def load(self, name: str) -> None:
+        sys.argv = [f"{name}.py"]
+        self.module = importlib.import_module(name)
+        if not hasattr(self.module, "est"):
+            raise Invalid(f"{name}.py defines no `est`. Set it to a scikit-learn regressor.")
+        self.est = self.module.est
+        if inspect.isclass(self.est) or not callable(getattr(self.est, "fit", None)):
+            raise Invalid("`est` must be a regressor with a `fit` method: an instance, not a class.")
+        if not callable(getattr(self.module, "model", None)):
+            raise Invalid(f"{name}.py defines no function `model(est, X)`, which returns the formula.")
+        self.options = getattr(self.module, "eval_kwargs", None) or {}
+        if not isinstance(self.options, dict):
+            raise Invalid("`eval_kwargs` must be a dict.")
+
+    def fit_and_report(self) -> None:
+        unknown = [key for key in self.options if key not in KNOWN_OPTIONS]
+        # The handler is in place before the worker starts the clock.
+        signal.signal(signal.SIGALRM, _time_is_up)
+        self.worker.tell(
+            ready=True, warnings=[f"eval_kwargs: {key!r} is unknown and ignored." for key in unknown]
+        )
+        self.job = job = self.worker.hear()
+        x = self.worker.hear_array(job["rows"], len(job["features"]))
+        y = self.worker.hear_array(job["rows"])
+        self.answer: dict = {}
+        self._configure()
+        x = self._fill(x)
+        x, y = self._scale(*self._sample(x, y))
+        with contextlib.suppress(TimeOutException):
+            self._fit(x, y)
+            signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        self.stage = "model"
+        self.worker.tell(formula=self._formula(x), **self.answer)
+        self.stage = "predict"
+        if job["test_rows"]:
+            x_test = self.worker.hear_array(job["test_rows"], len(job["features"]))
+            if "x_mean" in self.answer:
+                x_test = (x_test - self.answer["x_mean"]) / self.answer["x_scale"]
+            self.worker.tell(test_predictions=self._predict(x_test))
+        self.worker.tell(train_predictions=self._predict(x))
+
+    def _configure(self) -> None:
+        self.stage = "set-up"
+        seed_generators(self.job["seed"])
+        for name, value in (("random_state", self.job["seed"]), ("max_time", self.job["seconds"])):
+            if hasattr(self.est, name):
+                with contextlib.suppress(AttributeError):  # a read-only property
+                    setattr(self.est, name, value)
+        if self.job["check"] and self.options.get("test_params"):
+            self.est.set_params(**self.options["test_params"])
+
+    def _table(self, x: Any) -> Any:
+        x = x.copy(order="C")
+        if not self.options.get("DataFrame", self.options.get("use_dataframe", True)):
+            return x
+        import pandas as pd
+
+        return pd.DataFrame(x, columns=self.job["features"])
+
+    def _fill(self, x: Any) -> Any:
+        import numpy as np
+
+        gaps = np.isnan(x)
+        if not gaps.any():
+            return x
+        if not callable(getattr(self.module, "impute", None)):
+            return np.where(gaps, self.job["means"], x)
+        self.stage = "impute"
+        given = self.module.impute(self._table(x))
+        try:
+            filled = np.array(given, dtype=float)
+        except (TypeError, ValueError):
+            raise Invalid("`impute` must return a table of numbers.") from None
+        if filled.shape != x.shape:
+            raise Invalid(f"`impute` must return a table of shape {x.shape}, not {filled.shape}.")
+        if not np.isfinite(filled).all():
+            raise Invalid("`impute` left a gap, or a value that is not finite.")
+        self.answer["imputed"] = filled.ravel().tolist()
+        return filled
+
+    def _sample(self, x: Any, y: Any) -> tuple:
+        import numpy as np
+
+        self.stage = "set-up"
+        most = self.options.get("max_train_samples") or 0
+        if not 0 < most < len(y):
+            return x, y
+        rows = np.sort(np.random.RandomState(self.job["seed"]).choice(len(y), int(most), replace=False))
+        self.answer["train_rows"] = rows.tolist()
+        return x[rows], y[rows]
+
+    def _scale(self, x: Any, y: Any) -> tuple:
+        import numpy as np
+
+        scaled = {"x": x, "y": y}
+        for name, values in (("x", x), ("y", y)):
+            if self.options.get(f"scale_{name}"):
+                mean, scale = (
+                    values.mean(axis=0),
+                    np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1.0),
+                )
+                self.answer.update({f"{name}_mean": mean.tolist(), f"{name}_scale": scale.tolist()})
+                scaled[name] = (values - mean) / scale
+        return scaled["x"], scaled["y"]
+
+    def _fit(self, x: Any, y: Any) -> None:
+        table, target = self._table(x), y.copy()
+        if self.options.get("pre_train"):
+            self.stage = "pre_train"
+            self.options["pre_train"](self.est, table, target)
+        self.stage = "fit"
+        try:
+            self.est.fit(table, target)
+        except Exception as error:
+            # A library may wrap the interruption, and an entry's own handler raises a class of its own.
+            if not _was_interrupted(error):
+                raise
+
+    def _formula(self, x: Any) -> str:
+        model = self.module.model
+        try:
+            inspect.signature(model).bind(None, None)
+        except TypeError:
+            formula = model(self.est)
+        else:
+            formula = model(self.est, self._table(x))
+        if formula is None:
+            raise Invalid("`model` returned None. Return the formula, as text or as a SymPy expression.")
+        return _text_of(formula)[:MAX_FORMULA]
+
+    def _predict(self, x: Any) -> list:
+        import numpy as np
+
+        values = np.asarray(self.est.predict(self._table(x)), dtype=float)
+        if values.size != len(x):
+            raise Invalid(f"`predict` gave {values.size} values for {len(x)} rows.")
+        return (values.ravel() * self.answer.get("y_scale", 1.0) + self.answer.get("y_mean", 0.0)).tolist()
+
+
+def seed_generators(seed: int) -> None:
+    import numpy as np
+
+    random.seed(seed)
+    np.random.seed(seed)
+
+
+def _time_is_up(number: int, frame: Any) -> None:
+    raise TimeOutException("the time budget is used up")
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    for _ in range(20):
+        if error is None:
+            break
+        if "timeout" in type(error).__name__.lower():
+            return True
+        error = error.__cause__ or error.__context__
+    return False
+
+
+def _text_of(formula: Any) -> str:
+    sympy = sys.modules.get("sympy")
+    if sympy and isinstance(formula, sympy.Basic):
+        return sympy.sstr(formula, full_prec=True, order="none")
+    return formula.decode(errors="replace") if isinstance(formula, bytes) else str(formula)
+
+
+def _print_traceback(error: BaseException) -> None:
+    frames = error.__traceback__
+    while frames and (
+        frames.tb_frame.f_code.co_filename == __file__ or "importlib" in frames.tb_frame.f_code.co_filename
+    ):
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames)
+
+
+def main(mode: str, name: str) -> None:
+    faulthandler.enable()
+    sys.path[0] = os.getcwd()
+    builtins.TimeOutException = TimeOutException  # type: ignore[attr-defined]
+    run = Run(Worker())
+    code = 0
+    try:
+        if mode == "import":
+            run.load(name)
+            run.worker.tell(imported=True)
+        else:
+            seed_generators(int(os.environ["SRARENA_SEED"]))
+            run.load(name)
+            run.fit_and_report()
+    except BaseException as error:
+        code = 1
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        if isinstance(error, Invalid):
+            kind, text = "invalid", str(error)
+            print(text, file=sys.stderr)
+        else:
+            kind = "memory" if isinstance(error, MemoryError) else "raised"
+            text = f"{type(error).__name__}: {error}"
+            _print_traceback(error)
+        run.worker.tell(error=text[:1000], kind=kind, stage=run.stage)
+    # Without waiting for the entry's threads, or for the interpreter to take itself apart.
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):
+            stream.flush()
+    os._exit(code)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Runs strangers' code under bubblewrap, within limits that are held from outside."""

@@ -1,0 +1,141 @@
+"""Turns a plan into the command that starts its sandbox."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from tasks import harness
+from tasks.programs import program
+from tasks.sandbox.launcher import launcher_command, staged_path
+from tasks.sandbox.plan import ENTRY, HARNESS, PARTS, PREFIX, USER, Plan, other_user
+from tasks.sandbox.seccomp import seccomp_filter
+from tasks.settings import MB, BuildSettings
+
+_SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
+    *("/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d", "/etc/os-release"),
+    *("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ca-certificates", "/etc/crypto-policies"),
+    *("/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/ca-trust", "/etc/protocols", "/etc/services"),
+    "/sys/devices/system/cpu",
+)
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS")
+# They describe the processor, on machines where OpenBLAS cannot tell.
+_INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+_HOSTNAME = "sandbox"
+
+# Process 1. Up to its greeting nothing of the entry's has run, so a sandbox that never greets is our fault.
+# The limit on processes is set in here, where it counts this sandbox's alone.
+_INIT = f"""
+ulimit -u "$1" -f "$2" && echo >&"$SRARENA_CHANNEL" && read -r -u "$SRARENA_CHANNEL" || exit
+(
+  script=$3; set --
+  export CONDA_PREFIX={PREFIX} CONDA_DEFAULT_ENV={PREFIX} CONDA_SHLVL=1 PATH={PREFIX}/bin:$PATH
+  cd {ENTRY} || exit
+  for hook in {PREFIX}/etc/conda/activate.d/*.sh; do [ -f "$hook" ] && . "$hook"; done
+  set +eu
+  eval "$script"
+)
+exit $?
+"""
+
+
+def sandbox_command(
+    plan: Plan, settings: BuildSettings, channel: int, holding: Callable[[bytes], str]
+) -> list[str]:
+    """`holding(content)` names a descriptor with that content, which the command will inherit."""
+    bwrap = program(settings, "bubblewrap", "bwrap")
+    user = other_user(settings)
+    folders: list[str] = []
+
+    def reachable(folder: Path) -> str:
+        if user is None:
+            return str(folder)
+        if str(folder) not in folders:
+            folders.append(str(folder))
+        return staged_path(folders.index(str(folder)))
+
+    command = [f"{reachable(bwrap.parents[1])}/bin/bwrap"]
+    command += ["--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"]
+    command += ["--unshare-cgroup-try", "--disable-userns", "--uid", "1000", "--gid", "1000"]
+    command += ["--hostname", _HOSTNAME, "--die-with-parent", "--new-session", "--as-pid-1"]
+    command += ["--seccomp", holding(seccomp_filter())]
+    command += _system_mounts(plan, settings) + _layer_mounts(plan, reachable)
+    for path, content in {**_own_files(), **plan.files}.items():
+        command += ["--perms", "0444", "--file", holding(content), path]
+    command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+    for name, value in _variables(plan, channel).items():
+        command += ["--setenv", name, value]
+    # A little above the limits, so that passing one is seen from outside and can be named.
+    kernel_limits = [str(settings.max_processes + 8), str((plan.limits.disk_mb + 1) * 1024)]
+    command += ["/bin/bash", "--norc", "-c", _INIT, "sandbox", *kernel_limits, plan.script]
+    return launcher_command(command, cpus=plan.limits.cpus, user=user, folders=folders)
+
+
+def _system_mounts(plan: Plan, settings: BuildSettings) -> list[str]:
+    mounts = []
+    for path in _SYSTEM:
+        if Path(path).parent == Path("/") and os.path.islink(path):
+            mounts += ["--symlink", os.readlink(path), path]
+        else:
+            mounts += ["--ro-bind-try", path, path]
+    for path in plan.system_paths:
+        if not _is_system(Path(path)):
+            mounts += ["--ro-bind-try", path, path]
+    hidden: list[Path] = []
+    for ours in sorted({settings.data_dir, settings.cache}):
+        if _is_system(ours) and ours.is_dir() and not any(map(ours.is_relative_to, hidden)):
+            hidden.append(ours)
+            mounts += ["--tmpfs", str(ours), "--remount-ro", str(ours)]
+    # Process 1 takes the sandbox with it when the worker dies, so its memory is put out of reach.
+    mounts += ["--proc", "/proc", "--tmpfs", "/proc/1", "--remount-ro", "/proc/1", "--dev", "/dev"]
+    return [*mounts, "--size", str(plan.limits.disk_mb * MB), "--tmpfs", "/dev/shm"]
+
+
+def _is_system(path: Path) -> bool:
+    return any(map(path.is_relative_to, _SYSTEM))
+
+
+def _layer_mounts(plan: Plan, reachable: Callable[[Path], str]) -> list[str]:
+    mounts = []
+    for part, inside in PARTS.items():
+        lowers = [f"{reachable(layer)}/{part}" for layer in plan.layers if (layer / part).is_dir()]
+        stacked = [word for lower in lowers for word in ("--overlay-src", lower)]
+        if plan.scratch:
+            upper, work = (f"{reachable(plan.scratch)}/{folder}/{part}" for folder in ("layer", "work"))
+            mounts += [*stacked, "--overlay", upper, work, inside] if lowers else ["--bind", upper, inside]
+        elif not lowers:
+            mounts += ["--size", str(plan.limits.disk_mb * MB), "--tmpfs", inside]
+        elif inside != PREFIX:
+            mounts += [*stacked, "--tmp-overlay", inside]
+        else:
+            mounts += [*stacked, "--ro-overlay", inside] if lowers[1:] else ["--ro-bind", lowers[0], inside]
+    if plan.scratch:
+        return [*mounts, "--bind", f"{reachable(plan.scratch)}/tmp", "/tmp"]
+    return [*mounts, "--size", str(plan.limits.disk_mb * MB), "--tmpfs", "/tmp"]
+
+
+@cache
+def _own_files() -> dict[str, bytes]:
+    scripts = Path(harness.__file__).parent.glob("[!_]*.py")
+    return {
+        "/etc/passwd": f"{USER}:x:1000:1000::{PARTS['home']}:/bin/bash\n".encode(),
+        "/etc/group": f"{USER}:x:1000:\n".encode(),
+        "/etc/hosts": f"127.0.0.1 localhost {_HOSTNAME}\n::1 localhost\n".encode(),
+        **{f"{HARNESS}/{script.name}": script.read_bytes() for script in scripts},
+    }
+
+
+def _variables(plan: Plan, channel: int) -> dict[str, str]:
+    return {
+        "PATH": "/usr/local/bin:/usr/bin:/bin",
+        "HOME": PARTS["home"],
+        "USER": USER,
+        "LOGNAME": USER,
+        "LANG": "C.UTF-8",
+        "PYTHONUNBUFFERED": "1",
+        "SRARENA_CHANNEL": str(channel),
+        **dict.fromkeys(_THREAD_COUNTS, str(len(plan.limits.cpus))),
+        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+        **plan.variables,
+    }

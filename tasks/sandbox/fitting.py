@@ -1,0 +1,151 @@
+"""The worker's side of a run: gives the entry its rows, keeps its time, and collects what it says."""
+
+import json
+import math
+import signal
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from app.judging.imputation import mean_filled
+from app.judging.problem import Floats
+from tasks.sandbox.locks import Wanted
+from tasks.sandbox.plan import HARNESS, Breach, Limits, Plan
+from tasks.sandbox.replies import parse_reply
+from tasks.sandbox.running import Sandbox, start_sandbox
+from tasks.settings import BuildSettings
+
+_BYTES_A_NUMBER = 26
+_WITH_FORMULA = ("formula", "train_rows", "x_mean", "x_scale", "y_mean", "y_scale", "imputed")
+_AFTER_FORMULA = ("train_predictions", "test_predictions", "error", "kind", "stage")
+
+
+@dataclass(frozen=True)
+class Budget:
+    seconds: float
+    grace_seconds: float
+    memory_mb: int
+    cpus: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """All that may enter the sandbox."""
+
+    features: Sequence[str]
+    x: Floats
+    y: Floats
+    x_test: Floats | None
+    seed: int
+    is_check: bool
+
+
+@dataclass
+class Fitting:
+    limits: Limits
+    replies: dict[str, Any] = field(default_factory=dict)
+    started: bool = False  # the import went well, and the clock was started
+    alarmed: bool = False
+    breach: Breach | None = None
+    exit_code: int | None = None
+    signal_name: str | None = None
+    seconds: float = 0
+    log: str = ""
+
+
+def fit_in_sandbox(
+    layers: Sequence[Path],
+    module: str,
+    given: Given,
+    budget: Budget,
+    settings: BuildSettings,
+    wanted: Wanted,
+    log: Callable[[str], None] | None = None,
+) -> Fitting:
+    fitting = Fitting(Limits(budget.memory_mb, settings.run_disk_mb, budget.cpus))
+    variables = {
+        "SRARENA_TIME_LIMIT": str(_plain_number(budget.seconds)),
+        "SRARENA_SEED": str(given.seed),
+        "PYTHONHASHSEED": str(given.seed),
+    }
+    plan = Plan(f"exec python {HARNESS}/run_entry.py run {module}", layers, fitting.limits, variables)
+    with start_sandbox(plan, settings, wanted, log) as sandbox:
+        tested = 0 if given.x_test is None else len(given.x_test)
+        imputed = given.x.size if np.isnan(given.x).any() else 0
+        sandbox.max_reply_bytes += _BYTES_A_NUMBER * (imputed + 2 * sum(given.x.shape) + tested)
+        done = _converse(sandbox, fitting, given, budget, settings.import_seconds)
+        sandbox.stop(None if done or "error" in fitting.replies else Breach.TIME)
+        fitting.breach = sandbox.breach if done else sandbox.last_breach()
+    fitting.exit_code, fitting.signal_name = sandbox.exit_code, sandbox.signal_name()
+    fitting.log = sandbox.output.text()
+    return fitting
+
+
+def _converse(
+    sandbox: Sandbox, fitting: Fitting, given: Given, budget: Budget, import_seconds: float
+) -> bool:
+    replies = fitting.replies
+
+    def hear(awaited: str, deadline: float, kept: Sequence[str]) -> bool:
+        while awaited not in replies and "error" not in replies:
+            if (line := sandbox.receive(deadline)) is None:
+                break
+            reply = parse_reply(line)
+            replies.update({name: reply[name] for name in (*kept, "error", "kind", "stage") if name in reply})
+        return awaited in replies
+
+    # The import has its own allowance. It sees no row, so the entry gains nothing by being slow there.
+    if not hear("ready", time.monotonic() + import_seconds, ("ready", "warnings")):
+        return False
+    try:
+        harness = psutil.Process(sandbox.sender_pid)
+    except psutil.NoSuchProcess:
+        harness = None
+    sandbox.send(_job(given, budget) + _raw(given.x) + _raw(given.y))
+    fitting.started, began = True, time.monotonic()
+    last_call = began + budget.seconds + budget.grace_seconds
+
+    if not hear("formula", began + budget.seconds, _WITH_FORMULA) and "error" not in replies:
+        fitting.alarmed = not sandbox.ended
+        # From outside, so that an entry which sets an alarm of its own does not cancel this one.
+        if harness and fitting.alarmed:
+            with suppress(psutil.NoSuchProcess):
+                harness.send_signal(signal.SIGALRM)
+        hear("formula", last_call, _WITH_FORMULA)
+    fitting.seconds = time.monotonic() - began
+    if "formula" not in replies:
+        return False
+    # The formula is settled: nothing that the entry says after it has seen test features can replace it.
+    if given.x_test is not None:
+        sandbox.send(_raw(given.x_test))
+    return hear("train_predictions", last_call, _AFTER_FORMULA)
+
+
+def _job(given: Given, budget: Budget) -> bytes:
+    gaps = np.isnan(given.x)
+    means = mean_filled(given.x)[gaps.argmax(axis=0), np.arange(gaps.shape[1])] if gaps.any() else np.empty(0)
+    job = {
+        "features": list(given.features),
+        "rows": len(given.y),
+        "test_rows": 0 if given.x_test is None else len(given.x_test),
+        "means": means.tolist(),  # what each column's gaps get where the entry has no `impute`
+        "seed": given.seed,
+        "seconds": _plain_number(budget.seconds),
+        "check": given.is_check,
+    }
+    return json.dumps(job).encode() + b"\n"
+
+
+def _raw(values: Floats) -> bytes:
+    return np.asarray(values, dtype=np.float64).tobytes(order="C")
+
+
+def _plain_number(seconds: float) -> int:
+    """Entries read it with int(), and pass it to signal.alarm, where 0 means never."""
+    return max(1, math.floor(seconds))
