@@ -7,6 +7,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
+pytest.register_assert_rewrite("tests.fixtures")
 # Every module in tests/fixtures holds fixtures that any test may use.
 pytest_plugins = [f"tests.fixtures.{path.stem}" for path in sorted(Path(__file__).parent.glob("fixtures/*.py"))]
 collect_ignore = ["entries"]

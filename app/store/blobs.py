@@ -48,7 +48,8 @@ class Blobs(ABC):
     def put(self, source: Path) -> str:
         with _our_fault():
             blob = _digest(source)
-            self._store(source, blob)
+            if not self.has(blob):
+                self._store(source, blob)
         return blob
 
     def put_bytes(self, content: bytes) -> str:
@@ -69,6 +70,9 @@ class Blobs(ABC):
         return self.path(blob).read_bytes()
 
     @abstractmethod
+    def has(self, blob: str) -> bool: ...
+
+    @abstractmethod
     def copy(self, blob: str, destination: Path) -> None:
         """Fetches a blob without keeping a copy of it."""
 
@@ -83,6 +87,9 @@ class Blobs(ABC):
 
 
 class FolderBlobs(Blobs):
+    def has(self, blob: str) -> bool:
+        return self._local(blob).exists()
+
     def copy(self, blob: str, destination: Path) -> None:
         with _our_fault():
             shutil.copyfile(self._local(blob), destination)
@@ -92,9 +99,8 @@ class FolderBlobs(Blobs):
             self.folder.mkdir(parents=True, exist_ok=True)
 
     def _store(self, source: Path, blob: str) -> None:
-        if not self._local(blob).exists():
-            with _whole(self._local(blob)) as draft:
-                shutil.copyfile(source, draft)
+        with _whole(self._local(blob)) as draft:
+            shutil.copyfile(source, draft)
 
 
 class RemoteBlobs(Blobs):
@@ -105,6 +111,10 @@ class RemoteBlobs(Blobs):
 
         super().__init__(folder)
         self._remote, self._root = fsspec.url_to_fs(url.rstrip("/"), use_listings_cache=False, **options)
+
+    def has(self, blob: str) -> bool:
+        with _our_fault():
+            return self._remote.isfile(f"{self._root}/{blob}")
 
     def copy(self, blob: str, destination: Path) -> None:
         with _our_fault():
@@ -118,8 +128,7 @@ class RemoteBlobs(Blobs):
                 self._remote.makedirs(self._root, exist_ok=True)
 
     def _store(self, source: Path, blob: str) -> None:
-        if not self._remote.isfile(f"{self._root}/{blob}"):
-            self._remote.put_file(str(source), f"{self._root}/{blob}")
+        self._remote.put_file(str(source), f"{self._root}/{blob}")
 
 
 def open_blobs(settings: Settings) -> Blobs:

@@ -16,6 +16,7 @@ from app.submissions.evaluations import end_if_done
 from app.submissions.pipeline import advance, preparation_of
 from app.submissions.timeline import move, record
 
+_BEGAN = {Status.BUILDING: "Building its environment.", Status.CHECKING: "Running the public check."}
 _SCORED = ("r2", "nodes", "simplicity", "task_score", "hessian", "agrees", "simplified")
 
 
@@ -25,14 +26,14 @@ def submission_of(work: Work, job: Job) -> Submission:
     return work.lock(work.get(Submission, job.submission_id))
 
 
-def report_preparation(work: Work, job: Job, status: Status, **fields: Any) -> None:
+def report_preparation(work: Work, job: Job, status: Status | None = None, **fields: Any) -> None:
     """Shows a build or check while it is under way."""
     submission = submission_of(work, job)
     if not leases.holds(work, job):
         raise Abandoned
     preparation_of(work, submission).sqlmodel_update(fields)
-    began = "Building its environment." if status == Status.BUILDING else "Running the public check."
-    move(work, submission, status, began)
+    if status:
+        move(work, submission, status, _BEGAN[status])
 
 
 def record_preparation(work: Work, job: Job, failed: Status | None, **fields: Any) -> None:

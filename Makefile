@@ -1,0 +1,42 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+# uv installs in seconds. It uses the machine's certificates, as pip does.
+INSTALL := UV_SYSTEM_CERTS=1 $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
+
+.PHONY: demo test test-slow lint constraints
+
+demo: .venv/installed
+	SRARENA_DATA_DIR="$${SRARENA_DATA_DIR:-srarena-data}" exec $(BIN)/srarena demo --port $(PORT)
+
+test: .venv/test-installed
+	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile
+
+test-slow: .venv/test-installed
+	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
+
+lint: .venv/test-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins the newest versions that pyproject.toml allows.
+constraints: $(BIN)/uv
+	UV_SYSTEM_CERTS=1 $(BIN)/uv pip compile --quiet --upgrade --all-extras --python-version 3.11 \
+		--no-header --no-annotate pyproject.toml --output-file constraints.txt
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "SR Arena needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+# The browser tests use the Chromium on PATH, or else fetch Playwright's own.
+.venv/test-installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable ".[cluster,test]"
+	command -v chromium || $(BIN)/playwright install chromium
+	@touch $@ .venv/installed
