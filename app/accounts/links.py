@@ -30,6 +30,17 @@ def issue_link(
 ) -> str:
     """The link's path. Only its digest is kept, so it cannot be shown again."""
     secret = new_secret()
+    store_link(work, purpose, secret, grants, created_by)
+    return path_of(purpose, secret)
+
+
+def path_of(purpose: Purpose, secret: str) -> str:
+    return f"{_PATHS[purpose]}/{secret}"
+
+
+def store_link(
+    work: Work, purpose: Purpose, secret: str, grants: Mapping[str, int | str], created_by: User | None = None
+) -> None:
     work.db.exec(delete(Link).where(col(Link.expires_at) <= work.now))
     work.add(
         Link(
@@ -40,7 +51,6 @@ def issue_link(
             expires_at=work.now + LIFETIMES[purpose],
         )
     )
-    return f"{_PATHS[purpose]}/{secret}"
 
 
 def find_link(work: Work, purpose: Purpose, secret: str) -> Link:

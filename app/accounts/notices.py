@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlmodel import col, func, select, update
 
+from app.faults import NotFound
 from app.jobs.queue import enqueue
 from app.portal import Work
 from app.store.tables.accounts import Notice, User
@@ -31,3 +32,11 @@ def count_unread(work: Work, user: User) -> int:
 def mark_read(work: Work, user: User) -> None:
     unread = update(Notice).where(col(Notice.user_id) == user.id, col(Notice.read_at).is_(None))
     work.db.exec(unread.values(read_at=work.now), execution_options={"synchronize_session": False})
+
+
+def read_notice(work: Work, user: User, notice_id: int) -> Notice:
+    notice = work.get(Notice, notice_id)
+    if notice.user_id != user.id:
+        raise NotFound
+    notice.read_at = notice.read_at or work.now
+    return notice

@@ -25,6 +25,7 @@ COMMANDS = {
     "rank": "rank",
     "dataset": "dataset",
     "submit": "submit",
+    "account": "account",
 }
 
 
@@ -46,7 +47,9 @@ class LazyCommands(TyperGroup):
         return typer.main.get_group(holder).commands[cmd_name]
 
 
-cli = typer.Typer(cls=LazyCommands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+cli = typer.Typer(
+    cls=LazyCommands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 
 
 @cli.callback()

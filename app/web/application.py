@@ -9,6 +9,7 @@ from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from app.accounts.throttle import Throttle
 from app.portal import Portal
 from app.resources import STATIC
 from app.settings import Settings
@@ -29,6 +30,7 @@ def create_app(portal: Portal | None = None) -> FastAPI:
         redoc_url=None,
     )
     app.state.portal = portal or _portal_of_this_process()
+    app.state.throttle = Throttle(app.state.portal.settings.redis_url)
     app.router.routes.extend(sorted(_routes(), key=_precedence))
     app.mount("/static", _VersionedFiles(directory=STATIC))
     app.add_middleware(SecurityHeaders)

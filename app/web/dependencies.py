@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Form, Path, Request
 from fastapi.security import HTTPBearer
 from starlette.datastructures import FormData
 
@@ -78,3 +78,5 @@ async def _form(request: Request) -> FormData:
 BrowserUserDep = Annotated[User, Depends(_browser_user)]
 OrganizerDep = Annotated[Viewer, Depends(_organizer)]
 FormDep = Annotated[FormData, Depends(_form)]
+# A form's field. One that is left empty arrives as "", for the use case to refuse in its own words.
+Typed = Annotated[str, Form()]

@@ -13,6 +13,7 @@ from itsdangerous import BadData, URLSafeSerializer
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.resources import STATIC, TEMPLATES
+from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
 from app.web.identity import Identity, identity_of, set_cookie
 from app.web.refused_forms import RefusedForm
@@ -72,16 +73,21 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters.update(FILTERS)
-templates.globals.update(static=static, this_page=_page.get)
+templates.globals.update(static=static, this_page=_page.get, UNDER_WAY=UNDER_WAY)
 templates.globals["ui"] = templates.get_template("macros.html").module
 
 
-def render(request: Request, template: str, /, status: int = 200, **context: Any) -> Response:
-    """The page, or 304 where the browser has it already. Templates also get `user`, `page` and `ui`."""
+def render(
+    request: Request, template: str, /, status: int = 200, at: str | None = None, **context: Any
+) -> Response:
+    """The page, or 304 where the browser has it already. Templates also get `user`, `page` and `ui`.
+
+    `at` is the page's own path, where it answers a POST to show a secret once.
+    """
     identity, refused = identity_of(request), request.scope.get("refused_form")
     # A poll for live parts must not use up a message that is meant for another tab.
     flash = "" if "x-live" in request.headers else _read_flash(request)
-    page = Page(address_of(request), request.scope["path"], identity, flash, refused)
+    page = Page(at or address_of(request), at or request.scope["path"], identity, flash, refused)
     before = _page.set(page)
     try:
         html = templates.get_template(template).render({"user": identity.user, "page": page} | context)

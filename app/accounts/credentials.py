@@ -1,0 +1,48 @@
+"""Changing an account's password or address."""
+
+from app.accounts.links import find_link, revoke_links, use_up
+from app.accounts.names import clean_email
+from app.accounts.passwords import hash_password, is_password_of
+from app.accounts.registration import find_user
+from app.accounts.sessions import end_all_sessions
+from app.accounts.tokens import revoke_all_tokens
+from app.faults import Refusal
+from app.portal import Work
+from app.store.tables.accounts import Purpose, User
+
+
+def confirm_password(user: User, current: str) -> None:
+    if not is_password_of(user, current):
+        raise Refusal("That is not your current password.", field="current")
+
+
+def change_password(work: Work, user: User, current: str, password: str) -> None:
+    """Signs every browser out."""
+    confirm_password(user, current)
+    _store(work, user, hash_password(password))
+
+
+def reset_password(work: Work, secret: str, password: str) -> User:
+    """Also revokes the tokens, since the account may have been in other hands."""
+    link = find_link(work, Purpose.RESET, secret)
+    user = work.get(User, int(link.grants["user_id"]))
+    password_hash = hash_password(password)
+    use_up(work, link)
+    _store(work, user, password_hash)
+    revoke_all_tokens(work, user)
+    return user
+
+
+def change_email(work: Work, user: User, current: str, email: str) -> None:
+    email = clean_email(email)
+    confirm_password(user, current)
+    if email != user.email and find_user(work, email):
+        raise Refusal("Another account has this address.", field="email")
+    user.email = email
+    revoke_links(work, Purpose.RESET, user_id=user.id)
+
+
+def _store(work: Work, user: User, password_hash: str) -> None:
+    user.password_hash = password_hash
+    end_all_sessions(work, user)
+    revoke_links(work, Purpose.RESET, user_id=user.id)

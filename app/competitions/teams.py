@@ -1,0 +1,164 @@
+"""Teams: making one, its name and its consent, and leaving it."""
+
+from itertools import count
+
+from sqlmodel import col, select
+
+from app.accounts.links import revoke_links
+from app.accounts.names import LONGEST_NAME, clean_name
+from app.accounts.notices import notify
+from app.competitions.lifecycle import Window, window_of
+from app.competitions.visibility import Viewer, viewer_of
+from app.faults import Forbidden, NotFound, Refusal
+from app.jobs.queue import enqueue_once
+from app.portal import Work
+from app.store.tables.accounts import Purpose, User
+from app.store.tables.competitions import Competition, Member, Role, Staff, Team, TeamKind
+from app.store.tables.jobs import Kind
+from app.store.tables.submissions import Submission
+
+
+def create_team(work: Work, viewer: Viewer, name: str) -> Team:
+    user, name = viewer.require_user(), clean_name(name)
+    if window_of(viewer.competition, None, work.now) == Window.OVER:
+        raise Forbidden("This competition takes no more teams.")
+    if current_team(work, viewer):
+        raise Refusal("You are in a team of this competition already.")
+    _require_free(work, viewer.competition, name)
+    return _found(work, viewer, user, name)
+
+
+def team_for_upload(work: Work, viewer: Viewer) -> Team:
+    """The viewer's team, or else a new one of one, under their own name."""
+    user = viewer.require_user()
+    if team := viewer.team or current_team(work, viewer):
+        return team
+    return _found(work, viewer, user, free_name(work, viewer.competition, user.name))
+
+
+def current_team(work: Work, viewer: Viewer) -> Team | None:
+    """Read afresh, with every other change to this competition's teams kept out until the commit."""
+    work.lock(viewer.competition)
+    return viewer_of(work, viewer.user, viewer.competition).team
+
+
+def require_team(viewer: Viewer) -> Team:
+    viewer.require_user()
+    if viewer.team is None:
+        raise NotFound("You have no team in this competition.")
+    return viewer.team
+
+
+def members_of(work: Work, team: Team) -> list[Member]:
+    """In the order of joining. The first is the captain, who alone may remove others."""
+    return list(work.db.exec(select(Member).where(Member.team_id == team.id).order_by(col(Member.id))))
+
+
+def has_submitted(work: Work, team: Team) -> bool:
+    return work.db.exec(select(Submission.id).where(Submission.team_id == team.id)).first() is not None
+
+
+def change_team(work: Work, viewer: Viewer, name: str | None = None, shares_code: bool | None = None) -> Team:
+    team = require_team(viewer)
+    if name is not None and (name := clean_name(name)) != team.name:
+        if window_of(viewer.competition, team, work.now) == Window.OVER:
+            raise Refusal("The competition is over, so the team keeps its name.", field="name")
+        work.lock(viewer.competition)
+        _require_free(work, viewer.competition, name, team)
+        team.name = name
+        show_change(work, team)
+    if shares_code is not None:
+        team.shares_code = shares_code
+    return team
+
+
+def leave_team(work: Work, viewer: Viewer) -> None:
+    user, team = viewer.require_user(), require_team(viewer)
+    work.lock(viewer.competition)
+    if len(members_of(work, work.lock(team))) == 1 and has_submitted(work, team):
+        # Otherwise a new team would be a new quota.
+        raise Refusal("You are the last member of a team that has submitted, so you cannot leave it.")
+    drop_member(work, team, user)
+
+
+def remove_member(work: Work, viewer: Viewer, user_id: int) -> None:
+    user, team = viewer.require_user(), require_team(viewer)
+    work.lock(viewer.competition)
+    members = members_of(work, team)
+    if not members or members[0].user_id != user.id:
+        raise Forbidden("Only the team's captain may remove a member.")
+    removed = next((member.user for member in members[1:] if member.user_id == user_id), None)
+    if removed is None:
+        raise NotFound("Your team has no such other member.")
+    drop_member(work, team, removed)
+    message = f"{viewer.competition.settings.title}: {user.name} removed you from {team.name}."
+    notify(work, [removed.id], message, f"/competitions/{viewer.competition.slug}/team")
+
+
+def drop_member(work: Work, team: Team, user: User) -> None:
+    """A team with neither members nor submissions is deleted."""
+    # Whoever goes may have kept an invitation.
+    revoke_links(work, Purpose.TEAM, team_id=team.id)
+    for member in members_of(work, team):
+        if member.user_id == user.id:
+            work.db.delete(member)
+    work.db.flush()
+    work.db.expire(team, ["members"])
+    if team.members:
+        tell_members(work, team, f"{user.name} is no longer in {team.name}.")
+    elif not has_submitted(work, team):
+        work.db.delete(team)
+        work.db.flush()
+
+
+def tell_members(work: Work, team: Team, message: str) -> None:
+    competition, members = team.competition, [member.user_id for member in members_of(work, team)]
+    notify(
+        work, members, f"{competition.settings.title}: {message}", f"/competitions/{competition.slug}/team"
+    )
+
+
+def show_change(work: Work, team: Team) -> None:
+    """The standings store each team's name and kind."""
+    if has_submitted(work, team):
+        for track in team.competition.tracks:
+            enqueue_once(work, Kind.STANDINGS, track.id, team.competition_id)
+
+
+def free_name(work: Work, competition: Competition, wish: str) -> str:
+    taken = _names(work, competition)
+    names = (f"{wish[: LONGEST_NAME - 6]} {number}" if number > 1 else wish for number in count(1))
+    return next(name for name in names if name.casefold() not in taken)
+
+
+def _found(work: Work, viewer: Viewer, user: User, name: str) -> Team:
+    competition = viewer.competition
+    team = work.add(
+        Team(
+            competition_id=competition.id,
+            name=name,
+            kind=TeamKind.GUEST if viewer.roles else TeamKind.COMPETING,
+            approved=viewer.is_organizer or competition.settings.registration == "open",
+            created_at=work.now,
+        )
+    )
+    work.add(Member(competition_id=competition.id, team_id=team.id, user_id=user.id))
+    if not team.approved:
+        organizers = select(Staff.user_id).where(
+            Staff.competition_id == competition.id, Staff.role == Role.ORGANIZER
+        )
+        message = f"{competition.settings.title}: the team {name} asks to take part."
+        notify(
+            work, work.db.exec(organizers).all(), message, f"/competitions/{competition.slug}/organize/teams"
+        )
+    return team
+
+
+def _names(work: Work, competition: Competition, but: Team | None = None) -> set[str]:
+    names = select(Team.name).where(Team.competition_id == competition.id, Team.id != (but.id if but else 0))
+    return {name.casefold() for name in work.db.exec(names)}
+
+
+def _require_free(work: Work, competition: Competition, name: str, but: Team | None = None) -> None:
+    if name.casefold() in _names(work, competition, but):
+        raise Refusal("Another team has this name.", field="name")

@@ -1,0 +1,56 @@
+"""The admins' list of accounts."""
+
+from typing import Annotated
+
+from fastapi import Form, Query, Request, Response
+
+from app.accounts import administration
+from app.store.tables.accounts import User
+from app.web.dependencies import BrowserUserDep, Typed, WorkDep
+from app.web.rendering import absolute_url, redirect, render
+from app.web.routing import page_router
+
+router = page_router("/admin/accounts")
+
+PAGE_SIZE = 50
+Ticked = Annotated[bool, Form()]
+
+
+@router.get("")
+def accounts_page(
+    request: Request,
+    work: WorkDep,
+    admin: BrowserUserDep,
+    search: str = "",
+    start: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+) -> Response:
+    found = administration.find_accounts(work, admin, search, start, PAGE_SIZE + 1)
+    return render(
+        request,
+        "account/admin.html",
+        accounts=found[:PAGE_SIZE],
+        search=search,
+        earlier=max(0, start - PAGE_SIZE) if start else None,
+        later=start + PAGE_SIZE if len(found) > PAGE_SIZE else None,
+    )
+
+
+@router.post("/{user_id}/rights")
+def set_rights(
+    request: Request,
+    work: WorkDep,
+    admin: BrowserUserDep,
+    user_id: int,
+    is_host: Ticked = False,
+    is_admin: Ticked = False,
+    back: Typed = "/admin/accounts",
+) -> Response:
+    user = administration.set_rights(work, admin, user_id, is_host=is_host, is_admin=is_admin)
+    return redirect(request, back, f"The rights of {user.name} are saved.")
+
+
+@router.post("/{user_id}/reset-link")
+def reset_link(request: Request, work: WorkDep, admin: BrowserUserDep, user_id: int) -> Response:
+    link = absolute_url(request, administration.reset_link_by_admin(work, admin, user_id))
+    name = work.get(User, user_id).name
+    return render(request, "account/reset_link.html", at="/admin/accounts", link=link, name=name)

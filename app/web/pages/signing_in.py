@@ -1,0 +1,124 @@
+"""Registering, signing in and out, and a forgotten password."""
+
+from fastapi import Request, Response
+
+from app.accounts import sessions, set_up, throttle
+from app.accounts.credentials import reset_password
+from app.accounts.mail import can_mail_links, send_reset
+from app.accounts.names import clean_email
+from app.accounts.registration import register
+from app.competitions.handed_resets import account_to_reset
+from app.faults import Refusal
+from app.portal import Work
+from app.store.tables.accounts import User
+from app.web.dependencies import MaybeUserDep, Typed, WorkDep
+from app.web.identity import SESSION_COOKIE, identity_of, set_cookie
+from app.web.rendering import local_path, redirect, render
+from app.web.routing import page_router
+from app.web.throttling import guessing, spend
+
+router = page_router()
+
+
+def signed_in(request: Request, work: Work, user: User, path: str, message: str = "") -> Response:
+    """Always with a new session, so that a cookie planted earlier is worth nothing."""
+    if former := identity_of(request).session:
+        sessions.end_session(work, former)
+    response = redirect(request, path, message)
+    secret = sessions.start_session(work, user)
+    set_cookie(request, response, SESSION_COOKIE, secret, sessions.LIFETIME.total_seconds())
+    return response
+
+
+def signed_out(request: Request, message: str) -> Response:
+    response = redirect(request, "/", message)
+    response.delete_cookie(SESSION_COOKIE)
+    return response
+
+
+def _door(request: Request, user: User | None, template: str, onward: str) -> Response:
+    if user and "refused_form" not in request.scope:
+        return redirect(request, onward)
+    return render(request, template, onward=local_path(onward))
+
+
+@router.get("/sign-in")
+def sign_in_page(request: Request, user: MaybeUserDep, next: str = "/") -> Response:
+    return _door(request, user, "account/sign_in.html", next)
+
+
+@router.post("/sign-in")
+def sign_in(
+    request: Request, work: WorkDep, email: Typed = "", password: Typed = "", next: Typed = "/"
+) -> Response:
+    with guessing(request, email):
+        user = sessions.authenticate(work, email, password)
+    return signed_in(request, work, user, next)
+
+
+@router.post("/sign-out")
+def sign_out(request: Request, work: WorkDep) -> Response:
+    if session := identity_of(request).session:
+        sessions.end_session(work, session)
+    return signed_out(request, "You are signed out.")
+
+
+@router.get("/register")
+def register_page(request: Request, user: MaybeUserDep, next: str = "/") -> Response:
+    return _door(request, user, "account/register.html", next)
+
+
+@router.post("/register")
+def create_account(
+    request: Request,
+    work: WorkDep,
+    name: Typed = "",
+    email: Typed = "",
+    password: Typed = "",
+    next: Typed = "/",
+) -> Response:
+    spend(request, throttle.REGISTRATIONS_OF_NETWORK, "register")
+    user = register(work, email, name, password)
+    return signed_in(request, work, user, next, f"Welcome, {user.name}. Your account is ready.")
+
+
+@router.get("/set-up/{secret}")
+def set_up_page(request: Request, work: WorkDep, secret: str) -> Response:
+    set_up.set_up_link(work, secret)
+    return render(request, "account/set_up.html")
+
+
+@router.post("/set-up/{secret}")
+def create_admin(
+    request: Request, work: WorkDep, secret: str, name: Typed = "", email: Typed = "", password: Typed = ""
+) -> Response:
+    user = set_up.set_up(work, secret, email, name, password)
+    return signed_in(request, work, user, "/", "The portal is set up, and you are its admin.")
+
+
+@router.get("/reset")
+def forgotten_page(request: Request, work: WorkDep) -> Response:
+    return render(request, "account/forgotten.html", mails=can_mail_links(work.settings))
+
+
+@router.post("/reset")
+def ask_for_reset(request: Request, work: WorkDep, email: Typed = "") -> Response:
+    if not can_mail_links(work.settings):
+        raise Refusal("This portal sends no email. Ask an organizer for a link.")
+    email = clean_email(email)
+    spend(request, throttle.RESETS_OF_NETWORK, "reset")
+    spend(request, throttle.RESETS_OF_ACCOUNT, "reset", email)
+    send_reset(work, email)
+    return redirect(request, "/sign-in", "If that address has an account, a link is on its way to it.")
+
+
+@router.get("/reset/{secret}")
+def reset_page(request: Request, work: WorkDep, secret: str) -> Response:
+    return render(request, "account/reset.html", name=account_to_reset(work, secret).name)
+
+
+@router.post("/reset/{secret}")
+def reset(request: Request, work: WorkDep, secret: str, password: Typed = "") -> Response:
+    account_to_reset(work, secret)
+    user = reset_password(work, secret, password)
+    return signed_in(request, work, user, "/", "Your password is changed, and your API tokens are revoked.")

@@ -1,0 +1,125 @@
+"""One's own team, and the links that lead into a team or the staff."""
+
+from typing import Annotated
+
+from fastapi import Form, Request, Response
+
+from app.accounts.mail import can_mail_links
+from app.accounts.throttle import INVITATIONS_OF_ACCOUNT
+from app.competitions import invitations, teams
+from app.competitions.lifecycle import Window, window_of
+from app.competitions.visibility import Viewer, viewer_of
+from app.leaderboard.counted import counted_submissions
+from app.portal import Work
+from app.store.tables.competitions import Role
+from app.submissions.owning import own_submissions
+from app.web.dependencies import MaybeUserDep, SignedInViewerDep, Typed, UserDep, WorkDep
+from app.web.rendering import absolute_url, redirect, render
+from app.web.routing import page_router
+from app.web.throttling import spend
+
+router = page_router()
+
+TEAM = "/competitions/{slug}/team"
+
+
+def _path(viewer: Viewer) -> str:
+    return TEAM.format(slug=viewer.competition.slug)
+
+
+@router.get(TEAM)
+def team_page(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Response:
+    return _team(request, work, viewer)
+
+
+def _team(
+    request: Request, work: Work, viewer: Viewer, invitation: invitations.Invitation | None = None
+) -> Response:
+    over = window_of(viewer.competition, viewer.team, work.now) == Window.OVER
+    if viewer.team is None:
+        return render(request, "competition/no_team.html", viewer=viewer, over=over)
+    return render(
+        request,
+        "competition/team.html",
+        at=_path(viewer),
+        viewer=viewer,
+        team=viewer.team,
+        over=over,
+        members=teams.members_of(work, viewer.team),
+        submissions=own_submissions(work, viewer),
+        counted_id=counted_submissions(work, viewer.competition).get(viewer.team.id),
+        invitations=invitations.team_invitations(work, viewer),
+        mails=can_mail_links(work.settings),
+        invitation=invitation,
+        link=invitation and absolute_url(request, invitation.path),
+    )
+
+
+@router.post(TEAM)
+def create_team(request: Request, work: WorkDep, viewer: SignedInViewerDep, name: Typed = "") -> Response:
+    team = teams.create_team(work, viewer, name)
+    return redirect(request, _path(viewer), f"{team.name} is registered.")
+
+
+@router.post(f"{TEAM}/settings")
+def change_team(
+    request: Request,
+    work: WorkDep,
+    viewer: SignedInViewerDep,
+    name: Typed = "",
+    shares_code: Annotated[bool, Form()] = False,
+) -> Response:
+    teams.change_team(work, viewer, name, shares_code)
+    return redirect(request, _path(viewer), "The team's settings are saved.")
+
+
+@router.post(f"{TEAM}/leave")
+def leave_team(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Response:
+    teams.leave_team(work, viewer)
+    return redirect(request, _path(viewer), "You have left the team.")
+
+
+@router.post(TEAM + "/members/{user_id}/remove")
+def remove_member(request: Request, work: WorkDep, viewer: SignedInViewerDep, user_id: int) -> Response:
+    teams.remove_member(work, viewer, user_id)
+    return redirect(request, _path(viewer), "The member is removed.")
+
+
+@router.post(f"{TEAM}/invitations")
+def invite(request: Request, work: WorkDep, viewer: SignedInViewerDep, email: Typed = "") -> Response:
+    if email:
+        spend(request, INVITATIONS_OF_ACCOUNT, "invite", viewer.require_user().email)
+    return _team(request, work, viewer, invitations.invite_to_team(work, viewer, email))
+
+
+@router.post(TEAM + "/invitations/{link_id}/revoke")
+def revoke_invitation(request: Request, work: WorkDep, viewer: SignedInViewerDep, link_id: int) -> Response:
+    invitations.revoke_invitation(work, viewer, link_id)
+    return redirect(request, _path(viewer), "The invitation is revoked.")
+
+
+@router.get("/join/team/{secret}")
+def team_invitation_page(request: Request, work: WorkDep, user: MaybeUserDep, secret: str) -> Response:
+    _, team = invitations.invited_team(work, secret)
+    own = viewer_of(work, user, team.competition).team
+    return render(request, "account/join.html", competition=team.competition, team=team, role=None, own=own)
+
+
+@router.post("/join/team/{secret}")
+def join_team(request: Request, work: WorkDep, user: UserDep, secret: str) -> Response:
+    team = invitations.join_team(work, user, secret)
+    return redirect(request, TEAM.format(slug=team.competition.slug), f"You are in {team.name}.")
+
+
+@router.get("/join/staff/{secret}")
+def staff_invitation_page(request: Request, work: WorkDep, user: MaybeUserDep, secret: str) -> Response:
+    _, competition, role = invitations.invited_staff(work, secret)
+    own = viewer_of(work, user, competition).team
+    return render(request, "account/join.html", competition=competition, team=None, role=role, own=own)
+
+
+@router.post("/join/staff/{secret}")
+def join_staff(request: Request, work: WorkDep, user: UserDep, secret: str) -> Response:
+    competition, role = invitations.join_staff(work, user, secret)
+    path = f"/competitions/{competition.slug}/{'organize' if role == Role.ORGANIZER else 'rate'}"
+    return redirect(request, path, f"You are an {role} of {competition.settings.title}.")
