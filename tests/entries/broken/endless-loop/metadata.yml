@@ -1,0 +1,5 @@
+name: endless-loop
+authors: [Test team]
+email: team@example.org
+description: Ignores the alarm and never returns.
+url: https://example.org

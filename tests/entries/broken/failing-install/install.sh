@@ -1,0 +1,2 @@
+echo "the compiler said no" >&2
+exit 3

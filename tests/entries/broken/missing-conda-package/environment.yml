@@ -1,0 +1,2 @@
+dependencies:
+  - numpy=0.0.1

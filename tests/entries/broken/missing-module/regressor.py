@@ -1,0 +1,16 @@
+import deap
+
+
+class Regressor:
+    def fit(self, X, y):
+        self.version = deap.__version__
+
+    def predict(self, X):
+        return X.iloc[:, 0]
+
+
+est = Regressor()
+
+
+def model(est, X):
+    return X.columns[0]

@@ -1,0 +1,2 @@
+def model(est, X):
+    return X.columns[0]

@@ -1,0 +1,5 @@
+name: segfault
+authors: [Test team]
+email: team@example.org
+description: Reads address zero in fit.
+url: https://example.org

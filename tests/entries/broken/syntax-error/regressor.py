@@ -1,0 +1,5 @@
+est = None
+
+
+def model(est, X)
+    return X.columns[0]
