@@ -41,6 +41,8 @@ class Track(Row, table=True):
     settings: TrackSettings = column(Document(TrackSettings))
     revealed: bool = False
     round: int = 0  # 1 once the rerun on fresh seeds has begun
+    on_hold: bool = False  # added after the opening, and still getting its datasets
+    facts_changed_at: datetime | None = instant(default=None)  # runs scored earlier need a rescore
 
     competition: Competition = Relationship(back_populates="tracks")
     datasets: list["Dataset"] = Relationship(

@@ -193,6 +193,8 @@ def upgrade() -> None:
         sa.Column("settings", sa.JSON(), nullable=False),
         sa.Column("revealed", sa.Boolean(), nullable=False),
         sa.Column("round", sa.Integer(), nullable=False),
+        sa.Column("on_hold", sa.Boolean(), nullable=False),
+        sa.Column("facts_changed_at", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(
             ["competition_id"], ["competition.id"], name=op.f("fk_track_competition_id"), ondelete="CASCADE"
         ),
