@@ -28,8 +28,7 @@ def create_competition(
     work: Work, user: User, spec: CompetitionSpec, folder: Path | None = None, secret_seed: str | None = None
 ) -> Viewer:
     """Makes a draft with `user` as its organizer. The files that `spec` names are read from `folder`."""
-    if not (user.is_host or user.is_admin):
-        raise Forbidden("Ask this portal's administrator to let you host competitions.")
+    require_host(user)
     taken = Refusal(f"The slug '{spec.slug}' is taken on this portal. Choose another.", field="slug")
     namesake = work.db.exec(select(Competition.id).where(Competition.slug == spec.slug)).first()
     if namesake or spec.slug in RESERVED_SLUGS:
@@ -52,6 +51,11 @@ def create_competition(
     viewer = viewer_of(work, user, competition)
     act(work, viewer, "Created the competition")
     return viewer
+
+
+def require_host(user: User) -> None:
+    if not (user.is_host or user.is_admin):
+        raise Forbidden("Ask this portal's administrator to let you host competitions.")
 
 
 def new_track(work: Work, spec: TrackSpec, position: int, folder: Path | None) -> Track:

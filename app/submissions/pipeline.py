@@ -62,7 +62,7 @@ def preparation_of(work: Work, submission: Submission) -> Preparation:
 
 def tracks_for(submission: Submission) -> list[Track]:
     """The tracks that it is judged on, as far as it qualifies."""
-    tracks = [track for track in submission.competition.tracks if track.datasets]
+    tracks = [track for track in submission.competition.tracks if track.datasets and not track.on_hold]
     qualifications = [track for track in tracks if track.settings.kind == "qualification"]
     if submission.team.kind == TeamKind.BASELINE:
         return qualifications

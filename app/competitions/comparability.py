@@ -1,0 +1,66 @@
+"""What may still change once a track has judged an entry."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sqlmodel import col, select
+
+from app.faults import Refusal
+from app.judging.outcomes import Outcome
+from app.portal import Work
+from app.store.tables.competitions import Track
+from app.store.tables.results import Evaluation, Run, Standing
+from app.store.tables.submissions import IN_PLAY, Submission
+
+FIXED_TRACK_FIELDS = ("kind", "after", "trials", "seeds")
+TASK_FACTS = ("task", "true_formula", "box", "irrelevant")
+LABELS = ("group", "difficulty")
+
+
+def has_evaluations(work: Work, track: Track) -> bool:
+    return work.db.exec(select(Evaluation.id).where(Evaluation.track_id == track.id)).first() is not None
+
+
+def require_unjudged(work: Work, track: Track, change: str, field: str | None = None) -> None:
+    """`change` goes on from "so": "its seeds cannot change"."""
+    if has_evaluations(work, track):
+        raise Refusal(
+            f"Entries have been run on '{track.settings.title}', so {change}: later results could not be "
+            "compared with theirs. Add a new track instead.",
+            field=field,
+        )
+
+
+def rescore_due(work: Work, track: Track) -> bool:
+    """Whether a result that stands was scored against task facts that have changed since."""
+    if track.facts_changed_at is None:
+        return False
+    stale = (
+        select(Run.id)
+        .join(Evaluation)
+        .join(Submission)
+        .where(Evaluation.track_id == track.id, Evaluation.standing == Standing.CURRENT)
+        .where(col(Submission.status).in_(IN_PLAY), Run.outcome == Outcome.FINISHED)
+        .where(col(Run.ended_at) < track.facts_changed_at)
+    )
+    return work.db.exec(stale.limit(1)).first() is not None
+
+
+def changed_fields(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    return [field for field in new if old[field] != new[field]]
+
+
+def spelt_changes(old: Mapping[str, Any], new: Mapping[str, Any], fields: Iterable[str]) -> str:
+    """For the audit log."""
+    return "\n".join(f"{field}: {_short(old[field])} → {_short(new[field])}" for field in fields)
+
+
+def _short(value: Any) -> str:
+    text = "none" if value in (None, "", [], {}) else " ".join(_plain(value).split())
+    return text if len(text) <= 120 else f"{text[:119]}…"
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_plain(part)}" for key, part in value.items() if part is not None)
+    return "; ".join(map(_plain, value)) if isinstance(value, list) else str(value)

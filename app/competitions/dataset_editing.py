@@ -1,0 +1,129 @@
+"""Adding, changing and removing a track's datasets."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from app.competitions.audit import act
+from app.competitions.comparability import (
+    LABELS,
+    TASK_FACTS,
+    changed_fields,
+    require_unjudged,
+    spelt_changes,
+)
+from app.competitions.datasets import inspected, local_files, problem_of
+from app.competitions.editing import request_boards, require_editable
+from app.competitions.table_sources import Source, named_source
+from app.competitions.track_editing import document_of
+from app.competitions.visibility import Viewer
+from app.faults import NotFound, Refusal
+from app.formats.competition import TrackSpec
+from app.formats.dataset_spec import DatasetSpec
+from app.formats.validation import validated
+from app.portal import Work
+from app.store.tables.competitions import Dataset, State, Track
+
+_FILE_FIELDS = ("file", "train", "test", "pmlb", "sha256", "sklearn")
+_MOST_CELLS_DRAWN_FOR_A_LOOK = 1_000_000
+
+
+def dataset_of(track: Track, dataset_id: int) -> Dataset:
+    for dataset in track.datasets:
+        if dataset.id == dataset_id:
+            return dataset
+    raise NotFound("This track has no such dataset.")
+
+
+def require_room(work: Work, viewer: Viewer, track: Track) -> None:
+    """Whether the track takes a dataset. Ask before a large table is read."""
+    require_editable(viewer)
+    require_unjudged(work, track, "it cannot take another dataset")
+
+
+def add_dataset(
+    work: Work, viewer: Viewer, track: Track, fields: Mapping[str, Any], source: Source | None = None
+) -> Dataset:
+    """Without a `source`, `fields` name a generator, a PMLB dataset or a table of scikit-learn's."""
+    require_room(work, viewer, track)
+    spec = validated(DatasetSpec, {**fields, **(source.fields if source else {})})
+    if source is None and (spec.file or spec.train):
+        raise Refusal("Upload the table with its description.", field="file" if spec.file else "train")
+    if source is None and not spec.generate:
+        source = named_source(work, viewer, spec.model_dump(include=set(_FILE_FIELDS)))
+        spec = spec.model_copy(update=source.fields)
+    files = source.files if source else {}
+    if spec.sha256 and spec.sha256 != files["table"]:
+        raise Refusal(f"The table's SHA-256 is {files['table']}, not {spec.sha256}.", field="sha256")
+    _require_fit(track, spec, None)
+    row = inspected(work.portal, spec, {role: work.blobs.path(blob) for role, blob in files.items()})
+
+    act(work, viewer, f"Added a dataset to {track.settings.title}", spec.name)
+    require_room(work, viewer, work.lock(track))
+    _require_fit(track, spec, None)
+    dataset = Dataset(position=len(track.datasets), **row)
+    track.datasets.append(dataset)
+    work.db.flush()
+    request_boards(work, viewer.competition)
+    return dataset
+
+
+def change_dataset(work: Work, viewer: Viewer, dataset: Dataset, changes: Mapping[str, Any]) -> list[str]:
+    """Returns the fields that changed. Its files stay: for other ones, add a new dataset."""
+    require_editable(viewer)
+    track, old = dataset.track, dataset.spec.model_dump(mode="json")
+    spec = validated(DatasetSpec, old | dict(changes))
+    new = spec.model_dump(mode="json")
+    changed = changed_fields(old, new)
+    if not changed:
+        return []
+    if swapped := [field for field in changed if field in _FILE_FIELDS]:
+        raise Refusal("A dataset keeps its source. Remove it, and add a new one.", field=swapped[0])
+    of_rows = [field for field in changed if field not in TASK_FACTS + LABELS]
+
+    def require_comparable() -> None:
+        if of_rows:
+            what = "name, from which its seeds come," if of_rows == ["name"] else "rows"
+            require_unjudged(work, track, f"a dataset's {what} cannot change", of_rows[0])
+        _require_fit(track, spec, dataset)
+
+    require_comparable()
+    row = inspected(work.portal, spec, local_files(work.portal, dataset))
+    act(work, viewer, f"Changed the dataset {spec.name}", spelt_changes(old, new, changed))
+    work.lock(track)
+    require_comparable()
+    dataset.sqlmodel_update(row)
+    if set(changed) & set(TASK_FACTS):
+        track.facts_changed_at = work.now
+    request_boards(work, viewer.competition)
+    return changed
+
+
+def remove_dataset(work: Work, viewer: Viewer, dataset: Dataset) -> None:
+    require_editable(viewer)
+    track = dataset.track
+    act(work, viewer, f"Removed a dataset from {track.settings.title}", dataset.spec.name)
+    require_unjudged(work, work.lock(track), "it cannot lose a dataset")
+    track.datasets.remove(dataset_of(track, dataset.id))
+    for position, other in enumerate(track.datasets):
+        other.position = position
+    if not track.datasets and viewer.competition.state != State.DRAFT:
+        track.on_hold = True
+    request_boards(work, viewer.competition)
+
+
+def sample_rows(work: Work, viewer: Viewer, dataset: Dataset, count: int = 8) -> list[list[float]]:
+    """The top of one draw of a generated dataset, with the target last. None of a very large one."""
+    viewer.require_organizer()
+    if (dataset.train_rows + dataset.test_rows) * len(dataset.features) > _MOST_CELLS_DRAWN_FOR_A_LOOK:
+        return []
+    problem = problem_of(work.portal, dataset, 1)
+    rows = zip(problem.x_train[:count].tolist(), problem.y_train[:count].tolist(), strict=True)
+    return [[*features, target] for features, target in rows]
+
+
+def _require_fit(track: Track, spec: DatasetSpec, replacing: Dataset | None) -> None:
+    others = [dataset.spec for dataset in track.datasets if dataset is not replacing]
+    if any(other.name == spec.name for other in others):
+        raise Refusal("Another dataset of this track has this name.", field="name")
+    written = document_of(track.competition)["tracks"][track.position]
+    validated(TrackSpec, written | {"datasets": [each.model_dump(mode="json") for each in [*others, spec]]})

@@ -1,0 +1,99 @@
+"""Changing a competition's settings and pages."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlmodel import col, delete, select
+
+from app.accounts.links import revoke_links
+from app.competitions.audit import act
+from app.competitions.comparability import changed_fields, has_evaluations, spelt_changes
+from app.competitions.visibility import Viewer
+from app.faults import NotFound, Refusal
+from app.formats.competition import CompetitionSettings
+from app.formats.validation import validated
+from app.jobs.queue import enqueue_once
+from app.portal import Work
+from app.store.tables.accounts import Purpose
+from app.store.tables.competitions import Competition, State
+from app.store.tables.jobs import Kind
+from app.store.tables.submissions import Submission
+
+_TEXTS = {"title", "summary", "pages"}
+
+
+def change_settings(work: Work, viewer: Viewer, changes: Mapping[str, Any]) -> list[str]:
+    """Returns the fields that changed. `amendments.amend_settings` also moves waiting entries on."""
+    viewer.require_organizer()
+    competition = work.lock(viewer.competition)
+    old = competition.settings.model_dump(mode="json")
+    merged = old | dict(changes)
+    if isinstance(changes.get("quota"), Mapping):
+        merged["quota"] = old["quota"] | changes["quota"]
+    settings = validated(CompetitionSettings, merged)
+    new = settings.model_dump(mode="json")
+    changed = changed_fields(old, new)
+    if not changed:
+        return []
+    if not _TEXTS.issuperset(changed):
+        require_editable(viewer)
+    if "rules" in changed and any(has_evaluations(work, track) for track in competition.tracks):
+        raise Refusal(
+            "Entries have been judged under this rule set, so it cannot change: later results could not be "
+            "compared with theirs.",
+            field="rules",
+        )
+    act(work, viewer, "Changed the settings", spelt_changes(old, new, changed))
+    competition.settings = settings
+    request_boards(work, competition)
+    return changed
+
+
+def save_page(work: Work, viewer: Viewer, title: str, markdown: str, replacing: str | None = None) -> None:
+    """A page that is renamed keeps its place."""
+    title = " ".join(title.split())
+    act(work, viewer, "Edited a page" if replacing else "Added a page", title)
+    pages = work.lock(viewer.competition).settings.pages
+    if not 0 < len(title) <= 100:
+        raise Refusal("Give the page a title of up to 100 characters.", field="title")
+    if replacing and replacing not in pages:
+        raise Refusal("Somebody has removed or renamed this page meanwhile. Add it as a new one.")
+    if any(other.casefold() == title.casefold() for other in pages if other != replacing):
+        raise Refusal("Another page has this title.", field="title")
+    placed = {title if other == replacing else other: text for other, text in pages.items()}
+    _set_pages(viewer.competition, placed | {title: markdown.replace("\r\n", "\n")})
+
+
+def remove_page(work: Work, viewer: Viewer, title: str) -> None:
+    act(work, viewer, "Removed a page", title)
+    pages = work.lock(viewer.competition).settings.pages
+    if title not in pages:
+        raise NotFound("There is no such page.")
+    _set_pages(viewer.competition, {other: text for other, text in pages.items() if other != title})
+
+
+def delete_competition(work: Work, viewer: Viewer) -> None:
+    """Only a draft or imported results, so that no team's work is ever lost."""
+    viewer.require_organizer()
+    competition = work.lock(viewer.competition)
+    entered = work.db.exec(select(Submission.id).where(Submission.competition_id == competition.id)).first()
+    if not competition.imported and (competition.state != State.DRAFT or entered):
+        raise Refusal("Only a draft can be deleted.")
+    revoke_links(work, Purpose.STAFF, competition_id=competition.id)
+    revoke_links(work, Purpose.TEAM, competition_id=competition.id)
+    work.db.exec(delete(Competition).where(col(Competition.id) == competition.id))
+
+
+def require_editable(viewer: Viewer) -> None:
+    viewer.require_organizer()
+    if viewer.competition.imported:
+        raise Refusal("Imported results are read-only. Only the title, summary and pages can change.")
+
+
+def request_boards(work: Work, competition: Competition) -> None:
+    for track in competition.tracks:
+        enqueue_once(work, Kind.STANDINGS, track.id, competition.id)
+
+
+def _set_pages(competition: Competition, pages: dict[str, str]) -> None:
+    competition.settings = validated(CompetitionSettings, dict(competition.settings) | {"pages": pages})

@@ -1,0 +1,13 @@
+"""The competitions that ship with the portal."""
+
+from app.faults import Refusal
+from app.formats.competition import FILE, CompetitionSpec, parse_competition
+from app.resources import EXAMPLES
+
+PRESETS = ("srbench-2022",)
+
+
+def preset_spec(name: str) -> CompetitionSpec:
+    if name not in PRESETS:
+        raise Refusal(f"There is no such preset. There is {', '.join(PRESETS)}.", field="preset")
+    return parse_competition((EXAMPLES / "competitions" / name / FILE).read_bytes())

@@ -1,0 +1,69 @@
+"""What an organizer should know before opening: the cost of an entry, and what would hold it up."""
+
+from dataclasses import dataclass
+
+from app.competitions.comparability import has_evaluations, rescore_due
+from app.competitions.cost import Cost, track_cost
+from app.competitions.staff import staff_of
+from app.competitions.visibility import Viewer
+from app.jobs import workers
+from app.judging.outcomes import Task
+from app.portal import Work
+from app.store.tables.competitions import Role, Track
+
+POOR_TRUTH_R2 = 0.5
+
+
+@dataclass(frozen=True)
+class TrackReadiness:
+    track: Track
+    cost: Cost
+    judged: bool  # its data, seeds and trials are fixed
+    rescore_due: bool
+    warnings: list[str]
+
+
+def readiness_of(work: Work, viewer: Viewer) -> list[TrackReadiness]:
+    viewer.require_organizer()
+    has_expert = any(member.role == Role.EXPERT for member in staff_of(work, viewer))
+    return [
+        TrackReadiness(
+            track,
+            track_cost(track),
+            has_evaluations(work, track),
+            rescore_due(work, track),
+            [] if viewer.competition.imported else _of_data(track, has_expert) + _of_workers(work, track),
+        )
+        for track in viewer.competition.tracks
+    ]
+
+
+def _of_data(track: Track, has_expert: bool) -> list[str]:
+    warnings = [] if track.datasets else ["It has no dataset yet."]
+    if track.on_hold:
+        warnings.append("It is on hold: no entry runs on it until you start it.")
+    if not has_expert and any(dataset.spec.task == Task.TRUST for dataset in track.datasets):
+        warnings.append("It is ranked on trust, and no expert has joined yet.")
+    return warnings + [
+        f"The true formula of {dataset.spec.name} fits it poorly (R² {dataset.truth_r2:.3g})."
+        for dataset in track.datasets
+        if dataset.truth_r2 is not None and dataset.truth_r2 < POOR_TRUTH_R2
+    ]
+
+
+def _of_workers(work: Work, track: Track) -> list[str]:
+    online = [worker for worker in workers.online(work) if not worker.draining]
+    cores, memory_mb = track.settings.cores, track.settings.memory_mb
+    if any(len(worker.cpus) >= cores and worker.memory_mb >= memory_mb for worker in online):
+        return []
+    if not online:
+        return ["No worker is online, so its runs would wait."]
+    largest = max(online, key=lambda worker: (len(worker.cpus), worker.memory_mb))
+    return [
+        f"No online worker can hold its runs, which need {_room(cores, memory_mb)}. "
+        f"The largest has {_room(len(largest.cpus), largest.memory_mb)}."
+    ]
+
+
+def _room(cores: int, memory_mb: int) -> str:
+    return f"{cores} core{'' if cores == 1 else 's'} and {memory_mb:,} MB"

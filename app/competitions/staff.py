@@ -1,0 +1,89 @@
+"""Co-organizers and experts."""
+
+from collections.abc import Sequence
+
+from sqlalchemy.orm import selectinload
+from sqlmodel import select
+
+from app.accounts.links import GONE, find_link, issue_link, open_links, use_up
+from app.competitions.audit import act
+from app.competitions.visibility import Viewer, viewer_of
+from app.faults import NotFound, Refusal
+from app.portal import Work
+from app.store.tables.accounts import Link, Purpose, User
+from app.store.tables.competitions import AuditEntry, Competition, Role, Staff, TeamKind
+
+MAX_NOTE = 200
+
+
+def staff_of(work: Work, viewer: Viewer) -> Sequence[Staff]:
+    viewer.require_organizer()
+    staff = select(Staff).where(Staff.competition_id == viewer.competition.id).order_by("id")
+    return work.db.exec(staff.options(selectinload(Staff.user))).all()  # type: ignore[arg-type]
+
+
+def invite(work: Work, viewer: Viewer, role: Role, note: str = "") -> str:
+    """The path of a link that works once. `note` says whom it is for."""
+    note = note.strip()
+    act(work, viewer, f"Invited an {role}", note)
+    if len(note) > MAX_NOTE:
+        raise Refusal(f"Use at most {MAX_NOTE} characters.", field="note")
+    grants: dict[str, int | str] = {"competition_id": viewer.competition.id, "role": role.value, "note": note}
+    return issue_link(work, Purpose.STAFF, grants, viewer.user)
+
+
+def invitations_of(work: Work, viewer: Viewer) -> list[Link]:
+    viewer.require_organizer()
+    return open_links(work, Purpose.STAFF, competition_id=viewer.competition.id)
+
+
+def revoke_invitation(work: Work, viewer: Viewer, link_id: int) -> None:
+    link = next((link for link in invitations_of(work, viewer) if link.id == link_id), None)
+    if link is None:
+        raise NotFound("That invitation is no longer open.")
+    act(work, viewer, f"Revoked the invitation of an {link.grants['role']}", str(link.grants.get("note", "")))
+    use_up(work, link)
+
+
+def invitation_at(work: Work, secret: str) -> tuple[Link, Competition, Role]:
+    link = find_link(work, Purpose.STAFF, secret)
+    competition = work.db.get(Competition, link.grants["competition_id"])
+    if competition is None:
+        raise NotFound(GONE)
+    return link, competition, Role(str(link.grants["role"]))
+
+
+def accept_invitation(work: Work, user: User, secret: str) -> tuple[Competition, Role]:
+    link, competition, role = invitation_at(work, secret)
+    viewer = viewer_of(work, user, work.lock(competition))
+    if role in viewer.roles:  # the link stays good for the one it was meant for
+        return competition, role
+    if viewer.team and viewer.team.kind == TeamKind.COMPETING:
+        raise Refusal(
+            f"An {role} sees what is hidden from teams, and you are in the competing team {viewer.team.name}. "
+            "Leave it, or ask an organizer to put it out of competition."
+        )
+    use_up(work, link)
+    work.add(Staff(competition_id=competition.id, user_id=user.id, role=role))
+    joined = {"user_id": user.id, "actor": user.name, "action": f"Joined as an {role}", "at": work.now}
+    work.add(AuditEntry(competition_id=competition.id, **joined))
+    return competition, role
+
+
+def remove_staff(work: Work, viewer: Viewer, staff_id: int) -> Staff:
+    """An expert's ratings stay. An organizer's open invitations go with them."""
+    viewer.require_organizer()
+    work.lock(viewer.competition)
+    staff = staff_of(work, viewer)
+    member = next((member for member in staff if member.id == staff_id), None)
+    if member is None:
+        raise NotFound
+    if member.role == Role.ORGANIZER:
+        if sum(other.role == Role.ORGANIZER for other in staff) == 1:
+            raise Refusal("A competition keeps at least one organizer. Invite another first.")
+        for link in invitations_of(work, viewer):
+            if link.created_by_id == member.user_id:
+                use_up(work, link)
+    act(work, viewer, f"Removed an {member.role}", member.user.name)
+    work.db.delete(member)
+    return member

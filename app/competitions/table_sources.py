@@ -1,0 +1,65 @@
+"""A table that has been uploaded or fetched, before it is a dataset."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from app.competitions.visibility import Viewer
+from app.faults import Refusal
+from app.formats.dataset_spec import DatasetSpec
+from app.formats.validation import validated
+from app.portal import Work
+
+if TYPE_CHECKING:
+    from app.formats.tables import Preview
+
+
+@dataclass(frozen=True)
+class Source:
+    fields: dict[str, Any]  # of a DatasetSpec: file, train and test, pmlb or sklearn
+    files: dict[str, str]  # role to blob
+
+
+def uploaded_source(work: Work, viewer: Viewer, uploads: Mapping[str, tuple[str, BinaryIO]]) -> Source:
+    """`uploads` holds a named file under `file`, or under `train` and `test`."""
+    viewer.require_organizer()
+    if not uploads:
+        raise Refusal("Choose a table to upload.", field="file")
+    fields = {field: PureWindowsPath(name).name[-200:] or field for field, (name, _) in uploads.items()}
+    validated(DatasetSpec, fields)
+    paths = {}
+    with work.portal.scratch() as scratch:
+        for field, (_, stream) in uploads.items():
+            with (scratch / field).open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+            try:
+                _preview(scratch / field)
+            except Refusal as refusal:
+                raise Refusal(f"{fields[field]}: {refusal}", field=field) from None
+            paths["table" if field == "file" else field] = scratch / field
+        return Source(fields, {role: work.blobs.put(path) for role, path in paths.items()})
+
+
+def named_source(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Source:
+    """For `pmlb` or `sklearn`. A PMLB table's hash is recorded, so a copy of the competition checks it."""
+    from app.formats.dataset_sources import fetch_files, file_hash
+
+    viewer.require_organizer()
+    spec = validated(DatasetSpec, fields)
+    with work.portal.scratch() as scratch:
+        path = fetch_files(spec, None, scratch, work.settings.pmlb_url)["table"]
+        _preview(path)
+        named = {"pmlb": spec.pmlb, "sha256": file_hash(path)} if spec.pmlb else {"sklearn": spec.sklearn}
+        return Source(named, {"table": work.blobs.put(path)})
+
+
+def preview_of(work: Work, files: Mapping[str, str]) -> "Preview":
+    return _preview(work.blobs.path(files.get("table") or files["train"]))
+
+
+def _preview(path: Path) -> "Preview":
+    from app.formats.tables import preview
+
+    return preview(path, rows=8)

@@ -1,0 +1,114 @@
+"""An organizer's say over teams: approval, extensions, and standing out of competition."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import Field
+from sqlalchemy.orm import selectinload
+from sqlmodel import func, select
+
+from app.accounts.notices import notify
+from app.competitions.audit import act
+from app.competitions.editing import request_boards, require_editable
+from app.competitions.staff import staff_of
+from app.competitions.visibility import Viewer
+from app.faults import NotFound, Refusal
+from app.formats.field_types import Instant
+from app.formats.validation import Strict, validated
+from app.portal import Work
+from app.store.tables.competitions import Member, State, Team, TeamKind
+from app.store.tables.submissions import Submission
+
+
+class TeamChanges(Strict):
+    """What is left out stays as it is."""
+
+    approved: bool | None = Field(None, description="Whether the team may submit.")
+    out_of_competition: bool | None = Field(None, description="Shown where it would stand, and not ranked.")
+    extended_until: Instant | None = Field(None, description="The team's own deadline. Null takes it back.")
+
+
+def teams_of(work: Work, viewer: Viewer) -> Sequence[Team]:
+    """Those that wait for approval come first."""
+    viewer.require_organizer()
+    teams = select(Team).where(Team.competition_id == viewer.competition.id, Team.kind != TeamKind.BASELINE)
+    people = selectinload(Team.members).selectinload(Member.user)  # type: ignore[arg-type]
+    return work.db.exec(teams.options(people).order_by("approved", func.lower(Team.name))).all()
+
+
+def team_in(work: Work, viewer: Viewer, team_id: int) -> Team:
+    viewer.require_organizer()
+    team = work.get(Team, team_id)
+    if team.competition_id != viewer.competition.id or team.kind == TeamKind.BASELINE:
+        raise NotFound
+    return team
+
+
+def submission_counts(work: Work, viewer: Viewer) -> dict[int, int]:
+    """By team id."""
+    counts = select(Submission.team_id, func.count()).where(
+        Submission.competition_id == viewer.competition.id
+    )
+    return dict(work.db.exec(counts.group_by("team_id")).all())
+
+
+def change_team(work: Work, viewer: Viewer, team_id: int, fields: Mapping[str, Any]) -> Team:
+    require_editable(viewer)
+    changes = validated(TeamChanges, fields)
+    team = work.lock(team_in(work, viewer, team_id))
+    if changes.approved not in (None, team.approved):
+        team.approved = not team.approved
+        if team.approved:
+            _done(work, viewer, team, "Approved a team", "is approved, and may submit")
+        else:
+            _done(work, viewer, team, "Took back a team's approval", "may no longer submit")
+    if changes.out_of_competition not in (None, team.kind == TeamKind.GUEST):
+        _switch_standing(work, viewer, team)
+    if "extended_until" in fields and changes.extended_until != team.extended_until:
+        _extend(work, viewer, team, changes)
+    return team
+
+
+def _switch_standing(work: Work, viewer: Viewer, team: Team) -> None:
+    if team.kind == TeamKind.COMPETING:
+        team.kind = TeamKind.GUEST
+        _done(work, viewer, team, "Put a team out of competition", "is now out of competition")
+    else:
+        staff = {member.user_id for member in staff_of(work, viewer)}
+        if insiders := [member.user.name for member in team.members if member.user_id in staff]:
+            raise Refusal(
+                f"{insiders[0]} is an organizer or expert here, so this team cannot be ranked.",
+                field="out_of_competition",
+            )
+        team.kind = TeamKind.COMPETING
+        _done(work, viewer, team, "Put a team into the competition", "is now ranked")
+    request_boards(work, viewer.competition)
+
+
+def _extend(work: Work, viewer: Viewer, team: Team, changes: TeamChanges) -> None:
+    until, competition = changes.extended_until, viewer.competition
+    team.extended_until = until
+    if until is None:
+        _done(work, viewer, team, "Took back an extension", "no longer has an extension")
+        return
+    closes = competition.settings.closes
+    if competition.state == State.REVEALED or any(track.round for track in competition.tracks):
+        raise Refusal("The results are final, so no team can get more time.", field="extended_until")
+    if competition.state != State.CLOSED and closes is None:
+        raise Refusal("The competition has no deadline to extend.", field="extended_until")
+    if until <= work.now:
+        raise Refusal("That time has passed.", field="extended_until")
+    if competition.state != State.CLOSED and closes and until <= closes:
+        message = f"An extension ends after the deadline, which is {closes:%Y-%m-%d %H:%M} UTC."
+        raise Refusal(message, field="extended_until")
+    spelt = f"{until:%Y-%m-%d %H:%M} UTC"
+    _done(work, viewer, team, f"Gave an extension until {spelt}", f"may submit until {spelt}")
+
+
+def _done(work: Work, viewer: Viewer, team: Team, action: str, told: str) -> None:
+    act(work, viewer, action, team.name)
+    competition = viewer.competition
+    message = f"{competition.settings.title}: your team {team.name} {told}."
+    notify(
+        work, [member.user_id for member in team.members], message, f"/competitions/{competition.slug}/team"
+    )

@@ -1,0 +1,90 @@
+"""Adding, changing and removing tracks. `amendments` has what follows for waiting entries."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlmodel import col
+
+from app.competitions.audit import act
+from app.competitions.comparability import (
+    FIXED_TRACK_FIELDS,
+    changed_fields,
+    has_evaluations,
+    require_unjudged,
+    spelt_changes,
+)
+from app.competitions.creation import new_track, spec_of
+from app.competitions.editing import request_boards, require_editable
+from app.competitions.visibility import Viewer
+from app.faults import Refusal
+from app.formats.competition import CompetitionSpec, TrackSettings, TrackSpec
+from app.formats.validation import validated
+from app.jobs.queue import drop_jobs
+from app.portal import Work
+from app.store.tables.competitions import Competition, State, Track
+from app.store.tables.jobs import Job, Kind
+
+
+def add_track(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Track:
+    """After the opening, one without datasets is put on hold: its first entry would fix them as they are."""
+    require_editable(viewer)
+    spec = validated(TrackSpec, fields)
+    track = new_track(work, spec, 0, None)
+    act(work, viewer, "Added a track", spec.title)
+    competition = work.lock(viewer.competition)
+    if any(other.slug == spec.slug for other in competition.tracks):
+        raise Refusal("Another track has this slug.", field="slug")
+    document = document_of(competition)
+    document["tracks"].append(spec.model_dump(mode="json"))
+    validated(CompetitionSpec, document)
+    track.position = len(competition.tracks)
+    track.on_hold = competition.state != State.DRAFT and not track.datasets
+    competition.tracks.append(track)
+    work.db.flush()
+    request_boards(work, competition)
+    return track
+
+
+def change_track(work: Work, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> list[str]:
+    """Returns the fields that changed."""
+    require_editable(viewer)
+    competition = work.lock(viewer.competition)
+    old = work.lock(track).settings.model_dump(mode="json")
+    settings = validated(TrackSettings, old | dict(changes))
+    new = settings.model_dump(mode="json")
+    changed = changed_fields(old, new)
+    if not changed:
+        return []
+    for field in FIXED_TRACK_FIELDS:
+        if field in changed:
+            require_unjudged(work, track, f"its {'gate' if field == 'after' else field} cannot change", field)
+    if "rerun_at_close" in changed and track.round:
+        raise Refusal("The rerun on fresh seeds has begun already.", field="rerun_at_close")
+    document = document_of(competition)
+    document["tracks"][track.position] |= new
+    validated(CompetitionSpec, document)
+    act(work, viewer, f"Changed the track {settings.title}", spelt_changes(old, new, changed))
+    track.settings = settings
+    request_boards(work, competition)
+    return changed
+
+
+def remove_track(work: Work, viewer: Viewer, track: Track) -> None:
+    require_editable(viewer)
+    act(work, viewer, "Removed a track", track.settings.title)
+    competition = work.lock(viewer.competition)
+    if has_evaluations(work, work.lock(track)):
+        raise Refusal(f"Entries have been run on '{track.settings.title}', so it cannot be removed.")
+    if gated := [other.settings.title for other in competition.tracks if other.settings.after == track.slug]:
+        raise Refusal(f"'{gated[0]}' comes after this track. Change or remove that one first.")
+    if competition.state != State.DRAFT and len(competition.tracks) == 1:
+        raise Refusal("A competition that has opened keeps at least one track.")
+    drop_jobs(work, col(Job.kind).in_((Kind.STANDINGS, Kind.UNCERTAINTY)), col(Job.subject_id) == track.id)
+    competition.tracks.remove(track)
+    for position, other in enumerate(competition.tracks):
+        other.position = position
+
+
+def document_of(competition: Competition) -> dict[str, Any]:
+    """As in competition.yml, so that a change is checked by the same rules as the file."""
+    return spec_of(competition).model_dump(mode="json")

@@ -1,0 +1,118 @@
+"""A competition's submissions and stagings, as its organizers look them up."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy.orm import joinedload
+from sqlmodel import col, func, select
+
+from app.competitions.visibility import Viewer
+from app.faults import NotFound
+from app.judging.outcomes import Outcome
+from app.portal import Work
+from app.store.tables.competitions import Track
+from app.store.tables.results import Evaluation, Redo, Run, Staging, Standing
+from app.store.tables.submissions import Preparation, Status, Submission
+from app.submissions.evaluations import current_evaluations, runs_of
+from app.submissions.staging import stage
+
+
+@dataclass(frozen=True)
+class RunCounts:
+    ended: int = 0
+    failed: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class Listed:
+    submission: Submission
+    runs: RunCounts
+    check: dict | None  # the public check's result
+
+
+def list_submissions(
+    work: Work,
+    viewer: Viewer,
+    status: Status | None = None,
+    team_id: int | None = None,
+    offset: int = 0,
+    limit: int = 100,
+) -> list[Listed]:
+    """Newest first; but of those that await approval, the one that has waited longest."""
+    viewer.require_organizer()
+    found = (
+        select(Submission, Preparation.check)
+        .outerjoin(Preparation)
+        .options(joinedload(Submission.team))  # type: ignore[arg-type]
+        .where(Submission.competition_id == viewer.competition.id)
+    )
+    if status:
+        found = found.where(Submission.status == status)
+    if team_id:
+        found = found.where(Submission.team_id == team_id)
+    order = col(Submission.id) if status == Status.AWAITING_APPROVAL else col(Submission.id).desc()
+    rows = work.db.exec(found.order_by(order).offset(offset).limit(limit)).all()
+    counts = run_counts(work, [submission.id for submission, _ in rows])
+    return [Listed(submission, counts.get(submission.id, RunCounts()), check) for submission, check in rows]
+
+
+def run_counts(work: Work, submission_ids: Sequence[int]) -> dict[int, RunCounts]:
+    failed = func.count().filter(col(Run.outcome) != Outcome.FINISHED)
+    counts = (
+        select(Evaluation.submission_id, func.count(col(Run.outcome)), failed, func.count())
+        .join_from(Run, Evaluation)
+        .where(Evaluation.standing == Standing.CURRENT, col(Evaluation.submission_id).in_(submission_ids))
+        .group_by(col(Evaluation.submission_id))
+    )
+    return {submission_id: RunCounts(*row) for submission_id, *row in work.db.exec(counts)}
+
+
+def submission_in(work: Work, viewer: Viewer, submission_id: int) -> Submission:
+    viewer.require_organizer()
+    submission = work.get(Submission, submission_id)
+    if submission.competition_id != viewer.competition.id:
+        raise NotFound
+    return submission
+
+
+def current_runs(work: Work, submission: Submission) -> list[tuple[Track, Evaluation, list[Run]]]:
+    """Each track's runs, by dataset and then by trial."""
+    evaluations, found = current_evaluations(work, submission), []
+    for track in submission.competition.tracks:
+        if evaluation := evaluations.get(track.id):
+            by_dataset = defaultdict(list)
+            for run in sorted(runs_of(work, evaluation), key=lambda run: run.trial):
+                by_dataset[run.dataset_id].append(run)
+            found.append((track, evaluation, [run for each in track.datasets for run in by_dataset[each.id]]))
+    return found
+
+
+def stagings_of(work: Work, viewer: Viewer, limit: int = 200) -> Sequence[Staging]:
+    """Newest first."""
+    viewer.require_organizer()
+    found = select(Staging).join(Track).where(Track.competition_id == viewer.competition.id)
+    return work.db.exec(found.order_by(col(Staging.id).desc()).limit(limit)).all()
+
+
+def staging_in(work: Work, viewer: Viewer, staging_id: int) -> Staging:
+    viewer.require_organizer()
+    staging = work.get(Staging, staging_id)
+    if staging.track.competition_id != viewer.competition.id:
+        raise NotFound
+    return staging
+
+
+def stage_by_ids(
+    work: Work, viewer: Viewer, track_slug: str, kind: Redo, submission_id: int | None, run_id: int | None
+) -> Staging:
+    viewer.require_organizer()
+    track = viewer.track(track_slug)
+    submission = None if submission_id is None else submission_in(work, viewer, submission_id)
+    run = None if run_id is None else work.get(Run, run_id)
+    if run and run.evaluation.track.competition_id != viewer.competition.id:
+        raise NotFound
+    if run and submission and run.evaluation.submission_id != submission.id:
+        raise NotFound("That run belongs to another submission.")
+    return stage(work, viewer, track, kind, submission, run)

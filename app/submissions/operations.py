@@ -1,0 +1,214 @@
+"""The state of the machinery, for one competition's organizers. Of other competitions, only counts."""
+
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy.orm import joinedload
+from sqlmodel import col, func, select
+
+from app.competitions.visibility import Viewer
+from app.jobs import workers
+from app.judging.outcomes import Outcome
+from app.portal import Work
+from app.store.tables.competitions import Dataset
+from app.store.tables.jobs import Job, JobState, Kind, Worker
+from app.store.tables.results import Evaluation, Run, RunDetail, Standing
+from app.store.tables.submissions import Submission
+from app.submissions.setbacks import HELD_UP, retry, stuck_jobs
+from app.submissions.timeline import title_of
+
+MOST_LISTED = 100
+MOST_FAILURES_LISTED = 30
+
+
+@dataclass(frozen=True)
+class Disk:
+    free_bytes: int
+    total_bytes: int
+
+
+@dataclass(frozen=True)
+class WorkerState:
+    name: str
+    online: bool
+    draining: bool
+    ailment: str
+    cores: int
+    cores_in_use: int
+    memory_mb: int
+    disk: Disk
+    seen_at: datetime
+
+
+@dataclass(frozen=True)
+class Queue:
+    kind: Kind
+    waiting: int
+    running: int
+    held_up: int
+    of_other_competitions: int
+
+
+@dataclass(frozen=True)
+class JobFacts:
+    id: int
+    kind: Kind
+    state: JobState
+    submission_id: int | None
+    subject: str
+    worker: str | None
+    since: datetime | None
+    budget_seconds: float
+    tries: int
+    fault: str
+
+
+@dataclass(frozen=True)
+class FailedRun:
+    run_id: int
+    submission_id: int
+    subject: str
+    outcome: Outcome
+    message: str
+    ended_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Operations:
+    workers: list[WorkerState]
+    queues: list[Queue]
+    running: list[JobFacts]
+    held_up: list[JobFacts]
+    failed_runs: list[FailedRun]  # the latest
+    failures: dict[Outcome, int]  # of all current runs
+    disk: Disk  # of the web server's data folder
+
+
+def operations_of(work: Work, viewer: Viewer) -> Operations:
+    viewer.require_organizer()
+    disk = shutil.disk_usage(work.settings.data_dir)
+    return Operations(
+        _workers(work),
+        _queues(work, viewer),
+        _jobs(work, viewer, JobState.LEASED),
+        _jobs(work, viewer, *HELD_UP),
+        *_failures(work, viewer),
+        Disk(disk.free, disk.total),
+    )
+
+
+def retry_all(work: Work, viewer: Viewer) -> int:
+    viewer.require_organizer()
+    stuck = stuck_jobs(work, viewer.competition.id)
+    for job in stuck:
+        retry(work, viewer, job.id)
+    return len(stuck)
+
+
+def _workers(work: Work) -> list[WorkerState]:
+    online = {worker.name for worker in workers.online(work)}
+    in_use: Counter[str | None] = Counter()
+    for name, cpus in work.db.exec(select(Job.worker, Job.cpus).where(Job.state == JobState.LEASED)):
+        in_use[name] += len(cpus)
+    recent = select(Worker).order_by(col(Worker.seen_at).desc()).limit(max(len(online) + 10, 20))
+    states = [
+        WorkerState(
+            name=worker.name,
+            online=worker.name in online,
+            draining=worker.draining,
+            ailment=worker.ailment,
+            cores=len(worker.cpus),
+            cores_in_use=in_use[worker.name],
+            memory_mb=worker.memory_mb,
+            disk=Disk(worker.disk_free_bytes, worker.disk_total_bytes),
+            seen_at=worker.seen_at,
+        )
+        for worker in work.db.exec(recent)
+    ]
+    return sorted(states, key=lambda state: (not state.online, state.name))
+
+
+def _queues(work: Work, viewer: Viewer) -> list[Queue]:
+    keys = col(Job.kind), col(Job.state), col(Job.competition_id)
+    own: Counter[tuple[Kind, JobState]] = Counter()
+    others: Counter[Kind] = Counter()
+    for kind, state, competition_id, count in work.db.exec(select(*keys, func.count()).group_by(*keys)):
+        if competition_id == viewer.competition.id:
+            own[kind, state] += count
+        else:
+            others[kind] += count
+    return [
+        Queue(
+            kind,
+            own[kind, JobState.QUEUED],
+            own[kind, JobState.LEASED],
+            sum(own[kind, state] for state in HELD_UP),
+            others[kind],
+        )
+        for kind in Kind
+        if kind != Kind.MAIL
+    ]
+
+
+def _jobs(work: Work, viewer: Viewer, *states: JobState) -> list[JobFacts]:
+    is_run = col(Job.kind).in_((Kind.RUN, Kind.SCORE)) & (col(Run.id) == Job.subject_id)
+    found = (
+        select(Job, Submission, Run)
+        .outerjoin(Submission, col(Submission.id) == Job.submission_id)
+        .outerjoin(Run, is_run)
+        .options(joinedload(Submission.team))  # type: ignore[arg-type]
+        .where(Job.competition_id == viewer.competition.id, col(Job.state).in_(states))
+    )
+    datasets = _datasets(viewer)
+    boards = {track.id: f"The board of {track.settings.title}" for track in viewer.competition.tracks}
+    return [
+        JobFacts(
+            id=job.id,
+            kind=job.kind,
+            state=job.state,
+            submission_id=job.submission_id,
+            subject=_subject(submission, run, datasets) if submission else boards.get(job.subject_id, ""),
+            worker=job.worker,
+            since=job.leased_at,
+            budget_seconds=job.budget_seconds,
+            tries=job.tries,
+            fault=job.fault,
+        )
+        for job, submission, run in work.db.exec(found.order_by(Job.state, col(Job.id)).limit(MOST_LISTED))
+    ]
+
+
+def _failures(work: Work, viewer: Viewer) -> tuple[list[FailedRun], dict[Outcome, int]]:
+    failed = (
+        col(Evaluation.track_id).in_([track.id for track in viewer.competition.tracks]),
+        Evaluation.standing == Standing.CURRENT,
+        col(Run.outcome) != Outcome.FINISHED,
+    )
+    counts = select(Run.outcome, func.count()).join(Evaluation).where(*failed).group_by(col(Run.outcome))
+    latest = (
+        select(Run, Submission, RunDetail.message)
+        .join_from(Run, Evaluation)
+        .join(Submission)
+        .outerjoin(RunDetail)
+        .options(joinedload(Submission.team))  # type: ignore[arg-type]
+        .where(*failed)
+        .order_by(col(Run.ended_at).desc(), col(Run.id))
+    )
+    datasets = _datasets(viewer)
+    runs = [
+        FailedRun(run.id, entry.id, _subject(entry, run, datasets), run.outcome, message or "", run.ended_at)
+        for run, entry, message in work.db.exec(latest.limit(MOST_FAILURES_LISTED))
+        if run.outcome
+    ]
+    return runs, {outcome: count for outcome, count in work.db.exec(counts) if outcome}
+
+
+def _datasets(viewer: Viewer) -> dict[int, Dataset]:
+    return {dataset.id: dataset for track in viewer.competition.tracks for dataset in track.datasets}
+
+
+def _subject(submission: Submission, run: Run | None, datasets: dict[int, Dataset]) -> str:
+    entry = f"{title_of(submission)} of {submission.team.name}"
+    return f"{entry} on {datasets[run.dataset_id].spec.name}, trial {run.trial + 1}" if run else entry
