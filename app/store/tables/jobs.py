@@ -33,6 +33,7 @@ class Job(Row, table=True):
     __table_args__ = (
         Index("ix_job_next", "state", "kind", "team_id"),
         Index("ix_job_subject", "kind", "subject_id"),
+        {"sqlite_autoincrement": True},  # or the id of a job that is done would be given again
     )
 
     kind: Kind = column(Choice(Kind))
