@@ -1,0 +1,64 @@
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from app.faults import NotFound, PortalFault
+from app.store.schema import METADATA
+from app.store.tables.competitions import Competition
+from app.store.tables.results import FormulaSize
+from app.store.tables.submissions import Event
+from app.submissions.recording import StoredSizes
+
+
+def test_the_migrations_match_the_models(portal):
+    portal.migrate()  # a second time changes nothing
+    with portal.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
+
+
+def test_odd_text_and_zoned_instants_are_stored(portal, make):
+    submission = make.submission(make.competition())
+    at = datetime(2030, 1, 1, 9, tzinfo=timezone(timedelta(hours=9)))
+    with portal.work() as work:
+        event = work.add(Event(submission_id=submission.id, message="a\0b\ud800'; --", at=at))
+    stored = make.fresh(event)
+    assert (stored.message, stored.at) == ("a\ufffdb?'; --", datetime(2030, 1, 1, tzinfo=UTC))
+
+
+def test_json_holds_no_nan(portal):
+    with portal.work() as work:
+        work.db.add(FormulaSize(key="k", value={"values": [float("nan"), float("inf"), 1.5, "\0"]}))
+    assert StoredSizes(portal).get("k") == {"values": [None, None, 1.5, "\0"]}
+
+
+def test_the_first_size_stands(portal):
+    sizes = StoredSizes(portal)
+    assert [sizes.put("k", {"nodes": nodes}) for nodes in (3, 5)] == [{"nodes": 3}] * 2
+
+
+@pytest.mark.parametrize("row_id", [0, -1, 7, 2**31, 2**70])
+def test_an_absent_row_is_not_found(portal, row_id):
+    with pytest.raises(NotFound), portal.work() as work:
+        work.get(Competition, row_id)
+
+
+def test_a_failed_unit_of_work_stores_and_sends_nothing(portal, make, monkeypatch):
+    competition, sent = make.competition(), []
+    monkeypatch.setattr(portal, "send", sent.append)
+    with pytest.raises(ZeroDivisionError), portal.work() as work:
+        work.lock(work.get(Competition, competition.id)).slug = "changed"
+        work.db.flush()
+        work.tasks.add("build")
+        raise ZeroDivisionError
+    assert (make.fresh(competition).slug, sent) == ("cup", [])
+
+
+def test_blobs_are_kept_by_content(portal):
+    blob = portal.blobs.put_bytes(b"rows")
+    assert portal.blobs.put_bytes(b"rows") == blob != portal.blobs.put_bytes(b"other rows")
+    assert portal.blobs.read(blob) == b"rows"
+    assert portal.blobs.has(blob) and not portal.blobs.has("0" * 64)
+    with pytest.raises(PortalFault):
+        portal.blobs.read("0" * 64)
