@@ -1,6 +1,6 @@
 """Work on a stranger's formula, in a forked child whose CPU time and memory are bounded.
 
-A fork costs milliseconds and has SymPy loaded already, and unlike `multiprocessing` it works in a Celery task.
+A fork costs milliseconds, has SymPy loaded already, and unlike `multiprocessing` works in a Celery task.
 """
 
 import ctypes
@@ -72,7 +72,7 @@ def in_child(work: Callable[[], Any], cpu_seconds: float) -> Any:
 
 
 def allow_cpu_seconds(seconds: float) -> float:
-    """In the child: sets its allowance, and returns what was left. The kernel enforces it, even within one call."""
+    """In the child: sets the allowance that the kernel enforces, and returns what was left."""
     return signal.setitimer(signal.ITIMER_PROF, seconds)[0]
 
 

@@ -44,7 +44,8 @@ def score_answer(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCa
         scored, written = sized.program, sized.written.program
     else:
         sized = size_of(program, rules, sizes)
-        scored = written = in_own_units(sized.written.program, answer, problem.features)
+        scored = in_own_units(sized.program, answer, problem.features)
+        written = in_own_units(sized.written.program, answer, problem.features)
 
     def measure() -> dict[str, Any]:
         with np.errstate(all="ignore"):
@@ -108,8 +109,8 @@ def _accuracy(
         train, test, source = own_train, own_test, "predict"
     if undefined := np.count_nonzero(~np.isfinite(test)):
         raise InvalidFormula(
-            f"{source} is not finite on {undefined:,} of {len(test):,} test rows. Look for a division by zero, "
-            "an overflow, or the root or logarithm of a negative number."
+            f"{source} is not finite on {undefined:,} of {len(test):,} test rows. Look for a division "
+            "by zero, an overflow, or the root or logarithm of a negative number."
         )
 
     shown = np.arange(count := min(len(test), PLOTTED_POINTS)) * len(test) // count

@@ -46,11 +46,7 @@ class Sized:
     written: Expression
     scored: Expression
     simplified: bool
-
-    @property
-    def program(self) -> Program:
-        """What gives the formula's values."""
-        return self.scored.program or self.written.program
+    program: Program  # what gives the values: the scored expression, unless that is a rounded one
 
 
 def simplicity(nodes: int) -> float:
@@ -61,12 +57,12 @@ def size_of(program: Program, rules: RuleSet, sizes: SizeCache | None = None) ->
     try:
         first = in_child(lambda: _read(program, rules), _reading_seconds(program))
     except Exhausted:
-        unevaluated = _unevaluated(program, rules)
-        return Sized(unevaluated, unevaluated, simplified=False)
+        unevaluated = _unevaluated(program)
+        return Sized(unevaluated, unevaluated, False, program)
     written = Expression(**first["written"])
     unsimplified = Expression(**first["rounded"]) if first["rounded"] else written
     if first["final"]:
-        return Sized(written, unsimplified, simplified=True)
+        return Sized(written, unsimplified, True, unsimplified.program or program)
 
     key = hashlib.sha256(json.dumps([rules.name, sympy.__version__, written.program]).encode()).hexdigest()
     outcome = sizes.get(key) if sizes is not None else None
@@ -78,7 +74,7 @@ def size_of(program: Program, rules: RuleSet, sizes: SizeCache | None = None) ->
         if sizes is not None:
             outcome = sizes.put(key, outcome)
     scored = Expression(**outcome["scored"]) if outcome["scored"] else unsimplified
-    return Sized(written, scored, outcome["simplified"])
+    return Sized(written, scored, outcome["simplified"], scored.program or program)
 
 
 def as_written(program: Program, rules: RuleSet) -> Expression:
@@ -86,7 +82,7 @@ def as_written(program: Program, rules: RuleSet) -> Expression:
     try:
         return Expression(**in_child(lambda: _read(program, rules), _reading_seconds(program))["written"])
     except Exhausted:
-        return _unevaluated(program, rules)
+        return _unevaluated(program)
 
 
 def _reading_seconds(program: Program) -> float:
@@ -100,7 +96,7 @@ def _read(program: Program, rules: RuleSet) -> dict[str, Any]:
     return {"written": written, "rounded": rounded, "final": is_plain_linear(tree)}
 
 
-def _unevaluated(program: Program, rules: RuleSet) -> Expression:
+def _unevaluated(program: Program) -> Expression:
     """Building some trees takes SymPy exponential time. That costs an entry its simplifying, not its run."""
 
     def read() -> dict[str, Any]:

@@ -46,7 +46,7 @@ def bootstrap(
     seed: int = 0,
     resamples: int = 1000,
 ) -> Bootstrap:
-    """Resamples datasets, then trials within each, from `runs` of shape (ranked entries, datasets, trials, 4).
+    """Resamples datasets, then trials within each, from `runs`: (ranked entries, datasets, trials, 4).
 
     All entries get the same trials, since they ran on the same splits.
     """

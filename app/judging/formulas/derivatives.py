@@ -86,8 +86,8 @@ def _apply(name: str, arguments: list[Any]) -> Any:
     if name in ("min", "max"):
         best = reduce(lambda rest, other: _choose(other.value == value, other, rest), arguments)
         return Jet(value, best.variables, best.gradient, best.hessian)
-    if name in ("pow", "powabs", "(odd root)"):
-        return _power(name, value, *arguments)
+    if name == "pow":
+        return _power(value, *arguments)
     if name == "atan2":  # differs from atan(a / b) by a constant on each piece
         angle = _apply("atan", [_product(arguments[0], _apply("pow", [arguments[1], Jet(np.float64(-1))]))])
         return Jet(value, angle.variables, angle.gradient, angle.hessian)
@@ -105,17 +105,11 @@ def _chain(value: Any, inner: Jet, first: Any, second: Any) -> Jet:
     return Jet(value, inner.variables, first * inner.gradient, hessian)
 
 
-def _power(name: str, value: Any, base: Jet, exponent: Jet) -> Jet:
+def _power(value: Any, base: Jet, exponent: Jet) -> Jet:
     if exponent.variables:
         return _chain(value, _product(exponent, _apply("log", [base])), value, value)
     x, p = base.value, exponent.value
-    if name == "pow":
-        lower, lowest = x ** (p - 1), x ** (p - 2)
-    elif name == "powabs":
-        lower, lowest = np.sign(x) * abs(x) ** (p - 1), abs(x) ** (p - 2)
-    else:
-        lower, lowest = abs(x) ** (p - 1), np.sign(x) * abs(x) ** (p - 2)
-    return _chain(value, base, p * lower, np.where(p == 1, 0, p * (p - 1) * lowest))
+    return _chain(value, base, p * x ** (p - 1), np.where(p == 1, 0, p * (p - 1) * x ** (p - 2)))
 
 
 def _product(a: Jet, b: Jet) -> Jet:

@@ -66,10 +66,6 @@ def _root_slopes(square: Any, half_its_slope: Any, sign: int) -> tuple[Any, Any]
     return sign * square**-0.5, -sign * half_its_slope * square**-1.5
 
 
-def _real_cube_root(sp: Any, x: Any) -> Any:
-    return -sp.cbrt(-x) if x.could_extract_minus_sign() else sp.cbrt(x)
-
-
 TWO, SEVERAL = (2, 2), (1, MANY)
 
 # fmt: off
@@ -84,7 +80,8 @@ FUNCTIONS: dict[str, Function] = {
     "square": Function(np.square, lambda sp, x: x**2),
     "cube": Function(lambda x: x**3, lambda sp, x: x**3),
     "sqrt": Function(np.sqrt, lambda sp, x: sp.sqrt(x)),
-    "cbrt": Function(np.cbrt, _real_cube_root),
+    "cbrt": Function(np.cbrt, lambda sp, x: sp.cbrt(x),
+                     lambda x, y: (y / (3 * x), -2 * y / (9 * x * x))),
     "aq": Function(lambda a, b: a / np.hypot(1, b), lambda sp, a, b: a / sp.sqrt(1 + b**2), arguments=TWO),
     "sqrtabs": Function(lambda x: np.sqrt(abs(x)), lambda sp, x: sp.sqrt(sp.Abs(x)), aliases="sqrt_abs"),
     "logabs": Function(lambda x: np.log(abs(x)), lambda sp, x: sp.log(sp.Abs(x)), aliases="log_abs"),
@@ -171,8 +168,6 @@ FUNCTIONS: dict[str, Function] = {
     "(true)": _constant(np.True_, lambda sp: sp.true, Kind.CONDITION),
     "(false)": _constant(np.False_, lambda sp: sp.false, Kind.CONDITION),
     "(pair)": Function(lambda *pair: pair, lambda sp, *pair: pair, arguments=TWO, gives=Kind.PAIR),
-    # A power such as x**(1/3), taken as the real root, which keeps the sign of x.
-    "(odd root)": Function(lambda a, b: np.sign(a) * abs(a) ** b, lambda sp, a, b: a**b, arguments=TWO),
 }
 # fmt: on
 

@@ -49,7 +49,7 @@ class _Printer(MathMLPresentationPrinter):
         return element
 
     def parenthesize(self, item: Any, level: int, strict: bool = False) -> Element:
-        is_power_already = isinstance(item, sympy.exp) or (item.is_Float and "e" in _shortened(item))
+        is_power_already = item.is_Float and "e" in _shortened(item)
         if level == PRECEDENCE["Pow"] and (is_power_already or (item.is_Rational and not item.is_Integer)):
             return self._paren_comma_separated(item)
         return super().parenthesize(item, level, strict)
@@ -79,6 +79,9 @@ class _Printer(MathMLPresentationPrinter):
 
     def _print_exp(self, power: sympy.exp) -> Element:
         return self.group("mrow", self.token("mi", "exp"), self._paren_comma_separated(power.exp))
+
+    def _print_cbrt(self, root: sympy.Function) -> Element:
+        return self.group("mroot", self._print(root.args[0]), self.token("mn", "3"))
 
     def _print_Exp1(self, _: Any) -> Element:
         return self.token("mi", "e", mathvariant="normal")

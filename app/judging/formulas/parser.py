@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import NoReturn
 
 from app.judging.formulas.functions import CONSTANTS, FUNCTIONS, MANY, PREFIXES, SPELLINGS, Kind
 from app.judging.formulas.program import FEATURE, NUMBER, Program, Step, number
@@ -73,13 +72,13 @@ class _Parser:
             self.position = token.start()
             has_value = self.after_value(token[0]) if has_value else self.before_value(token)
         if not has_value:
-            self.refuse("it ends where a value should follow")
+            raise self.fault("it ends where a value should follow")
         self.close_operators(1)
         if self.open:
-            self.refuse("a bracket is never closed", self.open[-1].position)
+            raise self.fault("a bracket is never closed", self.open[-1].position)
         if self.kinds != [Kind.NUMBER]:
             cause = ONLY_IN_PIECEWISE if self.kinds == [Kind.CONDITION] else NOT_ONE_NUMBER
-            self.refuse(f"its result is {self.kinds[0]}, but {cause}", 0)
+            raise self.fault(f"its result is {self.kinds[0]}, but {cause}", 0)
         return self.steps
 
     def before_value(self, token: re.Match[str]) -> bool:
@@ -96,12 +95,12 @@ class _Parser:
         elif token[0] in PREFIX:
             self.open.append(_Open(*PREFIX[token[0]], 1, self.position))
         elif token[0] == "[":
-            self.refuse(NOT_ONE_NUMBER)
+            raise self.fault(NOT_ONE_NUMBER)
         elif token[0] in INFIX or token[0] in "),":
             if token[0] != "+":
-                self.refuse(f"a value is missing before {token[0]!r}")
+                raise self.fault(f"a value is missing before {token[0]!r}")
         else:
-            self.refuse(f"{token[0]!r} has no meaning in a formula")
+            raise self.fault(f"{token[0]!r} has no meaning in a formula")
         return False
 
     def after_value(self, token: str) -> bool:
@@ -110,7 +109,7 @@ class _Parser:
             if function != "pow":  # which groups from the right, and binds tightest
                 self.close_operators(binding)
             elif (powers := self.powers + 1) > MAX_LEVELS:
-                self.refuse(f"it has more than {MAX_LEVELS} levels of powers")
+                raise self.fault(f"it has more than {MAX_LEVELS} levels of powers")
             else:
                 self.powers = powers
             self.open.append(_Open(function, binding, 2, self.position))
@@ -118,22 +117,24 @@ class _Parser:
         if token in (",", ")"):
             self.close_operators(1)
             if not self.open:
-                self.refuse(NOT_ONE_NUMBER if token == "," else "a bracket is closed that was never opened")
+                raise self.fault(
+                    NOT_ONE_NUMBER if token == "," else "a bracket is closed that was never opened"
+                )
             if token == ",":
                 self.open[-1].arguments += 1
             else:
                 self.close_bracket()
             return token == ")"
         if token == "(" or token[0].isalnum() or token[0] == "_":
-            self.refuse(f"an operator is missing before {token[:40]!r}; write a product with *")
+            raise self.fault(f"an operator is missing before {token[:40]!r}; write a product with *")
         if token == "=":
-            self.refuse("it holds '='; give the right-hand side only")
-        self.refuse(f"{token[:40]!r} has no meaning after a value")
+            raise self.fault("it holds '='; give the right-hand side only")
+        raise self.fault(f"{token[:40]!r} has no meaning after a value")
 
     def number(self, digits: str) -> Step:
         value = float(digits)
         if math.isinf(value):
-            self.refuse(f"the constant {digits[:40]} is not finite")
+            raise self.fault(f"the constant {digits[:40]} is not finite")
         if digits.isdecimal():
             return NUMBER, digits.lstrip("0") or "0"
         # SymPy would work with every digit of a very long or very small number.
@@ -147,25 +148,25 @@ class _Parser:
         if bare in CONSTANTS:
             return CONSTANTS[bare], 0
         if bare.lower() in NOT_FINITE:
-            self.refuse(f"the constant {name} is not finite")
+            raise self.fault(f"the constant {name} is not finite")
         if bare == "I":
-            self.refuse("I is not a real number")
-        self.refuse(f"the name {name[:60]} is unknown", advice=self.feature_list())
+            raise self.fault("I is not a real number")
+        raise self.fault(f"the name {name[:60]} is unknown", advice=self.feature_list())
 
     def function(self, written: str) -> str:
         name = _without_prefix(written).lower()
         if name in SPELLINGS:
             return SPELLINGS[name]
         if written in self.features:
-            self.refuse(f"{written} is a feature, not a function; write a product with *")
-        similar = get_close_matches(name[:60], SPELLINGS, n=1, cutoff=0.75)
+            raise self.fault(f"{written} is a feature, not a function; write a product with *")
+        similar = get_close_matches(name[:60], SPELLINGS, n=1, cutoff=0.82)
         advice = f"Did you mean {similar[0]}?" if similar else ""
-        self.refuse(f"the function {written[:60]} is unknown", advice=advice)
+        raise self.fault(f"the function {written[:60]} is unknown", advice=advice)
 
     def open_bracket(self, function: str | None) -> None:
         self.brackets += 1
         if self.brackets > MAX_LEVELS:
-            self.refuse(f"it has more than {MAX_LEVELS} levels of brackets")
+            raise self.fault(f"it has more than {MAX_LEVELS} levels of brackets")
         self.open.append(_Open(function, 0, 1, self.position))
 
     def close_bracket(self) -> None:
@@ -177,7 +178,9 @@ class _Parser:
             self.steps.append(("(pair)", 2))
             self.kinds[-2:] = [Kind.PAIR]
         elif bracket.arguments > 1:
-            self.refuse(f"{NOT_ONE_NUMBER}; only Piecewise takes (value, condition) pairs", bracket.position)
+            raise self.fault(
+                f"{NOT_ONE_NUMBER}; only Piecewise takes (value, condition) pairs", bracket.position
+            )
 
     def close_operators(self, binding: int) -> None:
         while self.open and self.open[-1].binding >= binding:
@@ -191,11 +194,13 @@ class _Parser:
         fewest, most = function.arguments
         if not fewest <= call.arguments <= most:
             wanted = f"{fewest}" if fewest == most else f"{fewest} or {'more' if most == MANY else most}"
-            self.refuse(f"{call.function} takes {wanted} argument(s), not {call.arguments}", call.position)
+            raise self.fault(
+                f"{call.function} takes {wanted} argument(s), not {call.arguments}", call.position
+            )
         for kind in self.kinds[-call.arguments :]:
             if kind != function.takes:
                 cause = f"; {ONLY_IN_PIECEWISE}" if Kind.CONDITION in (kind, function.takes) else ""
-                self.refuse(f"{kind} stands where {function.takes} belongs{cause}", call.position)
+                raise self.fault(f"{kind} stands where {function.takes} belongs{cause}", call.position)
         self.steps.append((call.function, call.arguments))
         self.kinds[-call.arguments :] = [function.gives]
 
@@ -205,11 +210,11 @@ class _Parser:
             return f"The features are {', '.join(names[:29])} and {len(names) - 29} more, up to {names[-1]}."
         return f"The features are {', '.join(names)}." if names else "There are no features."
 
-    def refuse(self, cause: str, position: int | None = None, advice: str = "") -> NoReturn:
+    def fault(self, cause: str, position: int | None = None, advice: str = "") -> InvalidFormula:
         position = self.position if position is None else position
         around = " ".join(self.text[max(position - 20, 0) : position + 30].split())
         where = f"at character {position + 1}, near {around!r}"
-        raise InvalidFormula(f"The formula cannot be read: {cause} ({where}). {advice}".strip())
+        return InvalidFormula(f"The formula cannot be read: {cause} ({where}). {advice}".strip())
 
 
 def _without_prefix(name: str) -> str:

@@ -1,9 +1,10 @@
-"""Between programs and SymPy trees. SymPy can take any time over a stranger's formula: call this in a child."""
+"""Between programs and SymPy trees. SymPy can take any time over a formula, so call this in a child."""
 
 import math
 from typing import Any
 
 import sympy
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from app.judging.formulas.functions import FUNCTIONS
 from app.judging.formulas.program import FEATURE, NUMBER, Program, Step, interpret, number
@@ -18,16 +19,31 @@ NOT_REAL = (
     "The formula holds a value that is not a real number, such as the root or logarithm of a negative one."
 )
 
+
+class cbrt(sympy.Function):
+    """The real cube root. SymPy's own is complex below 0, and it would rewrite a formula on that belief."""
+
+    @classmethod
+    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
+        if x.is_nonnegative:
+            return sympy.cbrt(x)
+        return -sympy.cbrt(-x) if x.is_nonpositive else None
+
+    def _eval_is_extended_real(self) -> bool | None:
+        return self.args[0].is_extended_real
+
+    def _eval_power(self, exponent: sympy.Expr) -> sympy.Expr | None:
+        return self.args[0] ** (exponent / 3) if (exponent / 3).is_Integer else None
+
+
 CLASSES = {
-    getattr(sympy, entry.symbolic): name
-    for name, entry in FUNCTIONS.items()
-    if isinstance(entry.symbolic, str)
-}
-CLASSES[sympy.functions.elementary.piecewise.ExprCondPair] = "(pair)"
-CLASSES |= {
-    type(entry.symbolic(sympy)): name
-    for name, entry in FUNCTIONS.items()
-    if entry.arguments == (0, 0) and callable(entry.symbolic)
+    **{getattr(sympy, f.symbolic): name for name, f in FUNCTIONS.items() if isinstance(f.symbolic, str)},
+    cbrt: "cbrt",
+    ExprCondPair: "(pair)",
+    type(sympy.pi): "(pi)",
+    type(sympy.E): "(e)",
+    type(sympy.true): "(true)",
+    type(sympy.false): "(false)",
 }
 
 
@@ -43,8 +59,11 @@ def to_sympy(program: Program, real: bool) -> sympy.Expr:
             return sympy.Symbol(text, real=True) if real else sympy.Symbol(text)
         return sympy.Integer(int(text)) if text.isdecimal() else sympy.Float(text)
 
+    def apply(name: str, arguments: list[Any]) -> Any:
+        return cbrt(_summed(*arguments)) if real and name == "cbrt" else _apply(name, arguments)
+
     try:
-        return _summed(interpret(program, leaf, _apply))
+        return _summed(interpret(program, leaf, apply))
     except (ZeroDivisionError, OverflowError):
         raise InvalidFormula(NOT_FINITE) from None
     except (TypeError, ValueError):  # how SymPy declines to compare what is not real
@@ -109,8 +128,6 @@ def to_program(expression: sympy.Basic) -> Program:
             steps += [(NUMBER, str(node.p)), (NUMBER, str(node.q)), ("div", 2)]
         elif node.is_Number:
             steps.append(number(node))
-        elif node.is_Pow and node.exp.is_Rational and node.exp.q > 1 and node.exp.q % 2:
-            waiting += [("(odd root)" if node.exp.p % 2 else "powabs", 2), node.exp, node.base]
         elif type(node) in CLASSES:
             waiting += [(CLASSES[type(node)], len(node.args)), *reversed(node.args)]
         else:
@@ -121,8 +138,9 @@ def to_program(expression: sympy.Basic) -> Program:
 def count_nodes(expression: sympy.Basic) -> int:
     count, waiting = 0, [expression]
     while waiting:
-        count += 1
-        waiting.extend(waiting.pop().args)
+        node = waiting.pop()
+        count += 2 if isinstance(node, cbrt) else 1  # as the power and its exponent, in SymPy's own
+        waiting.extend(node.args)
     return count
 
 

@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.faults import Refusal
+from app.judging.formulas.functions import FUNCTIONS, Kind
+from app.judging.formulas.numeric import evaluate
+from app.judging.formulas.parser import MAX_CHARACTERS, parse
+from app.judging.formulas.symbolic import to_program, to_sympy
+from app.judging.names import identifiers
+from app.judging.outcomes import InvalidFormula
+
+XY = ["x", "y"]
+
+
+def value(text, x=2.0, y=3.0, features=XY):
+    return evaluate(parse(text, features), features, np.array([[x, y]]))[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("-x**2", -4),
+        ("-x^2 + 1", -3),
+        ("2*x^y", 16),
+        ("x**y**2", 512),
+        ("x**-1*y", 1.5),
+        ("x - y - 1", -2),
+        ("12/x/y", 2),
+        ("x - -y + +1", 6),
+        ("x +\r\n\ty", 5),
+        ("1.e1 + .5 + 2E-1 + 007", 17.7),
+        ("np.SQRT (x*8) + numpy.Abs(-1) + math.floor(2.5)", 7),
+        ("Mul(x, y, 2) + sub(x, div(y, x))", 12.5),
+        ("log(8, x) + ln(e) + cos(np.pi)", 3),
+        ("sqrtabs(-4) + powabs(-x, y) + cbrt(-27)", 7),
+        ("max(x, y, 1) + Min(x, y) + Heaviside(0)", 5.5),
+        ("Piecewise((1, (x > 2) | ~(y >= 3)), (2, (x <= 2) & Ne(y, 0)), (3, True))", 2),
+    ],
+)
+def test_reads_what_methods_print(text, expected):
+    assert value(text) == pytest.approx(expected)
+
+
+def test_a_feature_wins_over_a_constant_but_not_over_a_call():
+    assert value("e*pi", features=["e", "pi"]) == 6
+    assert value("abs(-abs) + I", features=["abs", "I"]) == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (" \n", "empty"),
+        ("X0 + 1", "X0 is unknown.*features are x, y"),
+        ("sqrtt(x)", "Did you mean sqrt"),
+        ("__import__('os')", "__import__ is unknown"),
+        ("x.__class__", "unknown"),
+        ("(x)(y)", r"write a product with \*"),
+        ("2x", r"write a product with \*"),
+        ("x(y)", "feature, not a function"),
+        ("y = x", "right-hand side"),
+        ("x, y", "one number"),
+        ("(x, y)", "one number"),
+        ("[x]", "one number"),
+        ("x > 0", "Piecewise"),
+        ("(x > 0)*y", "Piecewise"),
+        ("Piecewise((x, y))", "Piecewise"),
+        ("Piecewise(x)", "pair"),
+        ("sin(x, y)", "takes 1"),
+        ("sin()", "missing"),
+        ("x +", "ends"),
+        ("(x", "never closed"),
+        ("x)", "never opened"),
+        ("x % 2", "%"),
+        ("1e999", "not finite"),
+        ("-np.inf", "not finite"),
+        ("I*x", "not a real"),
+    ],
+)
+def test_names_the_cause(text, cause):
+    with pytest.raises(InvalidFormula, match=cause):
+        parse(text, XY)
+
+
+def test_limits():
+    longest = "+".join(["x"] * (MAX_CHARACTERS // 2)) + " "
+    assert value(longest) == MAX_CHARACTERS
+    assert value("abs(" * 200 + "x" + ")" * 200) == 2
+    for text in longest + " ", "(" * 201 + "x" + ")" * 201, "**".join(["x"] * 300):
+        with pytest.raises(InvalidFormula, match="200"):
+            parse(text, XY)
+
+
+PIECES = ["x", "y", "2", "0.5", "sin(", "Piecewise(", "True", *"+-*/^(),<&|~ .e", "**", "µ", "\0"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text())
+def test_any_text_is_refused_or_gives_a_number(text):
+    try:
+        assert isinstance(value(text), float)
+    except InvalidFormula as refusal:
+        assert str(refusal).startswith("The formula")
+
+
+ARITHMETIC = st.recursive(
+    st.sampled_from(["x", "y", "2", "3", "0.5"]),
+    lambda inner: (
+        st.tuples(inner, st.sampled_from(["+", "-", "*", "/", "*-"]), inner).map("".join)
+        | inner.map("({})".format)
+        | inner.map("({})**2".format)
+    ),
+    max_leaves=8,
+)
+
+
+@given(ARITHMETIC)
+def test_builds_the_tree_that_sympy_reads_from_our_own_text(text):
+    expected = sympy.sympify(text)  # noqa: TID251
+    try:
+        tree = to_sympy(parse(text, XY), real=False)
+    except InvalidFormula:
+        assert "/" in text
+    else:
+        assert tree == expected
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, f in FUNCTIONS.items() if f.takes == f.gives == Kind.NUMBER and f.arguments[0]]
+)
+def test_each_function_means_the_same_in_numpy_and_sympy(name):
+    program = parse(f"{name}({', '.join(XY[: FUNCTIONS[name].arguments[0]])})", XY)
+    rows = np.array([[-1.7, 2.0], [-0.4, 3.0], [0.3, 0.6], [1.9, -1.2]])
+    direct = evaluate(program, XY, rows)
+    tree = to_sympy(program, real=True)
+    np.testing.assert_allclose(evaluate(to_program(tree), XY, rows), direct)
+    assert np.isfinite(direct).any()
+    for row, found in zip(rows, direct, strict=True):
+        if np.isfinite(found):
+            exact = tree.subs({sympy.Symbol(n, real=True): v for n, v in zip(XY, row, strict=True)})
+            assert float(exact) == pytest.approx(found)
+
+
+def test_column_names_become_identifiers():
+    names = ["highway-mpg", "2nd", "lambda", "größe", "a b", "x²"]
+    assert identifiers(names) == ["highway_mpg", "_2nd", "lambda_", "größe", "a_b", "x2"]
+    with pytest.raises(Refusal, match=r"'a-b' and 'a b'"):
+        identifiers(["a-b", "a b"])
+
+
+@given(st.text(max_size=6))
+def test_every_column_can_be_named_in_a_formula(column):
+    [name] = identifiers([column])
+    assert name.isidentifier()
+    assert identifiers([name]) == [name]
+    assert parse(name, [name]) == [("feature", name)]

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from app.cli.main import cli
+from app.judging.formulas.numeric import has_finite_constants
+from app.judging.formulas.parser import parse
+from app.judging.formulas.symbolic import to_program, to_sympy
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def score(path, *options):
+    result = CliRunner().invoke(cli, ["score", str(path), *options], catch_exceptions=False)
+    assert result.exit_code == 0
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("name", ["edge-formulas", "hessian"])
+def test_reference_cases(shared, name):
+    path = shared / f"cases/{name}.jsonl"
+    for case, found in zip(read(path), score(path), strict=True):
+        assert found["id"] == case["id"]
+        if "error" in case["expect"]:
+            assert case["expect"]["error"] in found["error"]
+        else:
+            assert {key: found[key] for key in case["expect"]} == pytest.approx(case["expect"], abs=1e-5), (
+                case
+            )
+
+
+def test_a_bad_line_gives_an_error_line_and_the_rest_go_on(tmp_path):
+    good = {"id": "last", "formula": "a_b + 1", "features": ["a-b"]}
+    faults = {
+        "formula": {"formula": None},
+        "features": {"features": "x"},
+        "rows": {"rows": [[1, 2]]},
+        "box": {"true_formula": "a_b", "box": [[1, 2, 3], "x"]},
+        "true_formula": {"true_formula": "nope", "box": [0, 1]},
+        "irrelevant": {"irrelevant": ["z"]},
+    }
+    lines = ["{oops", "[1]", "", *(json.dumps(good | fault) for fault in faults.values()), json.dumps(good)]
+    path = tmp_path / "formulas.jsonl"
+    path.write_text("\r\n".join(lines), encoding="utf-8-sig")
+    *errors, last = score(path)
+    for cause, found in zip(["Line 1", "Line 2", *faults], errors, strict=True):
+        assert cause in found["error"]
+    assert last == {"id": "last", "nodes": 3, "simplicity": -0.7, "simplified": True}
+
+
+def test_every_real_formula_is_read(shared):
+    for case in read(shared / "cases/real-formulas.jsonl"):
+        tree = to_sympy(parse(case["formula"], case["features"]), real=True)
+        assert has_finite_constants(to_program(tree)), case["id"]
+
+
+@pytest.mark.parametrize("every", [12, pytest.param(1, marks=pytest.mark.slow)])
+def test_real_formulas_get_their_2022_simplicity(shared, tmp_path, every):
+    cases = [case for case in read(shared / "cases/real-formulas.jsonl") if "simplicity_2022" in case][
+        ::every
+    ]
+    path = tmp_path / "formulas.jsonl"
+    path.write_text("\n".join(map(json.dumps, cases)))
+    results = zip(cases, score(path, "--rules", "srbench-2022"), strict=True)
+    assert sum(case["simplicity_2022"] == found["simplicity"] for case, found in results) >= 0.98 * len(cases)
