@@ -106,6 +106,15 @@ class Board:
         return [each for each in COLUMNS if each in listed and (has_task or each != Criterion.TASK)]
 
     @cached_property
+    def shown_criteria(self) -> list[Criterion]:
+        """Those of a breakdown, which has more than the ranked ones."""
+        shown = {
+            Criterion.TASK: any(dataset.task for dataset in self.datasets),
+            Criterion.HESSIAN: self.secrets,
+        }
+        return [each for each in COLUMNS if each in self.criteria or shown.get(each, True)]
+
+    @cached_property
     def ratings_missing(self) -> int:
         return int(self.table.ratings_missing.sum())
 

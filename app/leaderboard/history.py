@@ -1,7 +1,7 @@
 """How the teams' places moved, in a bounded number of steps."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Self
 
 import numpy as np
@@ -47,6 +47,18 @@ class History:
         found = np.flatnonzero(self.team_ids == team_id)
         places = self.places[:, found[0]].tolist() if len(found) else [0] * len(self.times)
         return [place or None for place in places]
+
+    @property
+    def instants(self) -> list[datetime]:
+        return [datetime.fromtimestamp(time, UTC) for time in self.times.tolist()]
+
+    def latest_moves(self) -> dict[int, int]:
+        """The places that each team gained in the last step; negative where it lost some."""
+        if len(self.times) < 2:
+            return {}
+        before, after = self.places[-2:]
+        moved = (before > 0) & (after > 0) & (before != after)
+        return dict(zip(self.team_ids[moved].tolist(), (before - after)[moved].tolist(), strict=True))
 
     def to_bytes(self) -> bytes:
         return pack(times=self.times, team_ids=self.team_ids, places=self.places)

@@ -22,7 +22,7 @@ from app.store.tables.submissions import Submission
 @dataclass(frozen=True)
 class DatasetResult:
     dataset: DatasetLabel
-    values: dict[Criterion, float | None]
+    summary: dict[Criterion, float | None]
 
 
 @dataclass(frozen=True)

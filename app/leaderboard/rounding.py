@@ -15,7 +15,7 @@ def public_values(values: Floats) -> Floats:
 
 
 def rounded(values: Floats) -> Floats:
-    """To 3 decimals, and from 10 on to 3 significant digits: an R² of −1234567.891 could spell a hidden row."""
+    """To 3 decimals, and from 10 on to 3 significant digits: an R² of −1234567.891 could spell a secret."""
     result = np.round(values, 3) + 0.0
     large = np.abs(result) >= 10
     result[large] = [float(f"{value:.3g}") for value in result[large].tolist()]

@@ -94,7 +94,7 @@ def refresh_uncertainty(work: Work, track_id: int) -> None:
 
 
 def preview(work: Work, staging: Staging) -> list[Change]:
-    """The board now and with the staging's ended evaluations in force, in the new order. Nothing is stored."""
+    """The board now and with the staging's evaluations in force, in the new order. It stores nothing."""
     now, then = compute_table(work, staging.track), compute_table(work, staging.track, staging.id)
     before, after = _results(now), _results(then)
     entries = {entry.submission_id: entry for entry in [*then.entries, *now.entries]}

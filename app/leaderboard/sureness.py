@@ -55,7 +55,7 @@ class Sureness:
 
 
 def pause_before_bootstrap(table: Table) -> float:
-    """Seconds in which further entries may end and share one bootstrap. It grows with the bootstrap's cost."""
+    """Seconds in which further entries may end and share one bootstrap. It grows with the cost."""
     return LONGEST_PAUSE * min(int(table.counts[..., 1].sum()) * RESAMPLES / WORK, 1)
 
 

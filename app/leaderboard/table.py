@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -35,7 +36,7 @@ class Table:
     ratings_missing: Mask  # (entries, datasets)
     baseline: Floats  # (datasets,): the accuracy to beat in a qualification
 
-    @property
+    @cached_property
     def ranked(self) -> Mask:
         return np.array([entry.unranked is None for entry in self.entries], bool)
 

@@ -17,6 +17,7 @@ from app.web import api, pages
 from app.web.errors import handle_errors
 from app.web.routing import API_PREFIX, GuardedRoute
 from app.web.security_headers import SecurityHeaders
+from app.web.visitor_cache import VisitorCache
 
 
 def create_app(portal: Portal | None = None) -> FastAPI:
@@ -34,6 +35,7 @@ def create_app(portal: Portal | None = None) -> FastAPI:
     app.router.routes.extend(sorted(_routes(), key=_precedence))
     app.mount("/static", _VersionedFiles(directory=STATIC))
     app.add_middleware(SecurityHeaders)
+    app.add_middleware(VisitorCache, engine=app.state.portal.engine)
     handle_errors(app)
     return app
 

@@ -1,0 +1,142 @@
+"""Why an entry stands where it does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.faults import NotFound, Refusal
+from app.judging.outcomes import Criterion
+from app.judging.problem import Floats
+from app.judging.ranking import Counts, places_of, track_scores
+from app.judging.summaries import ACCURACY, COLUMNS, comparable, mean_of_known
+from app.leaderboard.board import Board, DatasetLabel, Entry, Mark, known
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One entry on one dataset."""
+
+    dataset: DatasetLabel
+    score: float | None  # None where the dataset is left out of its track score
+    place: int | None  # by that score
+    marks: dict[Criterion, Mark]  # for all four criteria, ranked or not
+    summarised: bool  # False where too many runs failed
+    rating_missing: bool
+    runs_finished: int
+    runs: int
+    baseline: float | None
+
+    @property
+    def ranks(self) -> dict[Criterion, float]:
+        """The terms of its harmonic mean."""
+        return {criterion: mark.rank for criterion, mark in self.marks.items() if mark.rank is not None}
+
+
+@dataclass(frozen=True)
+class Weakness:
+    criterion: Criterion
+    mean_rank: float
+    score_without: float  # its track score with the best rank on that criterion on every dataset
+
+
+@dataclass(frozen=True)
+class Duel:
+    first: Entry
+    second: Entry
+    cells: list[tuple[Cell, Cell]]
+    leads: list[int]  # by dataset: 1 where the first is ahead, -1 where the second is
+    datasets: tuple[int, int, int]  # where the first scores higher, the same, lower
+    criteria: dict[Criterion, tuple[int, int, int]]  # the same, by rank
+
+
+def column_of(board: Board, number: int) -> int:
+    for column, dataset in enumerate(board.datasets):
+        if dataset.number == number:
+            return column
+    raise NotFound("This track has no such dataset.")
+
+
+def cell(board: Board, row: int, column: int) -> Cell:
+    table = board.table
+    scores = table.dataset_scores[:, column]
+    score = known(round(float(scores[row]), 9))
+    rivals = scores[table.ranked & ~np.isnan(scores)]
+    values, ranks = table.values[row, column].tolist(), table.ranks[row, column].tolist()
+    finished, runs = table.counts[row, column].tolist()
+    return Cell(
+        dataset=board.datasets[column],
+        score=score,
+        place=None if score is None else int(places_of(scores[[row]], among=rivals)[0]),
+        marks={
+            criterion: Mark(known(value), known(rank))
+            for criterion, value, rank in zip(COLUMNS, values, ranks, strict=True)
+        },
+        summarised=known(values[ACCURACY]) is not None,
+        rating_missing=bool(table.ratings_missing[row, column]),
+        runs_finished=finished,
+        runs=runs,
+        baseline=known(table.baseline[column]),
+    )
+
+
+def cells(board: Board, entry: Entry) -> list[Cell]:
+    return [cell(board, entry.index, column) for column in range(len(board.datasets))]
+
+
+def field_size(board: Board, entry: Entry | None = None) -> int:
+    """The best rank that there is. An unranked entry is ranked as if it alone had joined."""
+    return int(board.table.ranked.sum()) + bool(entry and entry.unranked)
+
+
+def weakness(board: Board, entry: Entry) -> Weakness | None:
+    """The criterion on which catching up with the best would raise its score most. None where none would."""
+    if board.is_qualification:
+        return None
+    table = board.table
+    own = table.ranks[entry.index]
+    best = np.fmax(own, np.fmax.reduce(table.ranks[table.ranked], axis=0, initial=np.nan))
+    found, to_beat = None, entry.score + 1e-6
+    for column, criterion in enumerate(COLUMNS):
+        lifted = own.copy()
+        lifted[:, column] = np.where(np.isnan(own[:, column]), np.nan, best[:, column])
+        with np.errstate(divide="ignore"):
+            dataset_scores = 1 / mean_of_known(1 / lifted, axis=1)
+        score = float(track_scores(dataset_scores, board.track.settings.aggregate))
+        if score > to_beat:
+            found, to_beat = Weakness(criterion, float(np.nanmean(own[:, column])), score), score
+    return found or _lowest_rank(own, best, entry)
+
+
+def duel(board: Board, first_id: int, second_id: int) -> Duel:
+    if first_id == second_id:
+        raise Refusal("Choose two different entries.")
+    first, second = board.entry(first_id), board.entry(second_id)
+    table, rows = board.table, [first.index, second.index]
+    # In a qualification the scores only say who beat the baseline, so accuracy itself is compared.
+    by_dataset = table.values[..., ACCURACY] if board.is_qualification else table.dataset_scores
+    criteria = [] if board.is_qualification else board.criteria
+    return Duel(
+        first,
+        second,
+        list(zip(cells(board, first), cells(board, second), strict=True)),
+        _leads(by_dataset[rows]).tolist(),
+        _tally(by_dataset[rows]),
+        {criterion: _tally(table.ranks[rows][..., COLUMNS.index(criterion)]) for criterion in criteria},
+    )
+
+
+def _lowest_rank(own: Floats, best: Floats, entry: Entry) -> Weakness | None:
+    """With ranks of 0 on two criteria, mending one alone gains nothing: the one furthest behind is named."""
+    behind = np.nansum(best - own, axis=0)
+    column = int(behind.argmax())
+    return Weakness(COLUMNS[column], float(np.nanmean(own[:, column])), entry.score) if behind.any() else None
+
+
+def _leads(pair: Floats) -> Counts:
+    first, second = np.nan_to_num(comparable(pair), nan=-np.inf)
+    return (first > second).astype(np.int64) - (first < second)
+
+
+def _tally(pair: Floats) -> tuple[int, int, int]:
+    leads = _leads(pair[:, ~np.isnan(pair).all(axis=0)]).tolist()
+    return leads.count(1), leads.count(0), leads.count(-1)

@@ -1,0 +1,119 @@
+"""Single runs, which only those who see a track's secrets may read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from sqlmodel import col, select
+
+from app.competitions.visibility import Viewer, viewer_of
+from app.faults import NotFound
+from app.leaderboard.board import Board, DatasetLabel
+from app.leaderboard.reading import read_board
+from app.portal import Work
+from app.store.tables.accounts import User
+from app.store.tables.competitions import TeamKind, Track
+from app.store.tables.results import Run, RunDetail, Standing
+from app.store.tables.submissions import Submission
+
+_SHOWN_OF_FORMULA = 120
+
+
+@dataclass(frozen=True)
+class Trial:
+    run: Run
+    formula: str | None  # cut short
+
+
+@dataclass(frozen=True)
+class RunReport:
+    viewer: Viewer
+    track: Track
+    submission: Submission
+    dataset: DatasetLabel
+    run: Run
+    standing: Standing
+    on_board: bool
+    formula: str | None
+    details: dict[str, Any]  # as in Score.details
+    true_formula: str | None
+    message: str | None  # None, like the log, for all but the organizers and the entry's team
+    log: str | None
+
+
+def trials_on(work: Work, board: Board, row: int, column: int) -> list[Trial]:
+    if not board.secrets:
+        return []
+    evaluation_id, dataset_id = int(board.table.evaluation_ids[row]), board.datasets[column].id
+    found = work.db.exec(
+        select(Run, RunDetail.formula)
+        .outerjoin(RunDetail)
+        .where(Run.evaluation_id == evaluation_id, Run.dataset_id == dataset_id)
+        .order_by(col(Run.trial))
+    )
+    return [Trial(run, formula and _cut(formula)) for run, formula in found]
+
+
+def spread(work: Work, board: Board, rows: Sequence[int], columns: Sequence[int]) -> list[list[float]]:
+    """The finished runs' R², for each row on each column in turn."""
+    if not board.secrets:
+        return []
+    evaluation_ids = board.table.evaluation_ids[list(rows)].tolist()
+    dataset_ids = [board.datasets[column].id for column in columns]
+    r2: dict[tuple[int, int], list[float]] = {
+        (evaluation_id, dataset_id): [] for evaluation_id in evaluation_ids for dataset_id in dataset_ids
+    }
+    runs = select(Run.evaluation_id, Run.dataset_id, Run.r2).order_by(col(Run.trial))
+    runs = runs.where(col(Run.evaluation_id).in_(evaluation_ids), col(Run.dataset_id).in_(dataset_ids))
+    for evaluation_id, dataset_id, value in work.db.exec(runs):
+        if value is not None:
+            r2[evaluation_id, dataset_id].append(value)
+    return list(r2.values())
+
+
+def read_run(work: Work, user: User | None, run_id: int) -> RunReport:
+    """The public sees the runs behind the board; a team also those of its other entries; organizers all."""
+    run = work.get(Run, run_id)
+    evaluation = run.evaluation
+    track, submission = evaluation.track, evaluation.submission
+    viewer = viewer_of(work, user, track.competition)
+    if not viewer.sees_competition or not viewer.sees_secrets(track):
+        raise NotFound
+    on_board = evaluation.id in read_board(work, viewer, track).table.evaluation_ids
+    current = evaluation.standing == Standing.CURRENT
+    theirs_to_see = viewer.owns(submission) or submission.team.kind == TeamKind.BASELINE
+    if not (on_board or viewer.is_organizer or (current and theirs_to_see)):
+        raise NotFound
+
+    detail = work.db.get(RunDetail, run.id) or RunDetail(run_id=run.id)
+    sees_log, spec = viewer.sees_run_log(track, submission), run.dataset.spec
+    return RunReport(
+        viewer=viewer,
+        track=track,
+        submission=submission,
+        dataset=DatasetLabel.of(viewer, run.dataset, track.datasets.index(run.dataset)),
+        run=run,
+        standing=evaluation.standing,
+        on_board=on_board,
+        formula=detail.formula,
+        details=detail.details,
+        true_formula=spec.generate.formula if spec.generate else spec.true_formula,
+        message=detail.message if sees_log else None,
+        log=detail.log if sees_log else None,
+    )
+
+
+def typeset_true_formula(report: RunReport) -> str | None:
+    return report.true_formula and _typeset(report.true_formula, tuple(report.run.dataset.features))
+
+
+@lru_cache(maxsize=128)
+def _typeset(formula: str, features: tuple[str, ...]) -> str | None:
+    from app.judging.truth import typeset_truth  # loads SymPy, which no other page needs
+
+    return typeset_truth(formula, features)
+
+
+def _cut(formula: str) -> str:
+    return formula if len(formula) <= _SHOWN_OF_FORMULA else f"{formula[:_SHOWN_OF_FORMULA]}…"

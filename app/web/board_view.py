@@ -1,0 +1,36 @@
+"""What the board's pages and its API take from an address."""
+
+from typing import Annotated
+from urllib.parse import urlencode
+
+from fastapi import Path, Query
+from pydantic import BaseModel, Field
+
+from app.competitions.visibility import Viewer
+from app.leaderboard.arranging import Sort
+from app.store.tables.competitions import Track
+
+TrackSlug = Annotated[str, Path(description="The track's slug.")]
+
+
+class View(BaseModel):
+    task: str = Field("", description="Only the datasets of this group, or with this kind of task score.")
+    difficulty: str = Field("", description="Only the datasets of this difficulty.")
+    sort: Sort = Field("place", description="Best first. A criterion goes by its mean rank.")
+    reverse: bool = Field(False, description="Worst first.")
+
+
+class PagedView(View):
+    page: int = Field(1, ge=1)
+
+    def query(self, **changes: object) -> str:
+        """The end of the address of this view with `changes`, on its first page unless they say otherwise."""
+        changed = self.model_copy(update={"page": 1} | changes).model_dump(exclude_defaults=True)
+        return f"?{urlencode(changed)}" if changed else ""
+
+
+PagedViewDep = Annotated[PagedView, Query()]
+
+
+def track_path(viewer: Viewer, track: Track) -> str:
+    return f"/competitions/{viewer.competition.slug}/tracks/{track.slug}"

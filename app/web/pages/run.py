@@ -1,0 +1,24 @@
+"""One run's page."""
+
+from fastapi import Request, Response
+
+from app.leaderboard.runs import read_run, typeset_true_formula
+from app.web.board_view import track_path
+from app.web.dependencies import MaybeUserDep, WorkDep
+from app.web.rendering import render
+from app.web.routing import page_router
+
+router = page_router()
+
+
+@router.get("/runs/{run_id}")
+def run(request: Request, work: WorkDep, user: MaybeUserDep, run_id: int) -> Response:
+    report = read_run(work, user, run_id)
+    return render(
+        request,
+        "board/run.html",
+        viewer=report.viewer,
+        report=report,
+        true_mathml=typeset_true_formula(report),
+        base=track_path(report.viewer, report.track),
+    )
