@@ -11,17 +11,10 @@ from app.web.markdown import markdown
 
 _MATHML_TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mfrac", "msqrt", "mroot", "msub"),
-    *("msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd", "mpadded", "menclose"),
+    *("msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd", "mpadded", "wbr"),
 }
 _MATHML_ATTRIBUTES = {
-    "display",
-    "displaystyle",
-    "mathvariant",
-    "stretchy",
-    "fence",
-    "form",
-    "lspace",
-    "rspace",
+    *("display", "displaystyle", "mathvariant", "stretchy", "fence", "separator", "form", "lspace", "rspace"),
 }
 _mathml_cleaner = nh3.Cleaner(tags=_MATHML_TAGS, attributes={"*": _MATHML_ATTRIBUTES})
 
@@ -67,10 +60,7 @@ def words(value: str | None) -> str:
 
 def mathml(source: str | None) -> Markup:
     """Typeset by the portal, but from a stranger's formula, so nothing but MathML gets through."""
-    source = source or ""
-    if not source.lstrip().startswith("<math"):
-        source = f'<math display="block">{source}</math>'
-    return Markup(_mathml_cleaner.clean(source))
+    return Markup(_mathml_cleaner.clean(source or ""))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

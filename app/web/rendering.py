@@ -5,13 +5,14 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from itsdangerous import BadData, URLSafeSerializer
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.competitions.lifecycle import window_of
 from app.resources import STATIC, TEMPLATES
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
@@ -73,7 +74,7 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters.update(FILTERS)
-templates.globals.update(static=static, this_page=_page.get, UNDER_WAY=UNDER_WAY)
+templates.globals.update(static=static, this_page=_page.get, window_of=window_of, UNDER_WAY=UNDER_WAY)
 templates.globals["ui"] = templates.get_template("macros.html").module
 
 
@@ -129,7 +130,9 @@ def address_of(request: Request) -> str:
 
 def absolute_url(request: Request, path: str) -> str:
     """For a link that its reader copies and hands over. Mail never uses this: a Host header can be forged."""
-    return (request.app.state.portal.settings.public_url or str(request.base_url)).rstrip("/") + path
+    public = request.app.state.portal.settings.public_url or ""
+    is_own_machine = urlsplit(public).hostname in {None, "localhost", "127.0.0.1", "0.0.0.0", "::1", "::"}
+    return (str(request.base_url) if is_own_machine else public).rstrip("/") + path
 
 
 def _signer(request: Request) -> URLSafeSerializer:

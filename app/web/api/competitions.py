@@ -1,0 +1,97 @@
+"""Competitions, with their rules as configured."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from app.competitions.lifecycle import Window, deadline_of, window_of
+from app.competitions.visibility import Viewer, view_competitions
+from app.formats.competition import BudgetStep, Quota
+from app.judging.outcomes import Criterion
+from app.store.tables.competitions import Role, State, Track
+from app.submissions.progress import Activity, activity_of
+from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
+from app.web.routing import api_router
+
+router = api_router("Competitions", "/competitions")
+
+
+class TrackRules(BaseModel):
+    slug: str
+    title: str
+    description: str = Field(description="Markdown.")
+    kind: str = Field(description="`ranked` or `qualification`.")
+    after: str | None = Field(description="The qualification track that an entry must pass first.")
+    revealed: bool
+    datasets: int = Field(description="How many there are.")
+    trials: int
+    criteria: list[Criterion]
+    aggregate: str
+    budget: list[BudgetStep]
+    grace_seconds: int
+    cores: int
+    memory_mb: int
+    rerun_at_close: bool
+
+
+class CompetitionRules(BaseModel):
+    slug: str
+    title: str
+    summary: str
+    state: State
+    rules: str
+    opens: datetime | None
+    closes: datetime | None
+    registration: str
+    moderation: str
+    board: str
+    freezes: datetime | None
+    quota: Quota
+    late_entries: bool
+    max_team_size: int
+    tracks: list[TrackRules]
+
+
+class CompetitionInFull(CompetitionRules):
+    pages: dict[str, str] = Field(description="Each page's title, with its Markdown.")
+    window: Window = Field(description="Whether your team may submit now.")
+    deadline: datetime | None = Field(description="Your team's, with any extension.")
+    roles: list[Role] = Field(description="Yours.")
+    activity: Activity
+
+
+@router.get("")
+def list_competitions(work: WorkDep, user: MaybeUserDep) -> list[CompetitionRules]:
+    """Newest first. A draft is listed for its staff only."""
+    return [_rules(viewer) for viewer in view_competitions(work, user)]
+
+
+@router.get("/{slug}")
+def get_competition(work: WorkDep, viewer: ViewerDep) -> CompetitionInFull:
+    """Its rules, its pages and how far the judging has come."""
+    competition = viewer.competition
+    return CompetitionInFull(
+        **dict(_rules(viewer)),
+        pages=competition.settings.pages,
+        window=window_of(competition, viewer.team, work.now),
+        deadline=deadline_of(competition, viewer.team),
+        roles=sorted(viewer.roles),
+        activity=activity_of(work, viewer),
+    )
+
+
+def _rules(viewer: Viewer) -> CompetitionRules:
+    competition = viewer.competition
+    tracks = [_track_rules(viewer, track) for track in competition.tracks]
+    return CompetitionRules(
+        **dict(competition.settings), slug=competition.slug, state=competition.state, tracks=tracks
+    )
+
+
+def _track_rules(viewer: Viewer, track: Track) -> TrackRules:
+    return TrackRules(
+        **dict(track.settings),
+        slug=track.slug,
+        revealed=viewer.is_revealed(track),
+        datasets=len(track.datasets),
+    )

@@ -1,0 +1,183 @@
+"""Uploading an entry, and following it."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import File, Path, Response, UploadFile
+from pydantic import BaseModel, Field
+
+from app.competitions.visibility import Viewer, view_submission
+from app.judging.outcomes import Criterion, Outcome
+from app.leaderboard.counted import counted_submissions
+from app.leaderboard.own_results import TrackResult, own_results
+from app.portal import Work
+from app.store.tables.submissions import UNDER_WAY, Status, Submission
+from app.submissions import owning
+from app.submissions.admission import admit
+from app.submissions.pipeline import preparation_of
+from app.submissions.progress import Progress, RunOutcome, TrackOutcomes, outcomes_of, progress_of
+from app.submissions.timeline import events_of
+from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
+from app.web.entry_uploads import named_files, takes_entry
+from app.web.routing import API_PREFIX, api_router
+
+router = api_router("Submissions")
+
+SubmissionId = Annotated[int, Path(ge=1, description="The submission's id.")]
+
+
+class SubmissionInBrief(BaseModel):
+    id: int
+    competition: str = Field(description="Its slug.")
+    team: str
+    number: int = Field(description="Counts up within the team.")
+    name: str
+    status: Status
+    ended: bool = Field(description="Nothing more will happen to it by itself.")
+    late: bool
+    chosen: bool
+    reason: str = Field(description="An organizer's, for a rejection or the like.")
+    created_at: datetime
+
+
+class TimelineEvent(BaseModel):
+    at: datetime
+    message: str
+
+
+class PreparationFailure(BaseModel):
+    step: str
+    message: str
+    log_tail: str
+    advice: str | None
+
+
+class PublicCheck(BaseModel):
+    outcome: Outcome
+    formula: str | None = None
+    r2: float | None = None
+    nodes: int | None = None
+    simplicity: float | None = None
+    agrees: bool | None = None
+
+
+class OwnDataset(BaseModel):
+    label: str = Field(description="A neutral one, until the track is revealed.")
+    runs: list[RunOutcome]
+    values: dict[Criterion, float | None] | None = Field(description="Only where the board is live for you.")
+
+
+class OwnTrack(BaseModel):
+    slug: str
+    place: int | None = Field(description="Only where this entry is on a board that is live for you.")
+    score: float | None
+    datasets: list[OwnDataset]
+
+
+class SubmissionInFull(SubmissionInBrief):
+    counts: bool = Field(description="It is the one that stands for its team.")
+    progress: Progress
+    timeline: list[TimelineEvent]
+    warnings: list[str]
+    failure: PreparationFailure | None
+    check: PublicCheck | None
+    log: str = Field(description="Of the build and the public check.")
+    packages: list[str]
+    tracks: list[OwnTrack]
+
+
+@router.post("/competitions/{slug}/submissions", status_code=201)
+@takes_entry
+def submit_entry(
+    work: WorkDep,
+    viewer: SignedInViewerDep,
+    response: Response,
+    file: Annotated[list[UploadFile], File(description="One .zip or .tar.gz, or each of the entry's files.")],
+) -> SubmissionInFull:
+    """Where you have no team and registration is open, this makes one of you alone."""
+    submission = admit(work, viewer, named_files(file))
+    response.headers["location"] = f"{API_PREFIX}/submissions/{submission.id}"
+    return _in_full(work, *view_submission(work, viewer.user, submission.id))
+
+
+@router.get("/competitions/{slug}/submissions")
+def list_own_submissions(work: WorkDep, viewer: SignedInViewerDep) -> list[SubmissionInBrief]:
+    """Your team's, newest first."""
+    return [_in_brief(submission) for submission in owning.own_submissions(work, viewer)]
+
+
+@router.get("/submissions/{id}")
+def get_submission(work: WorkDep, user: UserDep, id: SubmissionId) -> SubmissionInFull:
+    """Its status and progress, for its team and the organizers."""
+    return _in_full(work, *view_submission(work, user, id))
+
+
+@router.post("/submissions/{id}/cancel")
+def cancel_submission(work: WorkDep, user: UserDep, id: SubmissionId) -> SubmissionInBrief:
+    """Stops one that is under way."""
+    viewer, submission = view_submission(work, user, id)
+    owning.cancel(work, viewer, submission)
+    return _in_brief(submission)
+
+
+@router.post("/submissions/{id}/withdraw")
+def withdraw_submission(work: WorkDep, user: UserDep, id: SubmissionId) -> SubmissionInBrief:
+    """Takes a complete one off the leaderboards, until the deadline."""
+    viewer, submission = view_submission(work, user, id)
+    owning.withdraw(work, viewer, submission)
+    return _in_brief(submission)
+
+
+@router.post("/submissions/{id}/choose")
+def choose_submission(
+    work: WorkDep, user: UserDep, id: SubmissionId, chosen: bool = True
+) -> SubmissionInBrief:
+    """Makes it the entry that counts, until the deadline. `chosen=false` takes the choice back."""
+    viewer, submission = view_submission(work, user, id)
+    owning.choose(work, viewer, submission, chosen)
+    return _in_brief(submission)
+
+
+def _in_brief(submission: Submission) -> SubmissionInBrief:
+    return SubmissionInBrief(
+        id=submission.id,
+        competition=submission.competition.slug,
+        team=submission.team.name,
+        number=submission.number,
+        name=submission.name,
+        status=submission.status,
+        ended=submission.status not in UNDER_WAY,
+        late=submission.late,
+        chosen=submission.team.chosen_number == submission.number,
+        reason=submission.reason,
+        created_at=submission.created_at,
+    )
+
+
+def _in_full(work: Work, viewer: Viewer, submission: Submission) -> SubmissionInFull:
+    preparation = preparation_of(work, submission)
+    results = {result.track.id: result for result in own_results(work, viewer, submission)}
+    return SubmissionInFull(
+        **dict(_in_brief(submission)),
+        counts=counted_submissions(work, viewer.competition).get(submission.team_id) == submission.id,
+        progress=progress_of(work, submission),
+        timeline=[TimelineEvent(at=event.at, message=event.message) for event in events_of(work, submission)],
+        warnings=preparation.warnings,
+        failure=PreparationFailure(**preparation.failure) if preparation.failure else None,
+        check=PublicCheck(**preparation.check) if preparation.check else None,
+        log=preparation.log,
+        packages=preparation.packages,
+        tracks=[
+            _own_track(each, results.get(each.track.id)) for each in outcomes_of(work, viewer, submission)
+        ],
+    )
+
+
+def _own_track(outcomes: TrackOutcomes, result: TrackResult | None) -> OwnTrack:
+    datasets = [
+        OwnDataset(label=label, runs=runs, values=result.datasets[index].values if result else None)
+        for index, (label, runs) in enumerate(outcomes.datasets)
+    ]
+    entry = result.entry if result else None
+    place, score = (entry.place, entry.score) if entry else (None, None)
+    return OwnTrack(slug=outcomes.track.slug, place=place, score=score, datasets=datasets)

@@ -1,0 +1,62 @@
+"""The list of competitions, and each one's own pages."""
+
+import io
+
+from fastapi import Request, Response
+
+from app.competitions.lifecycle import deadline_of, window_of
+from app.competitions.visibility import view_competitions
+from app.faults import NotFound
+from app.formats.examples import example_folder, list_examples, pack_example
+from app.submissions.progress import activity_of
+from app.submissions.quota import quota_left
+from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router()
+
+
+@router.get("/")
+def home(request: Request, work: WorkDep, user: MaybeUserDep) -> Response:
+    listed = [
+        (viewer, window_of(viewer.competition, viewer.team, work.now), activity_of(work, viewer))
+        for viewer in view_competitions(work, user)
+    ]
+    return render(request, "competition/home.html", listed=listed)
+
+
+@router.get("/competitions")
+def competitions(request: Request) -> Response:
+    return redirect(request, "/")
+
+
+@router.get("/competitions/{slug}")
+def overview(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
+    return render(
+        request,
+        "competition/overview.html",
+        viewer=viewer,
+        window=window_of(viewer.competition, viewer.team, work.now),
+        deadline=deadline_of(viewer.competition, viewer.team),
+        left=quota_left(work, viewer),
+        activity=activity_of(work, viewer),
+        examples=list_examples(),
+    )
+
+
+@router.get("/competitions/{slug}/pages/{number}")
+def markdown_page(request: Request, viewer: ViewerDep, number: int) -> Response:
+    pages = list(viewer.competition.settings.pages.items())
+    if not 1 <= number <= len(pages):
+        raise NotFound
+    title, text = pages[number - 1]
+    return render(request, "competition/page.html", viewer=viewer, title=title, text=text)
+
+
+@router.get("/examples/{name}.zip")
+def example(name: str) -> Response:
+    name, packed = example_folder(name).name, io.BytesIO()
+    pack_example(name, packed)
+    headers = {"content-disposition": f'attachment; filename="{name}.zip"'}
+    return Response(packed.getvalue(), media_type="application/zip", headers=headers)

@@ -1,0 +1,110 @@
+"""Uploading an entry, and following it."""
+
+from fastapi import Request, Response
+from fastapi.responses import PlainTextResponse
+
+from app.competitions.lifecycle import deadline_of, window_of
+from app.competitions.visibility import view_submission
+from app.faults import NotFound, Refusal
+from app.formats.examples import list_examples
+from app.leaderboard.counted import counted_submissions
+from app.leaderboard.own_results import own_results
+from app.submissions import owning
+from app.submissions.admission import admit, require_admissible
+from app.submissions.pipeline import preparation_of
+from app.submissions.progress import outcomes_of, progress_of
+from app.submissions.quota import quota_left
+from app.submissions.timeline import events_of
+from app.web.dependencies import FormDep, SignedInViewerDep, UserDep, ViewerDep, WorkDep
+from app.web.entry_uploads import named_files, takes_entry
+from app.web.rendering import absolute_url, redirect, render
+from app.web.routing import page_router
+
+router = page_router()
+
+
+@router.get("/competitions/{slug}/submit")
+def submit_page(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
+    obstacle = None
+    try:
+        require_admissible(work, viewer)
+    except Refusal as refusal:
+        obstacle = str(refusal)
+    return render(
+        request,
+        "submission/submit.html",
+        viewer=viewer,
+        obstacle=obstacle,
+        window=window_of(viewer.competition, viewer.team, work.now),
+        deadline=deadline_of(viewer.competition, viewer.team),
+        left=quota_left(work, viewer),
+        max_mb=work.settings.max_upload_mb,
+        max_files=work.settings.max_entry_files,
+        examples=list_examples(),
+        portal_url=absolute_url(request, ""),
+    )
+
+
+@router.post("/competitions/{slug}/submit")
+@takes_entry
+def submit(request: Request, work: WorkDep, viewer: SignedInViewerDep, form: FormDep) -> Response:
+    submission = admit(work, viewer, named_files(form.getlist("file")))
+    return redirect(request, f"/submissions/{submission.id}")
+
+
+@router.get("/submissions/{submission_id}")
+def submission_page(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
+    viewer, submission = view_submission(work, user, submission_id)
+    return render(
+        request,
+        "submission/submission.html",
+        viewer=viewer,
+        submission=submission,
+        preparation=preparation_of(work, submission),
+        progress=progress_of(work, submission),
+        events=events_of(work, submission),
+        outcomes=outcomes_of(work, viewer, submission),
+        results=own_results(work, viewer, submission),
+        counts=counted_submissions(work, viewer.competition).get(submission.team_id) == submission.id,
+        may_cancel=owning.may_cancel(viewer, submission),
+        may_withdraw=owning.may_withdraw(viewer, submission),
+        may_choose=owning.may_choose(viewer, submission),
+    )
+
+
+@router.get("/submissions/{submission_id}/packages.txt")
+def packages(work: WorkDep, user: UserDep, submission_id: int) -> Response:
+    _, submission = view_submission(work, user, submission_id)
+    listed = preparation_of(work, submission).packages
+    if not listed:
+        raise NotFound("This submission has not been built, so it has no package list.")
+    return PlainTextResponse(
+        "".join(f"{package}\n" for package in listed).encode(errors="replace"),
+        headers={"content-disposition": f'attachment; filename="packages-{submission.id}.txt"'},
+    )
+
+
+@router.post("/submissions/{submission_id}/cancel")
+def cancel(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
+    owning.cancel(work, *view_submission(work, user, submission_id))
+    return redirect(request, f"/submissions/{submission_id}", "The submission is cancelled.")
+
+
+@router.post("/submissions/{submission_id}/withdraw")
+def withdraw(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
+    owning.withdraw(work, *view_submission(work, user, submission_id))
+    return redirect(request, f"/submissions/{submission_id}", "The submission is withdrawn.")
+
+
+@router.post("/submissions/{submission_id}/choose")
+def choose(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
+    owning.choose(work, *view_submission(work, user, submission_id))
+    return redirect(request, f"/submissions/{submission_id}", "This entry now counts for your team.")
+
+
+@router.post("/submissions/{submission_id}/unchoose")
+def unchoose(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
+    owning.choose(work, *view_submission(work, user, submission_id), chosen=False)
+    return redirect(
+        request, f"/submissions/{submission_id}", "Your team's latest complete entry counts again."
+    )
