@@ -1,10 +1,12 @@
 """The Celery app. A task carries no data: it claims jobs from the database until its lane has none left."""
 
 import logging
+import warnings
 from collections.abc import Callable
 from functools import cache
 
-from celery import Celery, signals
+from celery import Celery, Task, signals
+from celery.exceptions import SecurityWarning
 
 from app.accounts.mail import deliver
 from app.faults import Abandoned, PortalFault
@@ -30,7 +32,7 @@ Step = Callable[[Hold, WorkerSettings], None]
 
 
 def _in_one_transaction(use_case: Callable[[Work, Job], None]) -> Step:
-    def step(hold: Hold, _settings: WorkerSettings) -> None:
+    def step(hold: Hold, _: WorkerSettings) -> None:
         with hold.portal.work() as work:
             use_case(work, hold.job)
             leases.finish(work, hold.job)
@@ -49,13 +51,18 @@ STEPS: dict[Kind, Step] = {
 
 
 @cache
+def _settings() -> WorkerSettings:
+    return WorkerSettings()
+
+
+@cache
 def _portal() -> Portal:
     """Made after the fork, so that no two processes share a connection."""
-    return Portal(WorkerSettings())
+    return Portal(_settings())
 
 
-def work_off(lane: str, settings: WorkerSettings) -> None:
-    portal = _portal()
+def work_off(task: Task) -> None:
+    lane, settings, portal = task.lane, _settings(), _portal()
     while True:
         with portal.work() as work:
             job = claim(work, settings.name, lane)
@@ -89,8 +96,10 @@ def _perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
 
 
 def main() -> None:
-    settings = WorkerSettings()
+    settings = _settings()
     signals.setup_logging.connect(lambda **_: configure_logging(settings), weak=False)
+    # Celery warns of root for fear of pickled messages. Ours are JSON, and entries never run as root.
+    warnings.simplefilter("ignore", SecurityWarning)
     celery = Celery("srarena", broker=broker_url(settings))
     celery.conf.update(
         task_ignore_result=True,
@@ -102,7 +111,7 @@ def main() -> None:
         worker_cancel_long_running_tasks_on_connection_loss=False,
     )
     for lane in LANES:
-        celery.task(name=f"srarena.{lane}")(lambda lane=lane: work_off(lane, settings))
+        celery.task(name=f"srarena.{lane}", bind=True, lane=lane)(work_off)
     warm_up()
     room = slots(Worker(cpus=settings.worker_cpus, build_slots=settings.build_slots))
     options = {

@@ -114,7 +114,7 @@ def _supervised(settings: WorkerSettings) -> Iterator[Running]:
 
 def _start_celery(supervisor: Supervisor, environment: Mapping[str, str]) -> None:
     # Scoring forks, which a pool of BLAS threads does not survive.
-    environment = {**environment, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "C_FORCE_ROOT": "1"}
+    environment = {**environment, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     # It has nothing to tidy up: the database holds every job, and sandboxes die with it.
     supervisor.start("Celery worker", [*_PYTHON, "tasks.celery_app"], environment, signal.SIGKILL)
 
