@@ -9,6 +9,7 @@ from tarfile import is_tarfile
 from typing import Annotated
 
 import typer
+from rich.cells import cell_len, set_cell_size
 
 from app.formats.competition import TrackSettings
 from app.formats.results_2022 import read_results
@@ -44,13 +45,11 @@ def rank(
         return
     made = Counter(record.entry for record in records)
     failed = Counter(record.entry for record in records if record.r2 is None)
-    width = max(map(len, ["Entry", *ranked.entries]))
+    width = max(map(cell_len, ["Entry", *ranked.entries]))
     print(f"{'Place':>5}  {'Entry':<{width}}  {'Score':>8}  {'Runs':>6}  {'Failed':>6}")
     for row in ranked.table():
-        entry = row["entry"]
-        print(
-            f"{row['place']:>5}  {entry:<{width}}  {row['score']:>8.3f}  {made[entry]:>6}  {failed[entry]:>6}"
-        )
+        entry, name = row["entry"], set_cell_size(row["entry"], width)
+        print(f"{row['place']:>5}  {name}  {row['score']:>8.3f}  {made[entry]:>6}  {failed[entry]:>6}")
     print(f"\nRules: {chosen.name}. Datasets: {len(ranked.datasets)}. A higher score is better.")
 
 

@@ -54,9 +54,7 @@ def write_bundle(
                         setattr(dataset, "file" if role == "table" else role, name)
                     if name.casefold() not in hashes:
                         hashes[name.casefold()] = digest
-                        with paths[role].open("rb") as table:
-                            with archive.open(_member(name), "w", force_zip64=True) as packed:
-                                shutil.copyfileobj(table, packed)
+                        _add_file(archive, name, paths[role])
         archive.writestr(_member(FILE), dump_competition(spec))
         if secret:
             archive.writestr(_member(SECRET_FILE), f"{secret}\n")
@@ -77,6 +75,11 @@ def read_bundle(source: Upload, into: Path, limits: Limits = LIMITS) -> Bundle:
     with specs[0].open("rb") as file:
         spec = parse_competition(file.read(MAX_YAML_BYTES + 1))
     return Bundle(spec, folder, _secret(folder / SECRET_FILE))
+
+
+def _add_file(archive: zipfile.ZipFile, name: str, path: Path) -> None:
+    with path.open("rb") as table, archive.open(_member(name), "w") as packed:
+        shutil.copyfileobj(table, packed)
 
 
 def _member(name: str) -> zipfile.ZipInfo:

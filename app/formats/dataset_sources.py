@@ -117,9 +117,7 @@ def _find(name: str, folder: Path) -> Path | None:
     if not all(path.is_relative_to(folder.resolve()) and path.is_file() for path in paths):
         raise Refusal(f"{name} is a link that leaves the data folder, or is no file.")
     if len(paths) > 1 and len(set(map(file_hash, paths))) > 1:
-        raise Refusal(
-            f"{name} could be {found[0]} or {found[1]}, which differ. Give its path in the data folder."
-        )
+        raise Refusal(f"{name} could be {found[0]} or {found[1]}, which differ. Give its whole path.")
     return paths[0] if paths else None
 
 
@@ -136,13 +134,11 @@ def _download(name: str, scratch: Path, pmlb_url: str) -> Path:
                 for chunk in response.iter_bytes():
                     file.write(chunk)
                     if file.tell() > MAX_TABLE_MB * MB:
-                        raise TooLarge(
-                            f"{name} is larger than the limit of {MAX_TABLE_MB:,} MB.", field="pmlb"
-                        )
+                        raise TooLarge(f"{name} is over the limit of {MAX_TABLE_MB:,} MB.", field="pmlb")
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         cause = f"status {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else error
         raise Refusal(
-            f"{name} could not be fetched from PMLB ({cause}). Try again, or give {path.name} as a data file.",
+            f"{name} could not be fetched from PMLB ({cause}). Try again, or supply {path.name}.",
             field="pmlb",
         ) from None
     return path

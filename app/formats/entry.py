@@ -103,6 +103,6 @@ def _digest(folder: Path) -> str:
         content = member.link or ""
         if member.open is not None:
             with member.open() as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         digest.update(f"{member.name}\0{_mode(member)}\0{content}\0".encode())
     return digest.hexdigest()

@@ -10,7 +10,10 @@ from app.faults import Refusal
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "<na>", "null", "none", "?"}
 _TRUTHS = {"true": 1.0, "false": 0.0}
-_SIGNS_AND_SPACES = str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
+_PLAIN_FORMS = str.maketrans("\u2212\u2013\u00a0\u202f\u2009\u2019", "--   '") | {
+    wide: wide - 0xFEE0
+    for wide in range(0xFF01, 0xFF5F)  # full-width forms
+}
 
 
 def _spelling(mark: str, group: str) -> re.Pattern[str]:
@@ -68,4 +71,4 @@ def decimal_mark(rows: Iterable[tuple[int, Sequence[Any]]], separator: str | Non
 
 
 def _plain(text: str) -> str:
-    return text.translate(_SIGNS_AND_SPACES).strip()
+    return text.translate(_PLAIN_FORMS).strip()

@@ -20,11 +20,11 @@ _REQUIRED = {
 # Syntax that older Pythons cannot read, by the version that brought it and a sign of it on the faulty line.
 _NEWER_SYNTAX = (
     ((3, 12), re.compile(r"""^\s*(type\s+\w+\s*[=\[]|(async\s+)?(def|class)\s+\w+\s*\[)""")),
-    ((3, 12), re.compile(r"""(?i)\b(f|fr|rf)['"].*\{""")),
     ((3, 13), re.compile(r"""^\s*(type|(async\s+)?def|class)\s+\w+\s*\[.*=""")),
-    ((3, 14), re.compile(r"""(?i)\b(t|tr|rt)['"]|^\s*except\b[^(]*,""")),
+    ((3, 14), re.compile(r"""(?i)(?<![\w'"\\])(t|tr|rt)['"]|^\s*except\b[^(]*,""")),
     ((3, 15), re.compile(r"""^\s*lazy\s+(import|from)\b|[\[({]\s*\*.*\bfor\b""")),
 )
+_F_STRING = re.compile(r"""(?i)\b(?:f|fr|rf)("{3}|'{3}|"|')(?P<body>.*?)(?:\1|$)""")
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _warning_filters = threading.Lock()
 
@@ -36,7 +36,7 @@ def check_regressor(source: bytes, name: str, environment: EnvironmentSpec, warn
             compile(tree, name, "exec", dont_inherit=True)
     except SyntaxError as error:
         where = f"{name}, line {error.lineno or 1}"
-        if not _may_be_newer_syntax(error, environment):
+        if not _may_be_newer_syntax(error, source, environment):
             raise Refusal(f"{where}: syntax error: {error.msg}.") from None
         warnings.append(
             f"{where}: Python {_OURS[0]}.{_OURS[1]} cannot read this ({error.msg}). "
@@ -51,13 +51,20 @@ def check_regressor(source: bytes, name: str, environment: EnvironmentSpec, warn
     _check_names(tree, name, len(source.splitlines()))
 
 
-def _may_be_newer_syntax(error: SyntaxError, environment: EnvironmentSpec) -> bool:
+def _may_be_newer_syntax(error: SyntaxError, source: bytes, environment: EnvironmentSpec) -> bool:
     newest = (99, 0)
     for spec in environment.conda:
         if pin := re.match(r"(?:.*::)?python(?:\s*==?\s*|\s+|.*<(=?)\s*)(\d+)\.(\d+)[^|]*$", spec):
             newest = (int(pin[2]), int(pin[3]) - (pin[1] == ""))
-    line = ("f'{" if error.msg.startswith("f-string") else error.text) or ""
-    return any(_OURS < version <= newest and sign.search(line[:500]) for version, sign in _NEWER_SYNTAX)
+    first = error.lineno or 1
+    lines = source.splitlines()[first - 1 : max(error.end_lineno or 0, first)]
+    texts = [line[:500].decode(errors="replace") for line in lines[:50]]
+    needed = [version for version, sign in _NEWER_SYNTAX if any(map(sign.search, texts))]
+    # From 3.12 an f-string's braces may hold its own quote, a line break or a backslash.
+    bodies = [found["body"] for text in texts for found in _F_STRING.finditer(text)]
+    if error.msg.startswith("f-string") or any(body.count("{") > body.count("}") for body in bodies):
+        needed.append((3, 12))
+    return any(_OURS < version <= newest for version in needed)
 
 
 def _check_names(tree: ast.Module, name: str, last_line: int) -> None:

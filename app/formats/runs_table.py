@@ -7,7 +7,7 @@ from typing import Any
 
 from app.faults import Refusal
 from app.formats.numbers import decimal_mark, is_blank, number
-from app.formats.table_header import find_grid, listing, match_name, quoted
+from app.formats.table_header import clean_name, find_grid, listing, match_name, quoted
 from app.formats.table_rows import open_sheet
 from app.formats.validation import suggestion
 from app.judging.outcomes import Task
@@ -54,9 +54,9 @@ def _record(row: int, cells: Mapping[str, Any], mark: str) -> RunRecord:
         return Refusal(f"Row {row}, column '{column}': {message}")
 
     def text(column: str) -> str:
-        if is_blank(cells[column]):
+        if not (name := clean_name(cells[column])):
             raise fault(column, "the cell is empty.")
-        return " ".join(str(cells[column]).split())
+        return name
 
     def value(column: str) -> float | None:
         read = number(cells[column], mark)

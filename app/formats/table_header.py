@@ -15,6 +15,7 @@ from app.formats.validation import suggestion
 from app.judging.names import identifier
 
 _SUMMARY_LABEL = re.compile(r"(grand |sub)?(totals?|sum|mean|average)\s*:?", re.IGNORECASE)
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Grid:
 
 def match_name(wanted: str, names: Sequence[str]) -> str | None:
     """The name itself, or else the only one that differs from it just in letter case or punctuation."""
-    wanted = _name(wanted)
+    wanted = clean_name(wanted)
     if wanted in names:
         return wanted
     alike = [name for name in names if identifier(name).casefold() == identifier(wanted).casefold()]
@@ -101,12 +102,13 @@ def check_not_a_summary(last: Row) -> None:
 def find_grid(sheet: Sheet) -> Grid:
     notes = []
     if sheet.names is not None:
-        header_row, names = 0, [_name(name) for name in sheet.names]
+        header_row, names = 0, [clean_name(name) for name in sheet.names]
     else:
         sample = sheet.sample()
         at = _header_index(sample)
-        header_row, names = sample[at][0], [_name(cell) for cell in sample[at][1]]
-        names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
+        header_row, names = sample[at][0], [clean_name(cell) for cell in sample[at][1]]
+        # NumPy writes a header as a comment.
+        names[:1] = [] if names[0] == "#" and sheet.separator == " " else [names[0].removeprefix("# ")]
         if at:
             notes.append(f"The header is row {header_row}; what stands above it is left out.")
         for position in range(next(index for index, name in enumerate(names) if name)):
@@ -174,8 +176,9 @@ def _one_column() -> Refusal:
     return Refusal("The table needs at least two columns, separated by commas, semicolons or tabs.")
 
 
-def _name(cell: Any) -> str:
-    text = "" if cell is None else str(cell).replace("\ufeff", "").replace("\u200b", "")
+def clean_name(cell: Any) -> str:
+    """Without what cannot be seen: terminal colours, control characters and extra spaces."""
+    text = "" if cell is None else _UNSEEN.sub("", str(cell))
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

@@ -208,7 +208,7 @@ def _parquet(path: Path) -> Sheet:
             raise TooLarge(f"The table unpacks to more than the limit of {MAX_TABLE_MB:,} MB.")
 
     def rows() -> Rows:
-        with reading(), ParquetFile(path) as file:
+        with reading(), ParquetFile(path, pre_buffer=False, buffer_size=64 * 1024) as file:
             first = 1
             for batch in file.iter_batches(batch_size=1000, columns=names, use_threads=False):
                 yield from enumerate(

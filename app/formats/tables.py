@@ -129,7 +129,7 @@ def _read(grid: Grid, target: str | None, drop: Iterable[str], allow_gaps: bool 
     x, y = _numbers(grid, [*columns, target], allow_gaps)
     if len(y) < 2:
         raise Refusal(f"The table has {'only one row' if len(y) else 'no rows'} below its header.")
-    if empty := [name for name, gone in zip(columns, np.isnan(x).all(axis=0), strict=True) if gone]:
+    if empty := [columns[at] for at in np.flatnonzero(np.isnan(x).all(axis=0))]:
         raise Refusal(f"There are no values at all in {listing(empty)}. Leave it out (drop).", field="drop")
     if y.min() == y.max():
         grid.notes.append("The target has the same value in every row, so R² means nothing on it.")

@@ -1,7 +1,7 @@
 """Unpacking a stranger's archive, folder or loose files, within limits and inside one folder."""
 
 import gzip
-import lzma
+import io
 import os
 import re
 import stat
@@ -22,7 +22,7 @@ _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 1024
 _MAX_DEPTH = 64
 _DAMAGED = (
-    zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError,
+    zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError,
     NotImplementedError, UnicodeError, RecursionError,
 )  # fmt: skip
 
@@ -65,8 +65,7 @@ def unpack_archive(stream: BinaryIO, into: Path, limits: Limits) -> None:
         if kind == "zip":
             _check_zip_directory(stream, limits)
             with zipfile.ZipFile(stream) as archive:
-                # A zip lists its sizes, and zipfile gives no more than is listed: refuse before writing.
-                write_members(list(_within(zip_members(archive), limits)), into, limits)
+                write_members(zip_members(archive), into, limits)
         else:
             plain = gzip.GzipFile(fileobj=stream, mode="rb") if kind == "tar.gz" else stream
             with tarfile.open(fileobj=plain, mode="r:", tarinfo=_ModestHeader) as tar:
@@ -76,20 +75,19 @@ def unpack_archive(stream: BinaryIO, into: Path, limits: Limits) -> None:
         raise Refusal(f"The archive cannot be read ({error}). Pack it again as a .zip or .tar.gz.") from None
 
 
-def unpack_folder(folder: Path, into: Path, limits: Limits) -> None:
-    write_members(list(_within(folder_members(folder), limits)), into, limits)
-
-
 def check_packed_size(size: int, limits: Limits) -> None:
     if size > limits.packed_mb * MB:
         raise TooLarge(f"The upload is larger than the limit of {limits.packed_mb:,} MB.")
 
 
 def write_members(members: Iterable[Member], into: Path, limits: Limits) -> None:
-    """Links are made last, so nothing is ever written through one."""
+    """The limits are checked before anything is written: no reader gives more than the listed size.
+
+    Links are made last, so nothing is ever written through one.
+    """
     into.mkdir(parents=True, exist_ok=True)
     links: list[tuple[Path, str]] = []
-    for member in _within(members, limits):
+    for member in list(_within(members, limits)):
         path = into / safe_path(member.name)
         try:
             if member.link is not None:
@@ -223,12 +221,19 @@ def zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
 
 
 class _ModestHeader(tarfile.TarInfo):
-    """tarfile reads an extended header into memory, however large it claims to be."""
+    """tarfile keeps extended headers and maps of sparse files in memory, however large they are."""
 
     def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
-        if self.size < 0 or (not self.isfile() and self.size > 64 * 1024):
+        held = vars(tar).get("header_bytes", 0) + (0 if self.isfile() else self.size)
+        vars(tar)["header_bytes"] = held
+        if self.size < 0 or held > 100 * MB or len(tar.pax_headers) > 100:
             raise tarfile.ReadError("a header has an impossible size")
         return super()._proc_member(tar)  # type: ignore[misc]
+
+    def _proc_sparse(self, *_: object) -> None:
+        raise Refusal("The archive holds a sparse file. Pack it again as a .zip.")
+
+    _proc_gnusparse_10 = _proc_sparse
 
 
 def _tar_members(tar: tarfile.TarFile) -> Iterator[Member]:
@@ -266,6 +271,6 @@ def folder_members(folder: Path, prefix: str = "") -> Iterator[Member]:
             yield Member(name)
             yield from folder_members(path, f"{name}/")
         elif stat.S_ISREG(status.st_mode):
-            yield Member(name, status.st_size, bool(status.st_mode & 0o100), partial(path.open, "rb"))
+            yield Member(name, status.st_size, bool(status.st_mode & 0o100), partial(io.FileIO, path))
         else:
             raise Refusal(f"{name!r} is a device, a socket or a pipe, not a file.")

@@ -13,8 +13,8 @@ from app.formats.unpacking import (
     Member,
     archive_kind,
     check_packed_size,
+    folder_members,
     unpack_archive,
-    unpack_folder,
     write_members,
 )
 
@@ -25,7 +25,7 @@ def unpack(upload: Upload, into: Path, limits: Limits) -> None:
     """One loose file is taken as an archive, unless it is plainly text. Streams must be seekable."""
     if isinstance(upload, Path):
         if upload.is_dir():
-            return unpack_folder(upload, into, limits)
+            return write_members(folder_members(upload), into, limits)
         if not upload.is_file():
             raise Refusal(f"There is no file or folder at {upload}.")
         with upload.open("rb") as stream:

@@ -1,5 +1,6 @@
 """YAML from strangers: bounded, with every value left as the text that was typed."""
 
+import re
 from typing import Any, ClassVar
 
 import yaml
@@ -9,6 +10,7 @@ from app.faults import Refusal, TooLarge
 MAX_YAML_BYTES = 1_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 30
+_TEXT_TAG = "tag:yaml.org,2002:str"
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
 
@@ -22,7 +24,7 @@ class _TextLoader(yaml.SafeLoader):
 
 
 for _tag in ("bool", "int", "float", "timestamp", "binary"):
-    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _TextLoader.construct_yaml_str)
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _TextLoader.yaml_constructors[_TEXT_TAG])
 
 
 def load_yaml(source: str | bytes, name: str, *, unique_keys: bool = True) -> Any:
@@ -51,7 +53,7 @@ class _ReadableDumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
         # Only double quotes keep Unicode's other line breaks as they are.
         style = '"' if any(mark in data for mark in "\x85\u2028\u2029") else "|" if "\n" in data else None
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+        return self.represent_scalar(_TEXT_TAG, data, style)
 
     def represent_list(self, data: Any) -> yaml.SequenceNode:
         on_one_line = not any(isinstance(item, dict) for item in data)
@@ -142,5 +144,10 @@ def _explain(error: yaml.MarkedYAMLError, name: str) -> str:
         advice = " Check the indentation, and put quotes around text that holds a colon."
     elif "'\\t'" in problem:
         advice = " Indent with spaces, not tabs."
+    if mark and (pasted := re.search(r"(?m)^[ \w-]*:?\xa0", mark.buffer or "")):
+        line = pasted.string.count("\n", 0, pasted.start()) + 1
+        return (
+            f"{name}, line {line}: a no-break space, as copied from a web page, must be a plain space here."
+        )
     where = f"{name}, line {mark.line + 1}" if mark else name
     return f"{where}: this is not valid YAML ({problem}).{advice}"

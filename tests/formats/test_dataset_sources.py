@@ -1,0 +1,99 @@
+import gzip
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.model_selection import train_test_split
+
+from app.faults import Refusal
+from app.formats.competition import DatasetSpec
+from app.formats.dataset_sources import fetch_files, load_problem
+
+TABLE = ("a\twind speed\ttarget\n" + "".join(f"{n}\t{n * n % 17}\t{2 * n}\n" for n in range(40))).encode()
+PACKED = gzip.compress(TABLE)
+
+
+@pytest.fixture
+def pmlb_url(tmp_path):
+    (tmp_path / "site/1_toy").mkdir(parents=True)
+    (tmp_path / "site/1_toy/1_toy.tsv.gz").write_bytes(PACKED)
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    ) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture
+def load(tmp_path, pmlb_url):
+    (tmp_path / "data/deep").mkdir(parents=True)
+    (tmp_path / "data/deep/toy.tsv").write_bytes(TABLE)
+
+    def load(seed=1, **fields):
+        spec = DatasetSpec(**fields)
+        return load_problem(spec, fetch_files(spec, tmp_path / "data", tmp_path / "scratch", pmlb_url), seed)
+
+    return load
+
+
+def test_pmlb_is_fetched_by_name_and_checked(load):
+    assert load(pmlb="1_toy", sha256=hashlib.sha256(PACKED).hexdigest().upper()).x_train.shape == (30, 2)
+    with pytest.raises(Refusal, match="not the expected file"):
+        load(pmlb="1_toy", sha256="0" * 64)
+    with pytest.raises(Refusal, match="PMLB has no dataset called 2_toy"):
+        load(pmlb="2_toy")
+
+
+def test_pmlb_is_taken_from_the_folder_first(load, tmp_path):
+    (tmp_path / "data/deep/1_toy.tsv.gz").write_bytes(gzip.compress(TABLE + b"1\t2\t3\n" * 40))
+    assert len(load(pmlb="1_toy").y_train) == 60
+
+
+def test_diabetes_comes_in_raw_units_and_is_split_as_scikit_learn_splits(load):
+    problem = load(sklearn="diabetes", seed=7)
+    x_train, _, _, y_test = train_test_split(*load_diabetes(return_X_y=True, scaled=False), random_state=7)
+    assert problem.features[:3] == ["age", "sex", "bmi"]
+    assert np.array_equal(problem.x_train, x_train) and np.array_equal(problem.y_test, y_test)
+
+
+def test_a_problem_has_its_facts_and_gaps(load):
+    problem = load(
+        file="toy.tsv", task="absence", irrelevant="wind speed", test_share=0.5, gaps={"rate": 0.25}
+    )
+    assert (problem.task, problem.irrelevant, problem.blanked.sum()) == ("absence", ("wind_speed",), 5)
+
+
+def test_changing_a_problem_does_not_change_the_next(load):
+    load(train="toy.tsv", test="toy.tsv").x_test[:] = -1
+    assert load(train="toy.tsv", test="toy.tsv").x_test.min() == 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"file": "deep/toys.tsv"}, "not found. Did you mean 'deep/toy.tsv'"),
+        ({"file": "toy.tsv", "irrelevant": ["b"]}, "toy: irrelevant names 'b'"),
+        ({"file": "toy.tsv", "box": [[0, 1]]}, "1 ranges for 2 features"),
+    ],
+)
+def test_refusals(load, fields, words):
+    with pytest.raises(Refusal, match=words):
+        load(**fields)
+
+
+def test_nothing_outside_the_folder_is_read(load, tmp_path):
+    (tmp_path / "data/out").symlink_to(tmp_path / "site")
+    with pytest.raises(Refusal, match="leaves the data folder"):
+        load(file="out/1_toy/1_toy.tsv.gz")
+
+
+def test_two_files_of_one_name_are_not_guessed_between(load, tmp_path):
+    (tmp_path / "data/other").mkdir()
+    (tmp_path / "data/other/toy.tsv").write_bytes(TABLE + b"1\t2\t3\n")
+    with pytest.raises(Refusal, match=r"deep/toy\.tsv or other/toy\.tsv"):
+        load(file="toy.tsv")
