@@ -1,5 +1,6 @@
 """The srarena command."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -58,6 +59,8 @@ def srarena() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names may hold what the locale cannot
     try:
         cli()
     except (Refusal, PortalFault, OSError) as error:
