@@ -39,7 +39,7 @@ def main() -> None:
     print(f"{len(times)} formulas: {values.count(0)} get 0, and {values.count(None)} get no value")
     print(f"CPU time: median {median:.1f} ms (target: under {TARGET_MS}), slowest {1000 * max(times):.0f} ms")
     print(
-        f"SymPy's matrix alone takes a median of {np.median(ratios):.0f} times as long, on {len(ratios)} of them"
+        f"SymPy's matrix alone: a median of {np.median(ratios):.0f} times as long, on {len(ratios)} of them"
     )
     sys.exit(int(median >= TARGET_MS))
 

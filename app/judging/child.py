@@ -94,7 +94,7 @@ def giving_up_after(cpu_seconds: float) -> Iterator[None]:
 
 def _read_all(pipe: Any) -> bytes:
     deadline = time.monotonic() + WALL_SECONDS
-    parts = []
+    parts: list[bytes] = []
     with selectors.PollSelector() as selector:
         selector.register(pipe, selectors.EVENT_READ)
         while selector.select(deadline - time.monotonic()):

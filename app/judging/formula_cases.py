@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from app.faults import Refusal
 from app.judging import criteria
 from app.judging.child import Exhausted, in_child
-from app.judging.formulas.numeric import evaluate
+from app.judging.formulas.numeric import evaluate_rewritten
 from app.judging.formulas.parser import parse
 from app.judging.names import identifiers
 from app.judging.rules import RuleSet
@@ -54,14 +54,16 @@ def score_case(data: dict[str, Any], rules: RuleSet, sizes: SizeCache | None = N
         raise Refusal(f"rows: each row needs one value for each of the {len(features)} features.")
     if case.true_formula is not None and case.box is None:
         raise Refusal("A true_formula needs its box, such as [-5, 5].")
-    sized = size_of(parse(case.formula, features), rules, sizes)
+    program = parse(case.formula, features)
+    sized = size_of(program, rules, sizes)
 
     def measure() -> dict[str, Any]:
         measured: dict[str, Any] = {}
         if case.true_formula is not None and case.box is not None:
             truth = read_organizers(case.true_formula, features, "true_formula")
             points, true = criteria.solution_points(truth, features, case.box)
-            measured["solution"] = criteria.is_solution(evaluate(sized.program, features, points), true)
+            found = evaluate_rewritten(sized.program, program, features, points)
+            measured["solution"] = criteria.is_solution(found, true)
         if case.rows is not None:
             measured["hessian"] = bounded_hessian(sized.written.program, features, np.array(case.rows, float))
         return measured

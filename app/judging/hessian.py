@@ -1,8 +1,10 @@
 """Hessian complexity: how much a formula's curvature changes over the data. Lower is better."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from app.judging.formulas.derivatives import plan, second_derivatives
 from app.judging.formulas.program import Program
@@ -24,7 +26,8 @@ def hessian_complexity(program: Program, features: Sequence[str], x: Floats) -> 
     if count < 2:
         return None
     rows = np.asarray(x, float)[np.arange(count) * len(x) // count]
-    with np.errstate(all="ignore"):
+    # LAPACK spreads a large matrix over all cores, whose waiting would count as CPU time.
+    with np.errstate(all="ignore"), threadpool_limits(1) if len(curved) > 50 else nullcontext():
         return complexity_of(*second_derivatives(program, features, rows, curved))
 
 

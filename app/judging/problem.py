@@ -59,7 +59,7 @@ def split(x: Floats, y: Floats, seed: int, test_share: float = 0.25) -> Split:
     if wanted < 2 or len(y) - wanted < 2:
         raise Refusal(f"{len(y)} rows are too few to split: training and test need at least 2 each.")
     order = np.random.RandomState(seed).permutation(len(y))
-    complete = ~np.isnan(x).any(axis=1)[order]
+    complete = ~np.isnan(x[order]).any(axis=1)
     tested = complete & (np.cumsum(complete) <= wanted)
     if tested.sum() < 2:
         raise Refusal("Test rows have to be complete, and fewer than 2 rows of this table are without a gap.")

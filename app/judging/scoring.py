@@ -2,8 +2,9 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from app.judging import criteria
 from app.judging.answer import Answer
 from app.judging.child import Exhausted, giving_up_after, in_child
 from app.judging.formulas.mathml import to_mathml
-from app.judging.formulas.numeric import evaluate
+from app.judging.formulas.numeric import evaluate_rewritten
 from app.judging.formulas.parser import parse
 from app.judging.formulas.program import Program
 from app.judging.formulas.symbolic import to_sympy
@@ -25,7 +26,7 @@ from app.judging.problem import Floats, Problem
 from app.judging.rules import RuleSet
 from app.judging.scaling import in_own_units
 from app.judging.score import Score, SizeCache
-from app.judging.size import simplicity, size_of
+from app.judging.size import Sized, simplicity, size_of
 from app.judging.truth import true_points
 
 __all__ = ["InvalidFormula", "Score", "SizeCache", "score_answer", "warm_up"]
@@ -34,32 +35,23 @@ EVALUATE_SECONDS = 300
 HESSIAN_SECONDS = 10  # a backstop: its work is bounded by counting, to a fraction of this
 PLOTTED_POINTS = 200
 
+Values = Callable[[Floats], Floats]  # the formula on rows of features
+
 
 def score_answer(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCache | None = None) -> Score:
     """Raises InvalidFormula where the answer cannot be scored."""
     program = parse(answer.formula, problem.features)
     filled = filled_table(problem, answer.imputed)
-    if rules.scaling_counts_in_size:
-        sized = size_of(in_own_units(program, answer, problem.features), rules, sizes)
-        scored, written = sized.program, sized.written.program
-    else:
-        sized = size_of(program, rules, sizes)
-        scored = in_own_units(sized.program, answer, problem.features)
-        written = in_own_units(sized.written.program, answer, problem.features)
-
-    def measure() -> dict[str, Any]:
-        with np.errstate(all="ignore"):
-            measured = _accuracy(scored, answer, problem, filled, rules)
-            measured["task_score"] = _task_score(
-                scored, sized.scored.features, measured["r2"], problem, filled
-            )
-        measured["hessian"] = bounded_hessian(written, problem.features, mean_filled(problem.x_train))
-        return measured
-
+    source = in_own_units(program, answer, problem.features)
+    sized = size_of(source if rules.scaling_counts_in_size else program, rules, sizes)
     try:
-        measured = in_child(measure, EVALUATE_SECONDS)
-    except Exhausted:
-        raise InvalidFormula("The formula takes too much time or memory to evaluate.") from None
+        measured = _measured(sized, source, answer, problem, filled, rules)
+    except InvalidFormula:
+        if sized.scored is sized.written or not rules.accuracy_from_formula:
+            raise
+        # The simplified form can overflow where the written one does not. That is no fault of the entry.
+        sized = replace(sized, scored=sized.written, program=sized.written.program, simplified=False)
+        measured = _measured(sized, source, answer, problem, filled, rules)
     measured["details"] |= {
         "formula": sized.scored.text or answer.formula,
         "mathml": sized.written.mathml,
@@ -82,19 +74,38 @@ def warm_up() -> None:
 
 
 def bounded_hessian(program: Program, features: Sequence[str], x: Floats) -> float | None:
-    """In a child: the Hessian complexity, or None where it cannot be had."""
-    with giving_up_after(HESSIAN_SECONDS), suppress(MemoryError):
+    """In a child: the Hessian complexity, or None where it cannot be had. It never fails a run."""
+    with giving_up_after(HESSIAN_SECONDS), suppress(Exception):
         return hessian_complexity(program, features, x)
     return None
 
 
+def _measured(
+    sized: Sized, source: Program, answer: Answer, problem: Problem, filled: Floats, rules: RuleSet
+) -> dict[str, Any]:
+    def scaled(program: Program) -> Program:
+        return program if rules.scaling_counts_in_size else in_own_units(program, answer, problem.features)
+
+    def measure() -> dict[str, Any]:
+        values = functools.partial(evaluate_rewritten, scaled(sized.program), source, problem.features)
+        with np.errstate(all="ignore"):
+            found = _accuracy(values, answer, problem, filled, rules)
+            found["task_score"] = _task_score(values, sized.scored.features, found["r2"], problem, filled)
+        rows = mean_filled(problem.x_train)
+        return found | {"hessian": bounded_hessian(scaled(sized.written.program), problem.features, rows)}
+
+    try:
+        return in_child(measure, EVALUATE_SECONDS)
+    except Exhausted:
+        raise InvalidFormula("The formula takes too much time or memory to evaluate.") from None
+
+
 def _accuracy(
-    program: Program, answer: Answer, problem: Problem, filled: Floats, rules: RuleSet
+    values: Values, answer: Answer, problem: Problem, filled: Floats, rules: RuleSet
 ) -> dict[str, Any]:
     rows = _rows_used(answer, len(filled))
     y_train, y_test = problem.y_train[rows], problem.y_test
-    formula_train = evaluate(program, problem.features, filled[rows])
-    formula_test = evaluate(program, problem.features, problem.x_test)
+    formula_train, formula_test = values(filled[rows]), values(problem.x_test)
     own_train, own_test = _column(answer.train_predictions, y_train), _column(answer.test_predictions, y_test)
 
     agrees = None
@@ -152,16 +163,14 @@ def _errors(true: Floats, predicted: Floats | None, part: str) -> dict[str, Any]
     return {f"{name}_{part}": value if math.isfinite(value) else None for name, value in named}
 
 
-def _task_score(
-    program: Program, used: list[str], r2: float, problem: Problem, filled: Floats
-) -> float | None:
+def _task_score(values: Values, used: list[str], r2: float, problem: Problem, filled: Floats) -> float | None:
     match problem.task:
         case Task.SOLUTION:
             try:
                 points, true = true_points(problem)
             except Refusal as fault:
                 raise PortalFault(f"The dataset's solution task cannot be scored. {fault}") from None
-            return float(criteria.is_solution(evaluate(program, problem.features, points), true))
+            return float(criteria.is_solution(values(points), true))
         case Task.ABSENCE:
             return criteria.absence(used, problem.irrelevant)
         case Task.ACCURACY:

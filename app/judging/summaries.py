@@ -21,7 +21,7 @@ LARGEST = 1e100
 
 def comparable(values: Floats) -> Floats:
     """At 9 decimals, so that float noise breaks no tie."""
-    return np.round(np.clip(values, -LARGEST, LARGEST), 9) + 0.0
+    return np.asarray(np.round(np.clip(values, -LARGEST, LARGEST), 9) + 0.0, float)
 
 
 def summarise(runs: Floats, task: Task | None, rules: RuleSet) -> Floats:

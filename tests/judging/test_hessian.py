@@ -61,7 +61,7 @@ def test_equals_sympys_hessian(text):
 )
 def test_each_function_matches_finite_differences(text):
     program, step = parse(text, XYZ), 1e-4
-    rows = np.array([[0.5, 0.9, 1.1], [1.3, 1.2, 0.7], [-0.6, 0.8, 0.4], [-1.4, 1.1, 1.2]])
+    rows = np.array([[0.5, 0.9, 1.1], [1.1, 1.2, 0.7], [-0.6, 0.8, 0.4], [-1.8, 1.1, 1.2]])
     with np.errstate(all="ignore"):
         values, found = second_derivatives(to_program(to_sympy(program, real=True)), XYZ, rows, set(XYZ))
     defined = np.isfinite(values)

@@ -17,6 +17,7 @@ from app.judging import size
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
 from app.judging.formula_cases import SizesInMemory
+from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
 from app.judging.formulas.symbolic import count_nodes, is_plain_linear, round_floats, to_sympy
 from app.judging.outcomes import InvalidFormula, Task
@@ -85,7 +86,23 @@ def test_variables_are_real_only_under_standard():
 def test_cube_roots_stay_real():
     found = score("sqrt(cbrt(x1)**2)", train_predictions=np.abs(np.cbrt(PROBLEM.x_train[:, 0])))
     assert found.agrees
+    assert score("cbrt(-8)*x1", SRBENCH_2022).details["formula"] == "-2*x1"
     assert (score("cbrt(x1)").nodes, score("cbrt(x1)**3").nodes) == (3, 1)
+
+
+def test_a_simplified_form_may_pass_through_complex_numbers():
+    text = "sqrtabs(x1*x2*sqrtabs(sqrtabs(x3 - sqrtabs(x2))))"
+    found = score(text, train_predictions=evaluate(parse(text, FEATURES), FEATURES, PROBLEM.x_train))
+    assert found.details["formula"].startswith("Abs(sqrt(x1*x2)")
+    assert found.agrees
+
+
+@pytest.mark.parametrize(("steepness", "simplified"), [(900, True), (90_000, False)])
+def test_a_simplified_form_that_overflows_does_not_fail_the_run(steepness, simplified):
+    problem = Problem(FEATURES, *split(X * [steepness, 1, 1], (X[:, 0] > 0) * X[:, 1], seed=0))
+    found = score_answer(Answer("x2 - x2/(1 + exp(x1))"), problem, STANDARD)
+    assert found.r2 == pytest.approx(1, abs=0.01)
+    assert found.simplified == (found.nodes < found.details["nodes_before"]) == simplified
 
 
 def test_scaling_is_substituted_and_counts_in_the_size_under_standard_only():
@@ -109,7 +126,8 @@ def test_scaling_is_substituted_and_counts_in_the_size_under_standard_only():
         ("2*x1*x2 - 70", 1),
         ("-3*(2*x1*x2 + 1)", 1),
         ("4*x1*x2 + 30", 0),
-        ("2.01*x1*x2 + 1", 0),
+        ("2*x1*x2 + 1 + 0.02*x1", 0),
+        ("2*x1*x2 + 1 + 0.002*x1", 1),
         ("0", 0),
         ("2*x1*x2 + 1 + max(x1 - 3, 0)", 0),  # right on the training range only
     ],

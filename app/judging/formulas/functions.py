@@ -41,7 +41,10 @@ def _flat(x: Any, y: Any) -> tuple[float, float]:
 
 
 def _piecewise(*pairs: tuple[Any, Any]) -> Any:
-    return reduce(lambda rest, pair: np.where(pair[1], pair[0], rest), reversed(pairs), np.nan)
+    result: Any = np.nan
+    for value, condition in reversed(pairs):
+        result = np.where(condition, value, result)
+    return result
 
 
 def _constant(value: Any, symbolic: Callable[..., Any], gives: Kind = Kind.NUMBER) -> Function:
@@ -145,11 +148,11 @@ FUNCTIONS: dict[str, Function] = {
     "relu": Function(lambda x: np.maximum(x, 0), lambda sp, x: sp.Max(0, x)),
     "piecewise": Function(_piecewise, "Piecewise", arguments=SEVERAL, takes=Kind.PAIR),
 
-    # SymPy prints these where it cannot tell that a value is real. Here every value is.
-    "re": Function(np.positive, "re", lambda x, y: (1.0, 0.0)),
-    "conjugate": Function(np.positive, "conjugate", lambda x, y: (1.0, 0.0)),
-    "im": Function(lambda x: 0 * x, "im", _flat),
-    "arg": Function(lambda x: np.arctan2(0.0, x), "arg", _flat),
+    # SymPy prints these where it cannot tell that a value is real.
+    "re": Function(np.real, "re", lambda x, y: (1.0, 0.0)),
+    "conjugate": Function(np.conjugate, "conjugate", lambda x, y: (1.0, 0.0)),
+    "im": Function(lambda x: np.imag(x) + 0 * np.real(x), "im", _flat),
+    "arg": Function(lambda x: np.angle(x + 0.0), "arg", _flat),
 
     "lt": _comparison(operator.lt, "StrictLessThan"),
     "le": _comparison(operator.le, "LessThan"),

@@ -60,6 +60,12 @@ class _Printer(MathMLPresentationPrinter):
             return self.group("msub", self.token("mi", parts[1]), self.token("mn", parts[2]))
         return self.token("mi", symbol.name)
 
+    def _print_Pow(self, power: sympy.Pow) -> Element:
+        element = super()._print_Pow(power)
+        if element.tagName == "msup" and element.firstChild.tagName == "msub":
+            return self.group("msubsup", *element.firstChild.childNodes, element.lastChild)
+        return element
+
     def _print_Float(self, value: sympy.Float) -> Element:
         digits, _, exponent = _shortened(abs(value)).partition("e")
         parts = [self.token("mo", "-")] if value < 0 else []
@@ -97,7 +103,7 @@ class _Printer(MathMLPresentationPrinter):
             return self.group("mtr", self.group("mtd", self._print(value)), self.group("mtd", *when))
 
         table = self.group("mtable", *(row(*case.args) for case in cases.args))
-        return self.group("mrow", self.token("mo", "{"), table)
+        return self.group("mrow", self.token("mo", "{"), table, self.token("mo", "}"))
 
 
 def _shortened(value: sympy.Float) -> str:

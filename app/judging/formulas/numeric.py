@@ -1,6 +1,6 @@
 """A program's values on rows of data, in real arithmetic: what is undefined there is NaN."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,27 +10,61 @@ from app.judging.formulas.program import NUMBER, Program, interpret, stack_heigh
 from app.judging.problem import Floats
 
 # The values held at once. A long sum is evaluated on few rows at a time.
-CELLS_AT_ONCE = 8_000_000
+CELLS_AT_ONCE = 4_000_000
+ONLY_OF_REALS = {"floor", "ceil", "heaviside", "atan2", "cbrt", "erf", "erfc", "min", "max"}
 
 
 def evaluate(program: Program, features: Sequence[str], x: Floats) -> Floats:
-    columns = {name: column for column, name in enumerate(features)}
-    rows = max(CELLS_AT_ONCE // stack_height(program), 1)
-    values = np.empty(len(x))
-    with np.errstate(all="ignore"):
-        for start in range(0, len(x), rows):
-            values[start : start + rows] = _on_rows(
-                program, columns, np.asarray(x[start : start + rows], float)
-            )
+    return _evaluate(program, features, x, np.float64, lambda name, values: FUNCTIONS[name].numeric(*values))
+
+
+def evaluate_rewritten(program: Program, source: Program, features: Sequence[str], x: Floats) -> Floats:
+    """The values of SymPy's rewriting of `source`.
+
+    It may pass through complex or huge numbers where the source does not, as `Abs(sqrt(x*y))` does for
+    `sqrt(Abs(x)*Abs(y))`. Those rows are computed again in wider numbers. They never take the source's own
+    values, or a formula could hide a model in what simplifying drops.
+    """
+    values = evaluate(program, features, x)
+    if program is not source and len(lost := np.flatnonzero(~np.isfinite(values))):
+        lost = lost[np.isfinite(evaluate(source, features, x[lost]))]
+        values[lost] = _evaluate(program, features, x[lost], np.clongdouble, _apply_widely)
     return values
 
 
-def _on_rows(program: Program, columns: dict[str, int], x: Floats) -> Any:
-    return interpret(
-        program,
-        lambda kind, text: np.float64(text) if kind == NUMBER else x[:, columns[text]],
-        lambda name, arguments: FUNCTIONS[name].numeric(*arguments),
-    )
+def _evaluate(
+    program: Program, features: Sequence[str], x: Floats, numbers: Any, apply: Callable[[str, list[Any]], Any]
+) -> Floats:
+    columns = {name: column for column, name in enumerate(features)}
+
+    def on_rows(rows: Floats) -> Any:
+        def leaf(kind: str, text: str) -> Any:
+            return numbers(float(text) if kind == NUMBER else rows[:, columns[text]])
+
+        return _real(interpret(program, leaf, apply))
+
+    at_once = max(CELLS_AT_ONCE // stack_height(program), 1)
+    values = np.empty(len(x))
+    with np.errstate(all="ignore"):
+        for start in range(0, len(x), at_once):
+            values[start : start + at_once] = on_rows(x[start : start + at_once])
+    return values
+
+
+def _apply_widely(name: str, arguments: list[Any]) -> Any:
+    function = FUNCTIONS[name]
+    if name in ONLY_OF_REALS or (function.takes, function.gives) == (Kind.NUMBER, Kind.CONDITION):
+        arguments = [_real(argument) for argument in arguments]
+    result = function.numeric(*arguments)
+    if function.gives != Kind.NUMBER:
+        return result
+    # An imaginary part that is only rounding error, or -0.0, would pick the wrong side of a branch cut.
+    result = np.asarray(result, np.clongdouble)
+    return np.where(abs(result.imag) <= 1e-12 * abs(result.real), result.real, result)
+
+
+def _real(values: Any) -> Any:
+    return np.where(values.imag == 0, values.real, np.nan) if np.iscomplexobj(values) else values
 
 
 def has_finite_constants(program: Program) -> bool:

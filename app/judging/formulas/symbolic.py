@@ -60,7 +60,9 @@ def to_sympy(program: Program, real: bool) -> sympy.Expr:
         return sympy.Integer(int(text)) if text.isdecimal() else sympy.Float(text)
 
     def apply(name: str, arguments: list[Any]) -> Any:
-        return cbrt(_summed(*arguments)) if real and name == "cbrt" else _apply(name, arguments)
+        if name == "cbrt" and ((radicand := _summed(*arguments)).is_number or real):
+            return cbrt(radicand)
+        return _apply(name, arguments)
 
     try:
         return _summed(interpret(program, leaf, apply))

@@ -1,0 +1,63 @@
+"""The CPU time of scoring a linear model, and of ranking and bootstrapping 500,000 runs.
+
+python -m benchmarks.scoring
+"""
+
+import resource
+import subprocess
+import sys
+import tracemalloc
+from collections.abc import Callable
+
+import numpy as np
+
+from app.judging.answer import Answer
+from app.judging.outcomes import Task
+from app.judging.problem import Problem, split
+from app.judging.ranking import rank
+from app.judging.rules import STANDARD
+from app.judging.scoring import score_answer, warm_up
+from app.judging.summaries import summarise
+from app.judging.uncertainty import bootstrap
+
+
+def cpu_seconds(work: Callable[[], object], repeats: int) -> float:
+    """The median, with that of child processes."""
+
+    def used() -> float:
+        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+    times = []
+    for _ in range(repeats):
+        start = used()
+        work()
+        times.append(used() - start)
+    return float(np.median(times))
+
+
+def main() -> None:
+    random = np.random.default_rng(0)
+    x, weights = random.normal(size=(1000, 10)), random.normal(size=10)
+    problem = Problem([f"x{n}" for n in range(10)], *split(x, x @ weights, seed=0))
+    answer = Answer(
+        " + ".join(f"{weight}*x{n}" for n, weight in enumerate(weights)) + " + 0.5", problem.y_train
+    )
+    warm_up()
+    scoring = cpu_seconds(lambda: score_answer(answer, problem, STANDARD), 15)
+    command = [sys.executable, "-c", "import sklearn.linear_model, pandas"]
+    importing = cpu_seconds(lambda: subprocess.run(command, check=True), 3)
+    print(f"Scoring a linear model: {1000 * scoring:.0f} ms, {scoring / importing:.1%} of the imports")
+
+    runs, tasks = random.random((1000, 50, 10, 4)), [Task.ABSENCE] * 50
+    summaries = summarise(runs, Task.ABSENCE, STANDARD)
+    print(
+        f"Ranking from summaries: {1000 * cpu_seconds(lambda: rank(summaries, tasks, STANDARD), 15):.0f} ms"
+    )
+    tracemalloc.start()
+    seconds = cpu_seconds(lambda: bootstrap(runs, tasks, STANDARD), 1)
+    print(f"Bootstrap: {seconds:.1f} s, {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB beside the runs")
+
+
+if __name__ == "__main__":
+    main()
