@@ -141,8 +141,8 @@ def public_check(
 def advice_for(verdict: Verdict) -> str | None:
     if verdict.outcome is Outcome.TIMED_OUT:
         return (
-            "Keep to `est.max_time` or SRARENA_TIME_LIMIT, or let TimeOutException end `fit` with the best formula "
-            "so far. `test_params` in `eval_kwargs` can make the public check shorter."
+            "Keep to `est.max_time` or SRARENA_TIME_LIMIT, or let TimeOutException end `fit` with the "
+            "best formula so far. `test_params` in `eval_kwargs` can make the public check shorter."
         )
     if verdict.outcome is Outcome.OUT_OF_MEMORY:
         return "Use a smaller population or fewer processes, or set `max_train_samples` in `eval_kwargs`."
@@ -151,7 +151,7 @@ def advice_for(verdict: Verdict) -> str | None:
     if "finite" in verdict.message:
         return PROTECTED_OPERATORS
     if re.search(r"\b[xX]_?\d+\b", verdict.message):
-        return "In `model(est, X)`, replace names such as X0 with those in `X.columns`. Beware `x1` inside `x10`."
+        return "In `model(est, X)`, use the names in `X.columns`, not X0. Beware `x1` inside `x10`."
     return "`model` must return one expression in the dataset's features, such as `2.5*x1 + sin(x10)`."
 
 

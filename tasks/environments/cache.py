@@ -1,8 +1,8 @@
 """The cache of layers, which all of a machine's workers share.
 
 A layer is a frozen folder with the changes that one step of a build made. A build is a stack of layers, named
-after its top one. A layer appears by one rename, so none is ever seen half built. Whoever uses a layer holds a
-shared lock on its folder, and eviction needs the exclusive one.
+after its top one. A layer appears by one rename, so none is ever seen half built. Whoever uses a layer holds
+a shared lock on its folder, and eviction needs the exclusive one.
 """
 
 import hashlib
@@ -106,7 +106,7 @@ class Cache:
                 held.enter_context(try_lock(folder))
             held.callback(remove_tree, folder)
             inner = [f"{top}/{part}" for top in ("layer", "work") for part in PARTS]
-            for name in (".", "tmp", "layer", "work", *inner):
+            for name in (".", "empty", "tmp", "layer", "work", *inner):
                 (folder / name).mkdir(exist_ok=True)
                 self.hand_over(folder / name)
             yield folder

@@ -19,34 +19,51 @@ class Failure:
 _PACKAGE_OF = {"cv2": "opencv-python", "PIL": "pillow", "skimage": "scikit-image", "Cython": "cython"}
 # The first pattern that the end of the log holds gives the advice.
 _ADVICE = {
-    r"The proxy refused (\S+): ": "Builds here may not reach {0}. Put the files into the upload, or ask the "
-    "organizers to allow that host.",
-    r"No module named '(\w+)": "The module {0} is not installed. Add its package (perhaps `{package}`) to "
-    "environment.yml or requirements.txt, or put its source beside the regressor.",
-    r"requires a different Python|Requires-Python .*\n.*No matching distribution": "A package or one of its versions "
-    "needs another Python. Check its pin, and pin Python in environment.yml, such as `python=3.12`.",
-    r"No matching distribution found for (\S+)": "pip found no {0}. Check its spelling and version, and that it "
-    "has a release for this Python. environment.yml can pin another, such as `python=3.12`.",
+    r"The proxy refused (\S+): ": (
+        "Builds here may not reach {0}. Put the files into the upload, or ask the organizers to allow it."
+    ),
+    r"No module named '(\w+)": (
+        "The module {0} is not installed. Add its package (perhaps `{package}`) to environment.yml or "
+        "requirements.txt, or put its source beside the regressor."
+    ),
+    r"No matching distribution found for (\S+)": (
+        "pip found no {0}. Check its spelling and version, and that it has a release for this Python. "
+        "environment.yml can pin another, such as `python=3.12`."
+    ),
+    r"requires a different Python": (
+        "A package needs another Python. Pin one in environment.yml, such as `python=3.12`."
+    ),
     r"ResolutionImpossible": "The pip pins contradict each other. Loosen one of those that the log names.",
-    r"Failed (?:building wheel for|to build) '?([\w.-]+)|metadata-generation-failed": "pip had to compile a package, "
-    "and could not. Pin a Python that it has wheels for, such as `python=3.12`, or take it from conda-forge.",
-    r"\b(sudo|conda|mamba|micromamba): (?:command )?not found|Could not open lock file": "install.sh runs without "
-    "root or conda, with the environment already activated. List packages in environment.yml, and install "
-    "into $CONDA_PREFIX.",
-    r"([\w.+-]+): command not found": "The program {0} is not installed. Add its conda package to environment.yml.",
-    r"(\S+\.so\S*): cannot open shared object": "The library {0} is missing. Add its conda package to "
-    "environment.yml.",
-    r"Read-only file system": "A build can write to $CONDA_PREFIX, the entry's folder, HOME and /tmp. "
-    "A run can write to the last three.",
-    r"name resolution|Network is unreachable": "A run has no network, and a build only has HTTP and HTTPS. "
-    "Download what is needed in install.sh or when the regressor is imported.",
-    r"cannot import name '(\w+)' from '(\w+)|module '(\w+)' has no attribute": "The code expects another version "
-    "of a package or of Python. Pin the versions that it was written for in environment.yml.",
+    r"Failed building wheel|Failed to build|metadata-generation-failed|subprocess-exited-with-error": (
+        "pip had to compile a package, and could not. Pin a Python that it has wheels for, such as "
+        "`python=3.12`, or take it from conda-forge."
+    ),
+    r"\b(sudo|conda|mamba|micromamba): (?:command )?not found|Could not open lock file": (
+        "install.sh runs without root or conda, with the environment already activated. "
+        "List packages in environment.yml, and install into $CONDA_PREFIX."
+    ),
+    r"([\w.+-]{1,80}): command not found": (
+        "The program {0} is not installed. Add its conda package to environment.yml."
+    ),
+    r"([\w.+-]{1,80}): cannot open shared object": (
+        "The library {0} is missing. Add its conda package to environment.yml."
+    ),
+    r"Read-only file system": (
+        "A build can write to $CONDA_PREFIX, the entry's folder, HOME and /tmp; a run only to the last three."
+    ),
+    r"name resolution|Network is unreachable": (
+        "A run has no network, and a build only has HTTP and HTTPS. "
+        "Download what is needed in install.sh or when the regressor is imported."
+    ),
+    r"cannot import name '\w+' from|module '[\w.]+' has no attribute": (
+        "The code expects another version of a package or of Python. "
+        "Pin the versions that it was written for in environment.yml."
+    ),
 }
 
 PROTECTED_OPERATORS = (
-    "If the method protects an operator (division by zero, log or sqrt of a negative number), write that into "
-    "the formula, with Piecewise, logabs or sqrtabs."
+    "If the method protects an operator (division by zero, log or sqrt of a negative number), write that "
+    "into the formula, with Piecewise, logabs or sqrtabs."
 )
 
 

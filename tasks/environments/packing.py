@@ -1,7 +1,7 @@
 """Moves a build to another worker, one archive for each layer.
 
-An overlay records a removed file as a device numbered 0, 0, and a replaced folder by an extended attribute. Both
-travel in the archive, so what a build removed stays removed.
+An overlay records a removed file as a device numbered 0, 0, and a replaced folder by an extended attribute.
+Both travel in the archive, so what a build removed stays removed.
 """
 
 import json
@@ -34,7 +34,7 @@ def pack_build(
     put: Callable[[Path], str],
     has: Callable[[str], bool] | None = None,
 ) -> dict[str, Any]:
-    """Returns the manifest. A layer that this portal has been sent is not sent again, unless `has` denies its blob."""
+    """Returns the manifest. A layer is sent to a portal once, or again where `has` denies its blob."""
     with open_cache(settings) as cache:
         built = cache.hold_build(key)
         if built is None:
@@ -58,7 +58,7 @@ def unpack_build(
     get: Callable[[str, Path], object],
     wanted: Wanted = always,
 ) -> None:
-    """Fetches only the layers that this machine lacks. Afterwards `use_build(settings, manifest["key"])` works."""
+    """Fetches the layers that this machine lacks, so that `use_build` finds the manifest's key."""
     with open_cache(settings) as cache:
         tidy(cache)
         for layer in manifest["layers"]:
@@ -114,7 +114,7 @@ def _unpack_layer(cache: Cache, name: str, blob: str, get: Callable[[str, Path],
 
 
 def _read_archive(archive: Path, into: Path) -> None:
-    """Makes each thing anew, and only inside a folder that it has made itself, so no link is ever followed."""
+    """Makes each thing anew, and only in a folder that it has made itself, so no link is followed."""
     folders = {PurePosixPath(part) for part in PARTS}
     with (
         zstandard.open(archive, "rb") as stream,

@@ -3,15 +3,19 @@
 import hashlib
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from rattler import MatchSpec
+from rattler.exceptions import InvalidMatchSpecError
 
 from app.formats.entry import Entry
 from app.formats.unpacking import folder_members
+from tasks.environments.failures import StepFailed, failure
 
 BASE = ("python", "pip", "numpy", "pandas", "scikit-learn", "sympy", "pyyaml")
 _MAX_SCRIPT_BYTES = 1 << 20
+_PLAIN_SPEC = re.compile(r"[\w.*+!<>=~,|() -]+", re.ASCII)
 # A requirement from an index or a remote address. Anything else may name a file of the entry's.
 _REMOTE = re.compile(
     r"(?!.*(?:file:|\.(?:whl|zip|gz|tgz|bz2|xz|tar)\b))[A-Za-z0-9][^/]*|(?:[\w.\[\],-]+ ?@ ?)?(?:git\+)?https?://\S+"
@@ -26,9 +30,19 @@ def conda_specs(asked: Sequence[str], log: Callable[[str], None]) -> list[str]:
         name = spec.name.normalized
         if spec.channel or "://" in text:
             log(f"Taking {name} from this portal's channels, not from the source that the entry names\n")
-        version = spec.version or "*"
-        specs.add(f"{name} {version} {spec.build}" if spec.build else f"{name} {version}".removesuffix(" *"))
+        specs.add(_plain_spec(name, spec))
     return sorted(specs)
+
+
+def _plain_spec(name: str, spec: MatchSpec) -> str:
+    plain = " ".join(filter(None, (name, spec.version or (spec.build and "*"), spec.build))).removesuffix(
+        " *"
+    )
+    with suppress(InvalidMatchSpecError):
+        if _PLAIN_SPEC.fullmatch(plain) and MatchSpec(plain):
+            return plain
+    message = f"The pin of {name} cannot be used."
+    raise StepFailed(failure("conda", message, "", "Write it as name=version or name=version=build."))
 
 
 def dropped_channels(asked: Sequence[str], allowed: Sequence[str]) -> list[str]:

@@ -28,6 +28,8 @@ def conda_layers(shop: Workshop, specs: Sequence[str]) -> list[Layer]:
         else:
             linked = _link(shop, specs)
             recipe.write_text(linked.name)
+    if any(re.match(r"python=(2|3\.[0-6])\.", pin) for pin in linked.facts["conda"]):
+        raise StepFailed(failure("conda", "This Python is too old.", "", "Pin Python 3.7 or newer."))
     name = name_for("compiled", linked.name)
     with cache.recipe(name, shop.wanted) as recipe:
         compiled = cache.hold(name)
@@ -57,7 +59,7 @@ def listed_packages(report: dict[str, Any]) -> list[str]:
 
 
 def check_sources(shop: Workshop) -> None:
-    """Tries the pip index from a sandbox that holds nothing of the entry's, so no entry can sway the result."""
+    """Tries the pip index from a sandbox with nothing of the entry's, so that it cannot sway the result."""
     quiet = Workshop(shop.cache, lambda text: None, shop.wanted)
     step = Step("pip", "python -m pip download --no-deps --retries 1 --timeout 20 --dest /tmp pip")
     base = base_layers(quiet)
@@ -99,6 +101,6 @@ def _solver_advice(text: str) -> str:
             "If it is a pip package, move it to the `pip:` section or to requirements.txt."
         )
     return (
-        f"Loosen or remove the pins that the log names. They must fit each other and the base: {', '.join(BASE)}. "
-        "Drop build strings, such as those that `conda env export` writes."
+        f"Loosen or remove the pins that the log names. They must fit each other and the base: "
+        f"{', '.join(BASE)}. Drop build strings, such as those that `conda env export` writes."
     )

@@ -1,4 +1,4 @@
-"""Solves and links conda packages. It runs as a script, so that it can be killed and its threads never meet a fork.
+"""Solves and links conda packages. As a script it can be killed, and its threads never meet a fork.
 
 It runs no code from any package. Each line of its output is one JSON event.
 """

@@ -1,7 +1,7 @@
 """Runs one step of a build in the sandbox, and freezes what it changed as a layer."""
 
+import math
 import os
-import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from app.faults import PortalFault
 from tasks.environments.cache import Cache, Layer
 from tasks.environments.failures import StepFailed, failure
 from tasks.sandbox.addresses import network_rule
@@ -20,13 +19,10 @@ from tasks.sandbox.proxy import PROXY_PORT, Proxy
 from tasks.sandbox.replies import parse_reply
 from tasks.sandbox.running import start_sandbox
 from tasks.sandbox.trees import UnreadableTree
-from tasks.settings import MB, BuildSettings
+from tasks.settings import BuildSettings
 
 TOOLS = f"python -I {HARNESS}/build_tools.py"
-_CERTIFICATES = (
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT"),
-)
-_FULL_DISK_BYTES = 32 * MB
+_CA_BUNDLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT")
 
 
 @dataclass(frozen=True)
@@ -80,14 +76,13 @@ class Workshop:
     def run(self, step: Step, below: Sequence[Layer], scratch: Path, log: Callable[[str], None]) -> Ending:
         settings = self.cache.settings
         proxy = Proxy(network_rule(settings))
-        variables = _variables(settings)
+        trusted, bundles = _certificates()
         plan = Plan(
             f"{TOOLS} listen {PROXY_PORT} || exit\n{step.script}" if step.network else step.script,
             [layer.folder for layer in below],
             self.limits,
-            variables,
-            step.files,
-            [variables[name] for name in _CERTIFICATES if variables.get(name, "").startswith("/")],
+            _variables(settings) | trusted,
+            {**step.files, **bundles},
             scratch,
         )
         began = time.monotonic()
@@ -108,24 +103,13 @@ class Workshop:
             fault = f"was stopped, because a build may take {settings.build_seconds:g} seconds"
         elif breach:
             fault = f"was stopped, because it {explain_breach(breach, self.limits, settings)}"
-        elif shutil.disk_usage(scratch).free < _FULL_DISK_BYTES:
-            raise PortalFault(f"The disk that holds {settings.cache} is full.")
         elif error := report.get("error"):
             fault = f"failed: {printable(str(error))[:500].rstrip('.')}"
         elif name := sandbox.signal_name():
             fault = f"was ended by the signal {name}"
         elif sandbox.exit_code:
             fault = f"failed with exit code {sandbox.exit_code}"
-        printed = sandbox.output.text()
-        if fault and not breach and "No space left on device" in printed:
-            _require_promised_room(settings)
-        return Ending(fault, printed + notes, report, proxy)
-
-
-def _require_promised_room(settings: BuildSettings) -> None:
-    """pip removes what it wrote when the disk fills, so the disk may no longer look full."""
-    if shutil.disk_usage(settings.cache).free < settings.build_disk_mb * MB:
-        raise PortalFault(f"The disk that holds {settings.cache} has less room than SRARENA_BUILD_DISK_MB.")
+        return Ending(fault, sandbox.output.text() + notes, report, proxy)
 
 
 def _blames_network(log: str) -> bool:
@@ -135,8 +119,11 @@ def _blames_network(log: str) -> bool:
 
 def _variables(settings: BuildSettings) -> dict[str, str]:
     proxies = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
-    inherited = (*_CERTIFICATES, "PIP_DEFAULT_TIMEOUT", *settings.build_variables)
+    inherited = ("PIP_DEFAULT_TIMEOUT", *settings.build_variables)
     return {
+        # A regressor may read these when it is imported.
+        "SRARENA_TIME_LIMIT": str(math.ceil(settings.check_seconds)),
+        "SRARENA_SEED": "1",
         "PIP_NO_CACHE_DIR": "1",
         "PIP_NO_INPUT": "1",
         "PIP_PROGRESS_BAR": "off",
@@ -146,3 +133,13 @@ def _variables(settings: BuildSettings) -> dict[str, str]:
         **{name: os.environ[name] for name in inherited if name in os.environ},
         **dict.fromkeys(proxies, f"http://127.0.0.1:{PROXY_PORT}"),
     }
+
+
+def _certificates() -> tuple[dict[str, str], dict[str, bytes]]:
+    """The variables that name the authorities which this machine trusts, and copies of their files."""
+    copies: dict[bytes, str] = {}
+    variables = {}
+    for name in _CA_BUNDLES:
+        if (bundle := Path(os.environ.get(name, ""))).is_file():
+            variables[name] = copies.setdefault(bundle.read_bytes(), f"{HARNESS}/ca-{len(copies)}.pem")
+    return variables, {path: content for content, path in copies.items()}

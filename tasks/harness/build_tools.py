@@ -3,6 +3,7 @@
 import glob
 import json
 import os
+import shlex
 import socket
 import struct
 import subprocess
@@ -24,7 +25,14 @@ def listen(port: str) -> None:
 
 
 def link() -> None:
-    """Runs the conda packages' post-link scripts."""
+    """Runs the conda packages' post-link scripts, and makes an activation script of their variables."""
+    conda = os.path.join(sys.prefix, "etc", "conda")
+    for path in sorted(glob.glob(os.path.join(conda, "env_vars.d", "*.json"))):
+        os.makedirs(os.path.join(conda, "activate.d"), exist_ok=True)
+        with open(path) as file, open(os.path.join(conda, "activate.d", "0-variables.sh"), "a") as hook:
+            hook.writelines(
+                f"export {name}={shlex.quote(str(value))}\n" for name, value in json.load(file).items()
+            )
     for script in sorted(glob.glob(os.path.join(sys.prefix, "bin", ".*-post-link.sh"))):
         name = os.path.basename(script)[1 : -len("-post-link.sh")]
         variables = dict(os.environ, PREFIX=sys.prefix, PKG_NAME=name)
@@ -38,7 +46,7 @@ def link() -> None:
 
 
 def compile_folder(folder: str) -> None:
-    """Compiles all but test suites, which are most of the files. A file that is not valid Python is no fault."""
+    """Compiles all but test suites, which are most of the files. Invalid Python is no fault."""
     sources = []
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if name not in ("tests", "test", "idlelib", "__pycache__")]

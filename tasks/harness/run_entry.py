@@ -1,7 +1,7 @@
 """Imports an entry (`import MODULE`) or fits it (`run MODULE`), and reports to the worker in lines of JSON.
 
 A run goes: ready -> (training rows) -> formula -> (test features, if the rules give them) -> predictions.
-It shares a process with the entry, so it is a convenience and no guard: the worker trusts nothing that it says.
+It shares a process with the entry, so it is no guard: the worker trusts nothing that it says.
 """
 
 from __future__ import annotations
@@ -240,7 +240,9 @@ def _print_traceback(error: BaseException) -> None:
 
 
 def main(mode: str, name: str) -> None:
-    faulthandler.enable()
+    # The C stack, which Python 3.14 adds, would push the entry's own lines out of the log's end.
+    options: dict = {"c_stack": False} if sys.version_info[:2] > (3, 13) else {}
+    faulthandler.enable(**options)
     sys.path[0] = os.getcwd()
     builtins.TimeOutException = TimeOutException  # type: ignore[attr-defined]
     run = Run(Worker())

@@ -14,7 +14,7 @@ Address = IPv4Address | IPv6Address
 
 WEB_PORTS = (80, 443)
 _NAT64 = ip_network("64:ff9b::/96")
-# The last of each list is a cloud's metadata service.
+# The single addresses are those of clouds' metadata services.
 _NEVER = tuple(
     map(ip_network, ("0.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3", "168.63.129.16/32", "100.100.100.200/32"))
 ) + tuple(map(ip_network, ("::/128", "fe80::/10", "ff00::/8", "fd00:ec2::254/128")))
@@ -33,6 +33,7 @@ class NetworkRule:
     mirrors: frozenset[tuple[Address, int]] = frozenset()
     # This machine and the portal's services.
     ours: frozenset[Address] = frozenset()
+    our_names: frozenset[str] = frozenset()  # their addresses may change during a build
     service_ports: frozenset[tuple[Address, int]] = frozenset()
 
     def host_refusal(self, host: str, port: int) -> str | None:
@@ -50,7 +51,7 @@ class NetworkRule:
             return "it belongs to the portal"
         if (host, port) in self.named:
             return None
-        if address.is_loopback or address in self.ours:
+        if address.is_loopback or address in self.ours or host in self.our_names:
             return "it belongs to the portal"
         if (address, port) in self.mirrors:
             return None
@@ -89,8 +90,9 @@ def network_rule(settings: BuildSettings) -> NetworkRule:
         sources.append(settings.pip_index_url)
         named.add(_endpoint(settings.pip_index_url))
     urls = [settings.database_url, settings.redis_url, settings.s3_endpoint]
-    services = _resolved(endpoint for url in urls if url for endpoint in service_endpoints(url))
-    services |= _resolved([(settings.smtp_host or "", 25)])
+    endpoints = [endpoint for url in urls if url for endpoint in service_endpoints(url)]
+    endpoints.append((host_name(settings.smtp_host or ""), 25))
+    services = _resolved(endpoints)
     interfaces = [
         plain(ip_address(item.address))
         for items in psutil.net_if_addrs().values()
@@ -102,6 +104,7 @@ def network_rule(settings: BuildSettings) -> NetworkRule:
         named=frozenset(named),
         mirrors=_resolved(map(_endpoint, sources)),
         ours=frozenset([*interfaces, *(address for address, _ in services)]),
+        our_names=frozenset(host for host, _ in endpoints),
         service_ports=services,
     )
 

@@ -28,6 +28,7 @@ _HOSTNAME = "sandbox"
 # The limit on processes is set in here, where it counts this sandbox's alone.
 _INIT = f"""
 ulimit -u "$1" -f "$2" && echo >&"$SRARENA_CHANNEL" && read -r -u "$SRARENA_CHANNEL" || exit
+exec 2>/dev/null
 (
   script=$3; set --
   export CONDA_PREFIX={PREFIX} CONDA_DEFAULT_ENV={PREFIX} CONDA_SHLVL=1 PATH={PREFIX}/bin:$PATH
@@ -35,7 +36,7 @@ ulimit -u "$1" -f "$2" && echo >&"$SRARENA_CHANNEL" && read -r -u "$SRARENA_CHAN
   for hook in {PREFIX}/etc/conda/activate.d/*.sh; do [ -f "$hook" ] && . "$hook"; done
   set +eu
   eval "$script"
-)
+) 2>&1
 exit $?
 """
 
@@ -79,9 +80,6 @@ def _system_mounts(plan: Plan, settings: BuildSettings) -> list[str]:
             mounts += ["--symlink", os.readlink(path), path]
         else:
             mounts += ["--ro-bind-try", path, path]
-    for path in plan.system_paths:
-        if not _is_system(Path(path)):
-            mounts += ["--ro-bind-try", path, path]
     hidden: list[Path] = []
     for ours in sorted({settings.data_dir, settings.cache}):
         if _is_system(ours) and ours.is_dir() and not any(map(ours.is_relative_to, hidden)):
@@ -100,10 +98,13 @@ def _layer_mounts(plan: Plan, reachable: Callable[[Path], str]) -> list[str]:
     mounts = []
     for part, inside in PARTS.items():
         lowers = [f"{reachable(layer)}/{part}" for layer in plan.layers if (layer / part).is_dir()]
+        if plan.scratch:
+            # Always through an overlay, which keeps a build from forging the marks that overlays read.
+            lowers = lowers or [f"{reachable(plan.scratch)}/empty"]
         stacked = [word for lower in lowers for word in ("--overlay-src", lower)]
         if plan.scratch:
             upper, work = (f"{reachable(plan.scratch)}/{folder}/{part}" for folder in ("layer", "work"))
-            mounts += [*stacked, "--overlay", upper, work, inside] if lowers else ["--bind", upper, inside]
+            mounts += [*stacked, "--overlay", upper, work, inside]
         elif not lowers:
             mounts += ["--size", str(plan.limits.disk_mb * MB), "--tmpfs", inside]
         elif inside != PREFIX:

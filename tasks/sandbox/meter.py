@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from app.faults import PortalFault
 from tasks.sandbox.plan import PARTS, PREFIX, Breach, Plan
 from tasks.sandbox.trees import UnreadableTree, footprint, walk
 from tasks.settings import MB, BuildSettings
 
 _FIELD = re.compile(rb"^(\w+):\s+(\d+)", re.MULTILINE)
 _INODE_BYTES = 1024
+# A build is stopped before the last of the disk is gone, which the portal may need too.
+RESERVE_BYTES = 128 * MB
 
 
 class Meter:
@@ -64,7 +67,8 @@ class Meter:
         disk = os.statvfs(scratch)
         free = disk.f_bavail * disk.f_frsize
         began = time.monotonic()
-        if began < self._next_walk and self._on_disk + self._free_at_walk - free <= limit:
+        full = free < RESERVE_BYTES
+        if not full and began < self._next_walk and self._on_disk + self._free_at_walk - free <= limit:
             return None
         used = sum(_unlinked_files(processes, scratch.stat().st_dev).values())
         try:
@@ -74,9 +78,13 @@ class Meter:
                         return Breach.DISK
         except UnreadableTree:
             return Breach.UNREADABLE
+        if used > limit:
+            return Breach.DISK
+        if full:
+            raise PortalFault(f"The disk that holds {scratch.parents[2]} is full.")
         self._on_disk, self._free_at_walk = used, free
         self._next_walk = began + max(1.0, 20 * (time.monotonic() - began))
-        return Breach.DISK if used > limit else None
+        return None
 
 
 def _fields(path: Path) -> dict[bytes, int]:

@@ -30,7 +30,6 @@ class Plan:
     limits: Limits
     variables: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)  # read-only, by their path inside
-    system_paths: Sequence[str] = ()  # further paths of the host, read-only
     # A build's changes go to <scratch>/layer. Without it the environment is read-only, and nothing is kept.
     scratch: Path | None = None
 

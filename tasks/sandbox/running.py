@@ -82,11 +82,14 @@ class Sandbox:
 
     def receive(self, deadline: float) -> bytes | None:
         """The next line from the channel, or None at the deadline or once the sandbox has ended."""
+        in_time = True
         while (end := self._incoming.find(b"\n", self._searched)) < 0:
             self._searched = len(self._incoming)
-            if self.ended or (left := deadline - time.monotonic()) <= 0:
+            if self.ended or not in_time:
                 return None
-            self._advance(min(left, _TICK))
+            # One look past the deadline, so that a stalled worker still finds what came in time.
+            in_time = (left := deadline - time.monotonic()) > 0
+            self._advance(min(max(left, 0), _TICK))
         line = bytes(self._incoming[:end])
         del self._incoming[: end + 1]
         self._searched = 0
@@ -251,7 +254,8 @@ def _cannot_start(reason: str) -> str:
         mend = "Allow user namespaces: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
     else:
         mend = (
-            "It needs unprivileged user namespaces: check the sysctl user.max_user_namespaces, and give a Docker "
-            "container --security-opt seccomp=unconfined, apparmor=unconfined and systempaths=unconfined."
+            "It needs unprivileged user namespaces: check the sysctl user.max_user_namespaces, and give "
+            "a Docker container --security-opt seccomp=unconfined, apparmor=unconfined and "
+            "systempaths=unconfined."
         )
     return f"The sandbox cannot start ({reason[-500:]}). {mend}"

@@ -1,0 +1,170 @@
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from app.faults import Abandoned, PortalFault
+from tasks.environments.building import Failure, build_entry
+from tasks.environments.cache import use_build
+from tests.entries.servers import serving
+from tests.entries.sources import fitting, reported
+
+STAMP = "date +%s%N > $CONDA_PREFIX/stamp"
+SHOW_STAMP = "report(stamp=open(sys.prefix + '/stamp').read())"
+
+
+def layers(bench, build):
+    with use_build(bench.settings, build.key) as built:
+        return built.layers
+
+
+@pytest.fixture
+def closed_port():
+    """A port of our own on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+def test_pip_packages_are_listed_and_reused_within_a_team_only(bench, make_entry):
+    files = {"environment.yml": "channels: [defaults]\ndependencies: [pip, {pip: [iniconfig==2.0.0]}]"}
+    plain = bench.build(make_entry(fitting()))
+    first = bench.build(entry := make_entry(fitting(top="import iniconfig"), files))
+    assert "Dropped the channel defaults" in bench.log
+    assert first.packages == [*plain.packages, "iniconfig==2.0.0"]
+    assert any(package.startswith("scikit-learn=") for package in plain.packages)
+
+    assert bench.build(entry) == first
+    assert "Importing" not in bench.log
+
+    second = bench.build(make_entry(fitting(top="import iniconfig; print('second')"), files))
+    assert "Collecting" not in bench.log and "second" in bench.log
+    assert second.packages == first.packages
+
+    rival = bench.build(entry, owner=f"{bench.owner}-rival")
+    assert "Collecting" in bench.log
+    assert set(layers(bench, rival)) & set(layers(bench, first)) == set(layers(bench, plain)[:2])
+
+
+def test_install_sh_runs_again_only_when_its_files_change(bench, make_entry):
+    def stamp(remark, source):
+        bench.build(make_entry(fitting(top=f"{SHOW_STAMP} # {remark}"), {"install.sh": STAMP, "a.c": source}))
+        return reported(bench.log)["stamp"]
+
+    assert stamp("first", "int a;") == stamp("second", "int a;") != stamp("second", "int b;")
+
+
+def test_a_script_that_edits_the_regressor_never_hides_a_new_one(bench, make_entry):
+    for version in (1, 2):
+        source = fitting(top=f"report(version={version}, word='OLD')")
+        bench.build(make_entry(source, {"install.sh": "sed -i s/OLD/new/ *.py"}))
+        assert reported(bench.log) == {"version": version, "word": "new"}
+
+
+def test_what_a_build_wrote_is_kept_activated_and_compiled(bench, make_entry):
+    script = """
+        set -e
+        mkdir -p $CONDA_PREFIX/etc/conda/activate.d
+        echo 'export HOOK=$CONDA_PREFIX' > $CONDA_PREFIX/etc/conda/activate.d/hook.sh
+        echo kept > ~/from-script
+        chmod 000 ~/from-script
+        mkfifo pipe
+    """
+    top = "os.path.exists('weights') or open('weights', 'w').write(os.environ['SRARENA_TIME_LIMIT'])"
+    fit = """
+        import importlib.util
+        report(hook=os.environ["HOOK"] == sys.prefix, home=open(os.path.expanduser("~/from-script")).read())
+        report(weights=open("weights").read())
+        specs = [importlib.util.find_spec(name) for name in ("sympy", "sklearn", "helper")]
+        report(compiled=[os.path.exists(spec.cached) for spec in specs])
+    """
+    verdict = bench.run(make_entry(fitting(fit, top=top), {"install.sh": script, "helper.py": "a = 1"}))
+    assert reported(verdict.log) == {"hook": True, "home": "kept\n", "weights": "60", "compiled": [True] * 3}
+
+
+def test_a_script_reaches_no_secret_cache_or_other_environment(bench, make_entry, monkeypatch):
+    monkeypatch.setenv("SRARENA_SECRET_KEY", "the-test-secret")
+    hidden = bench.settings.data_dir / "private" / "rows.csv"
+    hidden.parent.mkdir(parents=True)
+    hidden.write_text("the-hidden-rows")
+    script = f"""
+        env; cat {hidden}; ls {bench.settings.cache} || echo no-cache
+        echo "changed = True" >> $(python -c "import six; print(six.__file__)")
+    """
+    source = fitting(top="import six; report(changed=hasattr(six, 'changed'))")
+    bench.build(make_entry(source, {"install.sh": script}))
+    assert reported(bench.log) == {"changed": True}
+    assert "no-cache" in bench.log
+    assert "the-test-secret" not in bench.log and "the-hidden-rows" not in bench.log
+    other = bench.build(make_entry(source))
+    assert reported(bench.log) == {"changed": False}
+    downloaded = list(
+        layers(bench, other)[0].parents[1].glob("downloads/packages/six-*/site-packages/six.py")
+    )
+    assert downloaded and not any("changed = True" in path.read_text() for path in downloaded)
+
+
+def test_a_build_reaches_only_the_private_port_that_is_allowed(bench, make_entry, tmp_path):
+    (tmp_path / "weights").write_text("0.5")
+    with serving(tmp_path) as allowed, serving(tmp_path) as other:
+        bench.configure(build_private_hosts=allowed.host)
+        top = f"""
+            import http.client, socket, urllib.request
+            report(weights=urllib.request.urlopen("{allowed.url}/weights").read().decode())
+            tunnel = http.client.HTTPConnection(os.environ["https_proxy"].removeprefix("http://"))
+            tunnel.set_tunnel("{allowed.host}")
+            tunnel.request("GET", "/weights?tunnel")
+            report(tunnelled=tunnel.getresponse().read().decode())
+            report(direct=socket.socket().connect_ex({other.server_address}) == 0)
+            urllib.request.urlopen("{other.url}/weights")
+        """
+        failure = bench.try_build(make_entry(fitting(top=top)))
+    assert reported(bench.log) == {"weights": "0.5", "tunnelled": "0.5", "direct": False}
+    assert (allowed.asked, other.asked) == (["/weights", "/weights?tunnel"], [])
+    assert failure.step == "import"
+    assert f"may not reach {other.host}" in failure.advice
+
+
+def test_an_unreachable_channel_is_our_fault(bench, make_entry, closed_port, base):
+    bench.configure(channels=f"http://127.0.0.1:{closed_port}/channel")
+    with pytest.raises(PortalFault, match="SRARENA_CHANNELS"):
+        bench.try_build(make_entry(fitting()))
+
+
+def test_an_unreachable_pip_index_is_our_fault_unless_the_entry_chose_it(bench, make_entry, closed_port):
+    index = f"http://127.0.0.1:{closed_port}/simple"
+    bench.configure(build_private_hosts=f"127.0.0.1:{closed_port}")
+    files = {"install.sh": f"pip install --retries 0 --index-url {index} iniconfig"}
+    assert isinstance(bench.try_build(make_entry(fitting(), files)), Failure)
+    bench.configure(pip_index_url=index)
+    with pytest.raises(PortalFault, match="pip index"):
+        bench.try_build(make_entry(fitting(), {"install.sh": "pip install --retries 0 iniconfig"}))
+
+
+def test_contradicting_pins_reach_the_log_in_full(bench, make_entry):
+    failure = bench.try_build(make_entry(files={"environment.yml": "dependencies: [python=3.7, numpy>=2]"}))
+    assert failure.step == "conda"
+    assert "numpy" in failure.log_tail and failure.log_tail in bench.log
+    assert "Loosen" in failure.advice
+
+
+def test_an_abandoned_build_leaves_no_layer(bench, make_entry):
+    entry = make_entry(fitting(), {"install.sh": "echo begun; sleep 600"})
+    for _ in range(2):
+        with pytest.raises(Abandoned):
+            bench.try_build(entry, wanted=lambda: "begun" not in bench.log)
+
+
+def test_workers_that_want_the_same_build_make_it_once(bench, make_entry):
+    entry, log = make_entry(fitting(), {"install.sh": "echo installing"}), []
+    with ThreadPoolExecutor(3) as pool:
+        builds = list(
+            pool.map(lambda _: build_entry(entry, bench.owner, bench.settings, log.append), range(3))
+        )
+    assert len({build.key for build in builds}) == 1
+    assert "".join(log).count("installing") == 1
+
+
+def test_an_import_that_ends_the_process_fails(bench, make_entry):
+    failure = bench.try_build(make_entry(fitting(top="os._exit(0)")))
+    assert (failure.step, "ended the process" in failure.message) == ("import", True)

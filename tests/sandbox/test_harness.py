@@ -1,0 +1,157 @@
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.judging.outcomes import Task
+from app.judging.rules import SRBENCH_2022, STANDARD
+from tasks.judge import public_problem
+from tests.entries.sources import fitting, reported
+from tests.fixtures.building import LINEAR
+
+
+@pytest.fixture
+def gappy():
+    problem = public_problem()
+    blanked = np.zeros(problem.x_train.shape, bool)
+    blanked[3::5, 2] = True
+    return replace(problem, blanked=blanked, task=Task.IMPUTATION)
+
+
+def test_fit_gets_writable_floats_the_seed_and_the_budget(bench, make_entry):
+    source = fitting(
+        """
+        import random
+        report(kinds=[type(X).__name__, type(y).__name__], columns=list(X.columns), first=X.iloc[0, 0])
+        report(told=[self.random_state, self.max_time, os.environ["SRARENA_TIME_LIMIT"]])
+        report(drawn=[random.random(), np.random.rand()])
+        X.iloc[:, 0] = y[:] = 0
+        """,
+        predict="X.to_numpy('float32')[:, :1]",
+        formula="__import__('sympy').Symbol('x1')",
+        top="est.random_state = est.max_time = None",
+    )
+    verdict = bench.run(make_entry(source), seed=7, seconds=90)
+    assert reported(verdict.log) == {
+        "kinds": ["DataFrame", "ndarray"],
+        "columns": ["x1", "x10", "air_speed"],
+        "first": public_problem().x_train[0, 0],
+        "told": [7, 90, "90"],
+        "drawn": [random.Random(7).random(), np.random.RandomState(7).rand()],
+    }
+    assert (verdict.answer.formula, verdict.score.agrees, verdict.warnings) == ("x1", True, ())
+
+
+def test_eval_kwargs(bench, make_entry):
+    source = fitting(
+        "report(shape=X.shape, c_order=X.flags.c_contiguous, told=[self.rows, self.size])",
+        formula="'x1'",
+        top="""
+        est.size = "full"
+        est.set_params = est.__dict__.update
+        eval_kwargs = {
+            "use_dataframe": False, "max_train_samples": 40, "test_params": {"size": "small"}, "colour": 1,
+            "pre_train": lambda est, X, y: setattr(est, "rows", len(y)),
+        }
+        """,
+    )
+    build = bench.build(make_entry(source))
+    verdict, check = bench.run(build), bench.check(build)
+    assert reported(verdict.log) == {"shape": [40, 3], "c_order": True, "told": [40, "full"]}
+    assert reported(check.verdict.log)["told"] == [40, "small"]
+    assert verdict.score.agrees
+    assert check.warnings == ("eval_kwargs: 'colour' is unknown and ignored.",)
+    assert "Formula: x1\n" in bench.log
+
+
+def test_scaling_is_undone_under_both_rules(bench, make_entry):
+    problem = public_problem()
+    with_ones = [np.column_stack([x, np.ones(len(x))]) for x in (problem.x_train, problem.x_test)]
+    predicted = with_ones[1] @ np.linalg.lstsq(with_ones[0], problem.y_train)[0]
+    expected = 1 - np.mean((predicted - problem.y_test) ** 2) / np.var(problem.y_test)
+    build = bench.build(make_entry(LINEAR + "eval_kwargs = {'scale_x': True, 'scale_y': True}"))
+    for rules in STANDARD, SRBENCH_2022:
+        verdict = bench.run(build, problem, rules)
+        assert verdict.answer.x_scale == pytest.approx(problem.x_train.std(axis=0))
+        assert verdict.score.r2 == pytest.approx(expected)
+        assert verdict.score.agrees
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        pytest.param("time.sleep(600)", id="uncaught"),
+        pytest.param(
+            """
+            class Enough(Exception): pass
+            def stop(*_): raise Enough
+            signal.signal(signal.SIGALRM, stop)
+            signal.alarm(3600)
+            try:
+                time.sleep(600)
+            except Enough:
+                pass
+            """,
+            id="own alarm",
+        ),
+    ],
+)
+def test_the_alarm_ends_fit_and_the_formula_still_counts(fit, bench, make_entry):
+    verdict = bench.run(make_entry(fitting(fit)), seconds=3)
+    assert verdict.outcome == "finished", verdict
+    assert verdict.seconds >= 3
+
+
+def test_no_formula_after_the_alarm_is_a_time_out(bench, make_entry):
+    verdict = bench.run(make_entry(fitting("time.sleep(600)", formula="est.best_")), seconds=1)
+    assert verdict.outcome == "timed_out"
+
+
+def test_predict_is_needed_only_where_it_is_scored(bench, make_entry):
+    build = bench.build(make_entry(fitting(predict="1 / 0")))
+    verdict = bench.run(build)
+    assert (verdict.outcome, verdict.score.agrees) == ("finished", None)
+    assert "ZeroDivisionError" in verdict.warnings[0]
+    assert bench.run(build, rules=SRBENCH_2022).outcome == "crashed"
+
+
+def test_the_estimator_may_start_processes(bench, make_entry):
+    source = fitting(
+        """
+        import joblib, multiprocessing
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            report(spawned=pool.map(double, [1, 2]))
+        report(loky=joblib.Parallel(2)(joblib.delayed(double)(n) for n in [3, 4]))
+        """,
+        top="def double(n): return 2 * n",
+    )
+    verdict = bench.run(make_entry(source))
+    assert reported(verdict.log) == {"spawned": [2, 4], "loky": [6, 8]}, verdict.log
+
+
+def test_gaps_get_the_mean_without_impute(bench, make_entry, gappy):
+    verdict = bench.run(make_entry(fitting("report(filled=X.iloc[3, 2])")), gappy)
+    assert reported(verdict.log)["filled"] == pytest.approx(np.nanmean(gappy.x_given[:, 2]))
+    assert verdict.score.task_score < 0
+
+
+def test_impute_gets_the_gaps_and_fit_gets_its_table(bench, make_entry, gappy):
+    top = "def impute(X): report(gaps=int(X.isna().sum().sum())); return X.fillna(0.25)"
+    verdict = bench.run(make_entry(fitting("report(filled=X.iloc[3, 2])", top=top)), gappy)
+    assert reported(verdict.log) == {"gaps": gappy.blanked.sum(), "filled": 0.25}
+    errors = (gappy.x_train[gappy.blanked] - 0.25) / gappy.x_train[:, 2].std()
+    assert verdict.score.task_score == pytest.approx(-np.sqrt(np.mean(errors**2)))
+
+
+@pytest.mark.parametrize(("table", "words"), [("X.fillna(0) + 1", "observed"), ("X", "left a gap")])
+def test_a_wrong_impute_is_invalid(table, words, bench, make_entry, gappy):
+    verdict = bench.run(make_entry(fitting(top=f"def impute(X): return {table}")), gappy)
+    assert verdict.outcome == "invalid_formula"
+    assert words in verdict.message
+
+
+def test_the_check_explains_a_protected_operator(bench, make_entry):
+    check = bench.check(make_entry(fitting(formula="'log(x1)'", predict="np.log(abs(X['x1']))")))
+    assert check.verdict.outcome == "invalid_formula"
+    assert "protects an operator" in check.failure.advice
