@@ -60,7 +60,7 @@ est = Gplearn()
 
 
 def model(est, X):
-    """gplearn prints X0 and three decimals, so the formula is made from its nodes, which are in prefix order."""
+    """gplearn prints X0 and three decimals, so the formula is made from its nodes, in prefix order."""
     program, line = est.best_
     nodes = iter(program.program)
 

@@ -1,0 +1,3 @@
+name: Shape cloned-source
+authors: Test team
+email: team@example.org

@@ -1,0 +1,4 @@
+#!/bin/bash
+cd src
+make
+cp slope $CONDA_PREFIX/bin

@@ -1,0 +1,3 @@
+name: Shape compiled-c
+authors: Test team
+email: team@example.org

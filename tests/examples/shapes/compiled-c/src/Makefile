@@ -1,0 +1,2 @@
+slope: slope.c
+	gcc -O2 -fopenmp -o $@ $<

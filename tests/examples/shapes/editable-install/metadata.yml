@@ -1,0 +1,3 @@
+name: Shape editable-install
+authors: Test team
+email: team@example.org

@@ -1,0 +1,1 @@
+pip install git+http://server.test/scaler.git

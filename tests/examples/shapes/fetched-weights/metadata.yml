@@ -1,0 +1,3 @@
+name: Shape fetched-weights
+authors: Test team
+email: team@example.org

@@ -1,0 +1,3 @@
+name: Shape own-alarm
+authors: Test team
+email: team@example.org

@@ -1,0 +1,3 @@
+name: Shape package-folder
+authors: Test team
+email: team@example.org

@@ -1,0 +1,74 @@
+import io
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from app.faults import NotFound
+from app.formats import examples
+from app.formats.entry import read_entry
+from app.settings import MachineSettings
+
+METHODS = "operon qlattice bingo geneticengine ps-tree pysr gplearn hroch rils-rols"
+
+
+def init(*arguments):
+    command = [sys.executable, "-m", "app.cli", "init", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_starter_comes_first_and_every_method_is_there():
+    assert examples.example_names()[0] == "linear"
+    assert set(METHODS.split()) <= set(examples.example_names())
+
+
+@pytest.mark.parametrize("example", examples.list_examples(), ids=lambda example: example.name)
+def test_a_download_is_the_whole_example_and_passes_the_upload_checks(example, tmp_path):
+    packed = io.BytesIO()
+    examples.pack_example(example.name, packed)
+    entry = read_entry([("example.zip", packed)], tmp_path / "entry", MachineSettings())
+    assert entry.warnings == ()
+    assert {path.name for path in entry.folder.iterdir()} == {
+        path.name for path in examples.example_folder(example.name).iterdir()
+    } - {"__pycache__"}
+    assert example.description
+    assert example.licence or example.name not in METHODS.split()
+
+
+def test_the_qlattice_says_that_it_is_non_commercial():
+    assert [
+        each.name for each in examples.list_examples() if "non-commercial" in each.licence
+    ] == ["qlattice"]
+
+
+def test_an_installers_byte_code_is_not_handed_out(tmp_path, monkeypatch):
+    folder = shutil.copytree(examples.example_folder(), tmp_path / "linear")
+    (folder / "__pycache__").mkdir(exist_ok=True)
+    (folder / "__pycache__" / "regressor.pyc").write_bytes(b"\0")
+    monkeypatch.setattr(examples, "_ENTRIES", tmp_path)
+    packed = io.BytesIO()
+    examples.pack_example("linear", packed)
+    assert sorted(zipfile.ZipFile(packed).namelist()) == ["environment.yml", "metadata.yml", "regressor.py"]
+
+
+@pytest.mark.parametrize("name", ["", "..", "../competitions/demo", "eql"])
+def test_an_unknown_name_gets_the_list(name):
+    with pytest.raises(NotFound, match="operon, ps-tree"):
+        examples.example_folder(name)
+
+
+def test_init_writes_a_method_by_its_own_spelling(tmp_path):
+    result = init(tmp_path / "new" / "entry", "--from", "PS-Tree")
+    assert result.returncode == 0, result.stderr
+    assert "Licence: MIT" in result.stdout
+    assert "name: PS-Tree" in (tmp_path / "new" / "entry" / "metadata.yml").read_text()
+
+
+def test_init_writes_nothing_where_one_file_is_in_the_way(tmp_path):
+    (tmp_path / "regressor.py").write_text("mine")
+    result = init(tmp_path)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "already has regressor.py" in result.stderr
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("regressor.py", "mine")]
