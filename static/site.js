@@ -5,7 +5,7 @@ document.documentElement.classList.add("scripted");
 
 (() => {
   const day = { year: "numeric", month: "short", day: "numeric" };
-  const minute = { ...day, hour: "2-digit", minute: "2-digit", timeZoneName: "short" };
+  const minute = { ...day, hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" };
   const toMinute = new Intl.DateTimeFormat(undefined, minute);
   const toSecond = new Intl.DateTimeFormat(undefined, { ...minute, second: "2-digit" });
 

@@ -102,7 +102,7 @@ def _fetch(client: ApiClient, submission_id: int) -> dict[str, Any]:
 def _once_ranked(client: ApiClient, submission: dict[str, Any]) -> dict[str, Any]:
     """A worker ranks an entry a moment after its last run."""
     for _ in range(20):
-        shown = [track for track in submission["tracks"] if any(row["values"] for row in track["datasets"])]
+        shown = [track for track in submission["tracks"] if any(row["summary"] for row in track["datasets"])]
         if not submission["counts"] or all(track["place"] for track in shown):
             break
         time.sleep(0.5)

@@ -64,7 +64,7 @@ class PublicCheck(BaseModel):
 class OwnDataset(BaseModel):
     label: str = Field(description="A neutral one, until the track is revealed.")
     runs: list[RunOutcome]
-    values: dict[Criterion, float | None] | None = Field(description="Only where the board is live for you.")
+    summary: dict[Criterion, float | None] | None = Field(description="Only where the board is live for you.")
 
 
 class OwnTrack(BaseModel):
@@ -175,7 +175,7 @@ def _in_full(work: Work, viewer: Viewer, submission: Submission) -> SubmissionIn
 
 def _own_track(outcomes: TrackOutcomes, result: TrackResult | None) -> OwnTrack:
     datasets = [
-        OwnDataset(label=label, runs=runs, values=result.datasets[index].values if result else None)
+        OwnDataset(label=label, runs=runs, summary=result.datasets[index].summary if result else None)
         for index, (label, runs) in enumerate(outcomes.datasets)
     ]
     entry = result.entry if result else None
