@@ -8,7 +8,7 @@ import numpy as np
 
 from app.faults import NotFound, Refusal
 from app.judging.problem import Floats
-from app.judging.summaries import COLUMNS, mean_of_known
+from app.judging.summaries import COLUMNS, comparable, mean_of_known
 from app.leaderboard.board import Board, median_of_known
 
 PAGE_SIZE = 50
@@ -48,7 +48,7 @@ def filtered(board: Board, task: str = "", difficulty: str = "") -> Board:
 def in_order(board: Board, sort: Sort = "place", reverse: bool = False) -> list[int]:
     """Best first, and by place among equals. It goes only by what the board shows."""
     table = board.table
-    by_place = np.lexsort((~table.ranked, table.places))
+    by_place = np.lexsort((-comparable(table.scores), table.places))
     if sort == "name":
         return sorted(by_place.tolist(), key=lambda row: table.entries[row].name.casefold(), reverse=reverse)
     key = _merit(board, sort)[by_place]

@@ -37,7 +37,7 @@ class Point:
 
 def pareto_points(board: Board) -> list[Point]:
     """Median accuracy and size over the datasets, smallest first. Only ranked entries bound the front."""
-    medians = median_of_known(board.table.values)
+    medians = np.round(median_of_known(board.table.values), 3)
     rows = np.flatnonzero(~np.isnan(medians[:, [ACCURACY, SIMPLICITY]]).any(axis=1)).tolist()
     pairs = sorted(
         (5 ** -float(medians[row, SIMPLICITY]), -float(medians[row, ACCURACY]), row) for row in rows
@@ -47,7 +47,7 @@ def pareto_points(board: Board) -> list[Point]:
         entry, r2 = board.table.entries[row], -minus_r2
         on_front = not entry.unranked and (r2 > corner[1] or (size, r2) == corner)
         corner = (size, r2) if on_front else corner
-        points.append(Point(row, entry.name, round(size, 1), round(r2, 3), on_front))
+        points.append(Point(row, entry.name, round(size, 1), r2, on_front))
     return points
 
 
@@ -214,7 +214,7 @@ def history(board: Board, entries: Sequence[Entry]) -> Figure:
                 "x": times,
                 "y": places,
                 "hovertext": [f"{_text(entry.team)}: place {place}" for place in places],
-                "line": {"shape": "hv", "color": f"@series-{colour + 1}", "width": 2},
+                "line": {"color": f"@series-{colour + 1}", "width": 2},
                 "marker": {"symbol": colour, "size": 8},
             }
         )

@@ -9,7 +9,7 @@ from app.judging.summaries import HESSIAN, SIMPLICITY
 def public_values(values: Floats) -> Floats:
     """(..., 4): rounded, and without Hessian complexity."""
     public = rounded(values)
-    public[..., SIMPLICITY] = np.round(public[..., SIMPLICITY], 2) + 0.0
+    public[..., SIMPLICITY] = np.round(values[..., SIMPLICITY], 2) + 0.0
     public[..., HESSIAN] = np.nan
     return public
 

@@ -134,7 +134,7 @@ def _store(work: Work, track: Track, table: Table, packed: bytes, stored: Sequen
             # The freeze was moved into the past, where no snapshot was kept.
             past = compute_table(work, track, as_of=freezes)
             row = _row(past, past.to_bytes(), history.until(freezes), freezes)
-            db.execute(insert(Snapshot).values(track_id=track.id, version=0, replaced_at=work.now, **row))
+            db.execute(insert(Snapshot).values(track_id=track.id, version=0, replaced_at=freezes, **row))
     if needless := [snapshot.id for snapshot in stored if snapshot not in (live, kept)]:
         db.execute(delete(Snapshot).where(col(Snapshot.id).in_(needless)))
 

@@ -126,6 +126,14 @@ def in_force(track: Track, staging_id: int | None = None, as_of: datetime | None
     )
 
 
+def evaluations_in_force(
+    work: Work, track: Track, staging_id: int | None = None, as_of: datetime | None = None
+) -> dict[int, int]:
+    """Submission id to evaluation id."""
+    rows = work.db.connection().execute(in_force(track, staging_id, as_of)).all()
+    return {row[0]: row[1] for row in rows}
+
+
 def load_summaries(
     work: Work, track: Track, evaluation_ids: Sequence[int], as_of: datetime | None = None
 ) -> Summaries:

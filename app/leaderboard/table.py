@@ -12,10 +12,10 @@ from app.judging.problem import Floats, Mask
 from app.judging.qualification import qualify
 from app.judging.ranking import Counts, rank
 from app.judging.rules import rule_set
-from app.judging.summaries import ACCURACY
+from app.judging.summaries import ACCURACY, comparable
 from app.leaderboard.counted import Contender, contenders
 from app.leaderboard.packing import digest, pack, unpack
-from app.leaderboard.summaries import baseline_evaluation, in_force, load_summaries
+from app.leaderboard.summaries import baseline_evaluation, evaluations_in_force, load_summaries
 from app.portal import Work
 from app.store.tables.competitions import Track
 
@@ -82,7 +82,7 @@ def compute_table(
 ) -> Table:
     """From the stored summaries: with a staging's evaluations in force, or only those ended by `as_of`."""
     shown = contenders(work, track.competition, as_of)
-    evaluation_of = dict(work.db.connection().execute(in_force(track, staging_id, as_of)).tuples().all())
+    evaluation_of = evaluations_in_force(work, track, staging_id, as_of)
     entries = [entry for entry in shown if entry.submission_id in evaluation_of]
     empty, settings = Table.empty(track), track.settings
     if not entries or not track.datasets:
@@ -109,8 +109,8 @@ def compute_table(
         ratings_missing = standings.ratings_missing
 
     sort_keys = [
-        (place, entry.unranked is not None, entry.name.casefold())
-        for place, entry in zip(places.tolist(), entries, strict=True)
+        (place, -score, entry.unranked is not None, entry.name.casefold())
+        for place, score, entry in zip(places.tolist(), comparable(scores).tolist(), entries, strict=True)
     ]
     order = sorted(range(len(entries)), key=sort_keys.__getitem__)
     return Table(

@@ -13,7 +13,7 @@ from app.judging.outcomes import Outcome, Task
 from app.judging.summaries import ACCURACY, SIMPLICITY, representative
 from app.leaderboard.counted import contenders
 from app.leaderboard.standings import request_standings
-from app.leaderboard.summaries import in_force, load_summaries
+from app.leaderboard.summaries import evaluations_in_force, load_summaries
 from app.portal import Work
 from app.store.tables.boards import Rating
 from app.store.tables.competitions import Dataset, Track
@@ -102,7 +102,7 @@ def _of_track(work: Work, track: Track, submission_ids: list[int], user_id: int)
     rated = [dataset.id for dataset in track.datasets if dataset.spec.task == Task.TRUST]
     if not rated:
         return []
-    evaluation_of = dict(work.db.connection().execute(in_force(track)).tuples().all())
+    evaluation_of = evaluations_in_force(work, track)
     evaluation_ids = [evaluation_of[each] for each in submission_ids if each in evaluation_of]
     summaries = load_summaries(work, track, evaluation_ids)
     given = defaultdict(list)

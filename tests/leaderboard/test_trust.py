@@ -1,0 +1,81 @@
+import pytest
+
+from app.competitions.visibility import view_competition
+from app.faults import Forbidden, NotFound, Refusal
+from app.leaderboard import trust
+from app.store.tables.competitions import Staff
+from app.store.tables.results import Evaluation
+
+
+@pytest.fixture
+def rated(arena_of):
+    arena = arena_of(datasets=1, trials=4, task="trust")
+    arena.first = arena.enter("A", lambda _, trial: [(0.9, -1), None, (0.7, -2), (0.8, -3)][trial])
+    arena.enter("B", (0.6, -2))
+    arena.enter("Failing", lambda _, trial: (0.99, -1) if trial < 2 else None)
+    return arena
+
+
+@pytest.fixture
+def new_expert(rated, make, portal):
+    def new_expert():
+        user = make.user()
+        with portal.work() as work:
+            work.add(Staff(competition_id=rated.competition.id, user_id=user.id, role="expert"))
+        return user
+
+    return new_expert
+
+
+def rate(arena, user, r2, value):
+    with arena.portal.work() as work:
+        items = trust.to_rate(work, view_competition(work, arena.organizer, "cup"))
+        item = next(item for item in items if item.r2 == r2)
+        trust.rate(work, view_competition(work, user, "cup"), item.dataset.id, item.key, value)
+    arena.refresh()
+
+
+def trust_of(arena):
+    return {entry.name: entry.criteria["task"].value for entry in arena.board().entries}
+
+
+def test_experts_get_the_lower_median_run(rated, new_expert, portal):
+    expert = new_expert()
+    with portal.work() as work:
+        items = trust.to_rate(work, view_competition(work, expert, "cup"))
+        shown = {(item.r2, item.simplicity, trust.specimen(work, item).formula) for item in items}
+    assert shown == {(0.7, -2, "0.7*secret_feature"), (0.6, -2, "0.6*secret_feature")}
+
+
+def test_the_board_has_the_mean_rating_and_says_what_is_missing(rated, new_expert, visitor):
+    one, other = new_expert(), new_expert()
+    assert "Ratings are missing for 2 formulas" in visitor.get(rated.path).text
+    rate(rated, one, 0.7, 5)
+    rate(rated, one, 0.7, 1)
+    rate(rated, other, 0.7, 2)
+    assert rated.board().ratings_missing == 1
+    rate(rated, one, 0.6, 4)
+    assert trust_of(rated) == {"A": 1.5, "B": 4, "Failing": None}
+    assert "Ratings are missing" not in visitor.get(rated.path).text
+
+
+@pytest.mark.parametrize(("r2", "kept"), [(0.7, 5), (0.75, None)])
+def test_a_rating_stays_with_its_formula(rated, new_expert, portal, r2, kept):
+    rate(rated, new_expert(), 0.7, 5)
+    with portal.work() as work:
+        work.get(Evaluation, 1).standing = "replaced"
+        rated.evaluate(work, rated.first, (r2, -1))
+    rated.refresh()
+    assert trust_of(rated)["A"] == kept
+
+
+def test_what_is_refused(rated, new_expert, make, portal):
+    expert, stranger = new_expert(), make.user()
+    with pytest.raises(Forbidden):
+        rate(rated, rated.organizer, 0.7, 3)
+    with pytest.raises(Refusal, match="from 1 to 5"):
+        rate(rated, expert, 0.7, 6)
+    with pytest.raises(Forbidden), portal.work() as work:
+        trust.to_rate(work, view_competition(work, stranger, "cup"))
+    with pytest.raises(NotFound), portal.work() as work:
+        trust.rate(work, view_competition(work, expert, "cup"), 1, "no-such-formula", 3)
