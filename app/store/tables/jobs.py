@@ -18,6 +18,7 @@ class Kind(StrEnum):
     STANDINGS = "standings"  # a track
     UNCERTAINTY = "uncertainty"  # a track
     MAIL = "mail"  # a user
+    EXPORT = "export"  # an export
 
 
 class JobState(StrEnum):
