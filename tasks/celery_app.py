@@ -19,6 +19,7 @@ from app.logs import configure_logging
 from app.portal import QUEUE, Portal, Work, broker_url
 from app.store.tables.jobs import Job, Kind, Worker
 from app.submissions.setbacks import note_fault
+from tasks.exporting import export
 from tasks.health import ailment
 from tasks.holding import Hold
 from tasks.keeper import own_queue
@@ -47,6 +48,7 @@ STEPS: dict[Kind, Step] = {
     Kind.STANDINGS: _in_one_transaction(lambda work, job: refresh_standings(work, job.subject_id)),
     Kind.UNCERTAINTY: _in_one_transaction(lambda work, job: refresh_uncertainty(work, job.subject_id)),
     Kind.MAIL: _in_one_transaction(deliver),
+    Kind.EXPORT: export,
 }
 
 

@@ -24,8 +24,13 @@ COMMANDS = {
     "run": "local",
     "score": "score",
     "rank": "rank",
+    "verify": "verify",
+    "repeat": "repeat",
+    "export": "export",
+    "import-results": "import_results",
     "dataset": "dataset",
     "submit": "submit",
+    "competition": "competition",
     "account": "account",
 }
 
@@ -39,7 +44,7 @@ class LazyCommands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        found = getattr(import_module(f"app.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        found = getattr(import_module(f"app.cli.{COMMANDS[cmd_name]}"), cmd_name.replace("-", "_"))
         holder = typer.Typer(add_completion=False)
         if isinstance(found, typer.Typer):
             holder.add_typer(found, name=cmd_name)

@@ -23,6 +23,8 @@ from app.judging.problem import Problem, split
 
 def fetch_files(spec: DatasetSpec, folder: Path | None, scratch: Path, pmlb_url: str) -> dict[str, Path]:
     """The dataset's files by role. They lie in `folder` or below it, or are written to `scratch`."""
+    if spec.imported:
+        raise Refusal("Only its results were imported, so it has no rows. Give a source.", field="imported")
     if spec.sklearn:
         return {"table": _write_diabetes(scratch)}
     files = {}

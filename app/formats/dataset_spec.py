@@ -13,7 +13,7 @@ from app.judging.gaps import GapsSpec
 from app.judging.generator_spec import GeneratorSpec, Range
 from app.judging.outcomes import Task
 
-_SOURCES = ("file", "train", "pmlb", "sklearn", "generate")
+_SOURCES = ("file", "train", "pmlb", "sklearn", "generate", "imported")
 
 
 def _inside_folder(name: str) -> str:
@@ -41,6 +41,8 @@ class DatasetSpec(Strict):
     generate: GeneratorSpec | None = Field(
         None, description="A formula and inputs, drawn afresh for each trial."
     )
+
+    imported: bool = Field(False, description="Set by the portal: only its results are known, not its rows.")
 
     target: str | None = Field(
         None, description="The column to predict. By default target, else y, else the last."
@@ -104,7 +106,8 @@ class DatasetSpec(Strict):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         self._check_source()
-        self._check_task()
+        if not self.imported:
+            self._check_task()
         self.name = self.name or default_name(dict(self))
         if not self.name:
             raise FieldFault("a generated dataset needs a name", "name")

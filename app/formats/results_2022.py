@@ -6,6 +6,7 @@ import math
 import re
 import tempfile
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from app.judging.score import Score
 LIMITS = Limits(packed_mb=500, unpacked_mb=2048, files=100_000)
 MAX_RESULT_MB = 10
 MAX_RUNS = 1_000_000
+ARCHIVE_MANIFEST = "srarena-archive.json"
 _TASKS = {
     "exact_formula": Task.SOLUTION,
     "featureselection": Task.ABSENCE,
@@ -52,6 +54,12 @@ def read_results(source: Upload) -> list[ImportedRun]:
         return _read_folder(Path(scratch))
 
 
+def read_result(content: bytes, name: str) -> tuple[ImportedRun, dict[str, Any]]:
+    """One file's run, and all its fields."""
+    fields = _load(content, name)
+    return _run(fields, name), fields
+
+
 def write_result(
     entry: str,
     dataset: str,
@@ -62,10 +70,11 @@ def write_result(
     formula: str | None = None,
     seconds: float | None = None,
     trial: int | None = None,
+    more: Mapping[str, Any] | None = None,
 ) -> tuple[str, bytes]:
     """A file name and its content. Without a score the run is a failed one.
 
-    `task`, `task_score`, `hessian` and `trial` are our additions, which the 2022 scripts ignore.
+    `task`, `task_score`, `hessian`, `trial` and `more` are our additions, which the 2022 scripts ignore.
     """
     fields: dict[str, Any] = {"dataset": dataset, "algorithm": entry, "params": {}, "random_state": seed}
     fields |= {"time_time": seconds, "symbolic_model": formula}
@@ -81,7 +90,7 @@ def write_result(
         elif task is Task.ACCURACY:
             fields["accuracy"] = round(score.r2, 3)
     name = f"{_file_word(dataset)}_{_file_word(entry)}_{seed}.json"
-    return name, json.dumps(fields, indent=4).encode()
+    return name, json.dumps({**fields, **(more or {})}, indent=4).encode()
 
 
 def _file_word(text: str) -> str:
@@ -91,13 +100,14 @@ def _file_word(text: str) -> str:
 
 def _read_folder(folder: Path) -> list[ImportedRun]:
     found: dict[tuple[Any, ...], tuple[str, ImportedRun]] = {}
+    if any(folder.glob(ARCHIVE_MANIFEST)) or any(folder.glob(f"*/{ARCHIVE_MANIFEST}")):
+        raise Refusal("This is a whole results archive. Give the folder of one track, under results/.")
     for member in folder_members(folder):
         if not member.name.lower().endswith(".json") or not (folder / member.name).is_file():
             continue
         if (folder / member.name).stat().st_size > MAX_RESULT_MB * MB:
             raise TooLarge(f"{member.name} is larger than {MAX_RESULT_MB} MB, so it is no result file.")
-        fields = _load((folder / member.name).read_bytes(), member.name)
-        run = _run(fields, member.name)
+        run, fields = read_result((folder / member.name).read_bytes(), member.name)
         key = (run.entry, run.dataset, run.trial, fields["dataset"], run.seed or 0)
         if key in found:
             raise Refusal(
@@ -150,7 +160,7 @@ def _run(fields: dict[str, Any], name: str) -> ImportedRun:
         return read if math.isfinite(read) else None
 
     dataset, task, task_score = fields["dataset"].strip(), None, value("task_score")
-    if synthetic := _SYNTHETIC.fullmatch(dataset):
+    if "data_seed" not in fields and (synthetic := _SYNTHETIC.fullmatch(dataset)):
         dataset, task = synthetic["name"], _TASKS[synthetic["task"]]
     if "symbolic_equivalence" in fields:
         task = Task.SOLUTION

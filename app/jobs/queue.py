@@ -17,6 +17,7 @@ LANES: dict[str, tuple[Kind, ...]] = {
     "build": (Kind.BUILD,),
     "score": (Kind.SCORE, Kind.UNCERTAINTY),
     "run": (Kind.RUN,),
+    "export": (Kind.EXPORT,),
 }
 LANE_OF = {kind: lane for lane, kinds in LANES.items() for kind in kinds}
 

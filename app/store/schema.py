@@ -5,9 +5,9 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, text
 from sqlmodel import SQLModel
 
-from app.store.tables import accounts, boards, competitions, jobs, results, submissions
+from app.store.tables import accounts, boards, competitions, exports, jobs, results, submissions
 
-TABLE_MODULES = (accounts, boards, competitions, jobs, results, submissions)
+TABLE_MODULES = (accounts, boards, competitions, exports, jobs, results, submissions)
 METADATA = SQLModel.metadata
 
 _MIGRATION_LOCK = 0x5EA2E7A

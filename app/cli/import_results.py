@@ -1,0 +1,32 @@
+"""srarena import-results: 2022 result files as a read-only leaderboard of the portal on this machine."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.accounts.registration import find_user
+from app.faults import NotFound
+from app.judging.rules import SRBENCH_2022
+from app.leaderboard import imported
+from app.portal import Portal
+from app.settings import Settings
+
+
+def import_results(
+    results: Annotated[Path, typer.Argument(help="A folder, .zip or .tar.gz of 2022 result files.")],
+    slug: Annotated[str, typer.Option(help="The new competition's name in addresses.")],
+    organizer: Annotated[str, typer.Option(help="The email address of a host, who may delete it again.")],
+    title: Annotated[str | None, typer.Option(help="By default, the slug.")] = None,
+    summary: Annotated[str, typer.Option(help="Where the results come from.")] = "",
+    rules: Annotated[str, typer.Option(help="standard or srbench-2022.")] = SRBENCH_2022.name,
+) -> None:
+    """Show 2022 result files as a public, read-only leaderboard, and print its address."""
+    portal = Portal(Settings())
+    portal.migrate()
+    with portal.work() as work:
+        user = find_user(work, organizer)
+        if user is None:
+            raise NotFound(f"No account has the address {organizer}.")
+        viewer = imported.import_results(work, user, results, slug, title or slug, rules, summary)
+    print((portal.settings.public_url or "").rstrip("/") + imported.board_path(viewer))

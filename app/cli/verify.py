@@ -1,0 +1,56 @@
+"""srarena verify: whether a results archive is intact, and its standings follow from its runs."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app.formats.results_archive import open_archive
+from app.leaderboard.exports.recomputing import Recomputed
+from app.leaderboard.exports.text import one_line
+from app.leaderboard.exports.verifying import Verification, verify_archive
+
+ArchivePath = Annotated[Path, typer.Argument(metavar="ARCHIVE", help="A results archive: its zip or folder.")]
+_SHOWN = 50
+
+
+def verify(
+    path: ArchivePath, as_json: Annotated[bool, typer.Option("--json", help="Print JSON only.")] = False
+) -> None:
+    """Check an archive's checksums, and compute its standings again. Exits with 1 on any difference."""
+    with open_archive(path) as archive:
+        found = verify_archive(archive)
+    if as_json:
+        report = {"ok": not found.differences, "files": found.files}
+        tracks = [_track(slug, track) for slug, track in found.tracks.items()]
+        print(json.dumps(report | {"tracks": tracks, "differences": list(map(asdict, found.differences))}))
+    else:
+        _print(found)
+    if found.differences:
+        raise typer.Exit(1)
+
+
+def _track(slug: str, track: Recomputed) -> dict[str, Any]:
+    rows = zip(track.entries, track.places.tolist(), track.scores.tolist(), strict=True)
+    entries = [
+        {"entry": entry.label, "role": entry.role, "place": place, "score": score}
+        for entry, place, score in rows
+    ]
+    return {"slug": slug, "runs": int(track.counts[..., 1].sum()), "entries": entries}
+
+
+def _print(found: Verification) -> None:
+    for slug, track in found.tracks.items():
+        print(
+            f"Track {slug}: ranked {len(track.entries):,} entries from {track.counts[..., 1].sum():,} runs."
+        )
+    if not found.differences:
+        print(f"No difference: all {found.files:,} files are intact, and the standings follow from the runs.")
+        return
+    for difference in found.differences[:_SHOWN]:
+        place = "" if difference.path in difference.message else f"{difference.path}: "
+        print(one_line(place + difference.message))
+    count = len(found.differences)
+    print(f"Differences: {count:,}.{' --json lists them all.' if count > _SHOWN else ''}")

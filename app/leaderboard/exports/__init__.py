@@ -1,0 +1,1 @@
+"""What can be taken away from a board: tables, a badge, and the results archive."""

@@ -1,0 +1,119 @@
+"""Results from elsewhere, shown as a read-only competition."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sqlalchemy import delete, insert
+from sqlmodel import col
+
+from app.competitions.audit import act
+from app.competitions.creation import create_competition, part_of, require_host
+from app.competitions.visibility import Viewer
+from app.faults import Refusal
+from app.formats.competition import CompetitionSpec, TrackSettings, TrackSpec
+from app.formats.results_2022 import ImportedRun, read_results
+from app.formats.uploads import Upload
+from app.formats.validation import validated
+from app.judging.outcomes import Outcome, Task
+from app.judging.rules import SRBENCH_2022
+from app.leaderboard.standings import refresh_standings
+from app.leaderboard.summaries import summarise
+from app.portal import Work
+from app.store.tables.accounts import User
+from app.store.tables.competitions import Dataset, State, Team, Track
+from app.store.tables.results import Evaluation, Run, RunDetail
+from app.store.tables.submissions import Status, Submission
+
+TRACK = "results"
+_LONGEST_FORMULA = 200_000
+
+
+def import_results(
+    work: Work,
+    user: User,
+    upload: Upload,
+    slug: str,
+    title: str,
+    rules: str = SRBENCH_2022.name,
+    summary: str = "",
+) -> Viewer:
+    """It is public at once. Formulas are stored and shown as text, and never parsed."""
+    require_host(user)
+    spec = validated(CompetitionSpec, {"slug": slug, "title": title, "rules": rules, "summary": summary})
+    runs = read_results(upload)
+    planned = _track_of(runs)
+
+    viewer = create_competition(work, user, spec)
+    competition = viewer.competition
+    competition.imported, competition.state = True, State.REVEALED
+    datasets = [
+        Dataset(position=position, spec=dataset, files={}, features=[], train_rows=0, test_rows=0)
+        for position, dataset in enumerate(planned.datasets)
+    ]
+    track = Track(slug=TRACK, position=0, settings=part_of(planned, TrackSettings), datasets=datasets)
+    competition.tracks.append(track)
+    # It has no qualification, and an entry may have the baseline's name.
+    work.db.connection().execute(delete(Team).where(col(Team.competition_id) == competition.id))
+    work.db.flush()
+
+    by_name = dict(zip(sorted({run.dataset for run in runs}), datasets, strict=True))
+    by_entry = defaultdict(list)
+    for run in runs:
+        by_entry[run.entry].append((by_name[run.dataset], run))
+    for name, own in by_entry.items():
+        _add_entry(work, track, name, own)
+    refresh_standings(work, track.id)
+    act(work, viewer, "Imported results", f"{len(runs):,} runs of {len(by_entry):,} entries")
+    return viewer
+
+
+def _track_of(runs: Sequence[ImportedRun]) -> TrackSpec:
+    tasks: dict[str, Task | None] = {}
+    for run in runs:
+        known = tasks[run.dataset] = tasks.get(run.dataset) or run.task
+        if run.task not in (None, known):
+            raise Refusal(f"The dataset {run.dataset} has two tasks, {known} and {run.task}.")
+    datasets = [{"name": name, "task": tasks[name], "imported": True} for name in sorted(tasks)]
+    trials = 1 + max(run.trial for run in runs)
+    return validated(TrackSpec, {"slug": TRACK, "title": "Results", "trials": trials, "datasets": datasets})
+
+
+def _add_entry(work: Work, track: Track, name: str, runs: Sequence[tuple[Dataset, ImportedRun]]) -> None:
+    common = {"competition_id": track.competition_id, "created_at": work.now}
+    team = work.add(Team(name=name, **common))
+    submission = work.add(Submission(team_id=team.id, number=1, name=name, status=Status.COMPLETE, **common))
+    evaluation = work.add(
+        Evaluation(submission_id=submission.id, track_id=track.id, created_at=work.now, ended_at=work.now)
+    )
+    db = work.db.connection()
+    rows = [
+        _row(dataset, run) | {"evaluation_id": evaluation.id, "ended_at": work.now} for dataset, run in runs
+    ]
+    run_ids = db.execute(insert(Run).returning(col(Run.id), sort_by_parameter_order=True), rows).scalars()
+    details = [
+        {"run_id": run_id, "log": "", "details": {}}
+        | {"formula": run.formula and run.formula[:_LONGEST_FORMULA]}
+        | {"message": "" if run.r2 is not None else "The imported files have no result for this run."}
+        for run_id, (_, run) in zip(run_ids.all(), runs, strict=True)
+    ]
+    db.execute(insert(RunDetail), details)
+    summarise(work, evaluation)
+
+
+def _row(dataset: Dataset, run: ImportedRun) -> dict[str, object]:
+    seed = run.seed if run.seed is not None and 0 <= run.seed < 2**63 else 0
+    task_score = run.r2 if dataset.spec.task == Task.ACCURACY and run.task_score is None else run.task_score
+    values = {"r2": run.r2, "simplicity": run.simplicity, "task_score": task_score, "hessian": run.hessian}
+    return {
+        "dataset_id": dataset.id,
+        "trial": run.trial,
+        "data_seed": seed,
+        "entry_seed": seed,
+        "seconds": run.seconds,
+        "outcome": Outcome.CRASHED if run.r2 is None else Outcome.FINISHED,
+        **(dict.fromkeys(values) if run.r2 is None else values),
+    }
+
+
+def board_path(viewer: Viewer) -> str:
+    return f"/competitions/{viewer.competition.slug}/tracks/{TRACK}"

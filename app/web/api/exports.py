@@ -1,0 +1,125 @@
+"""Taking results away, and bringing in those from elsewhere."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import File, Form, Query, Response, UploadFile
+from fastapi.responses import FileResponse, StreamingResponse
+from pydantic import BaseModel, Field
+
+from app.judging.rules import SRBENCH_2022
+from app.leaderboard import imported
+from app.leaderboard.exports import keeping
+from app.leaderboard.exports.badge import badge
+from app.leaderboard.exports.keeping import Kept, Readiness
+from app.leaderboard.exports.tables import TableFormat, table_download
+from app.leaderboard.reading import read_board
+from app.store.tables.exports import ExportKind
+from app.web.board_view import TrackSlug
+from app.web.dependencies import OrganizerDep, UserDep, ViewerDep, WorkDep
+from app.web.entry_uploads import named_files
+from app.web.result_uploads import takes_results
+from app.web.routing import api_router
+
+router = api_router("Exports and imports", "/competitions")
+
+
+class ExportOut(BaseModel):
+    kind: ExportKind
+    name: str
+    status: Readiness = Field(description="Absent also where the results have changed since it was made.")
+    with_tables: bool = Field(description="Whether the organizers' own data tables go into the archive.")
+    size: int | None = Field(description="In bytes.")
+    sha256: str | None
+    made_at: datetime | None
+
+
+class TablesIn(BaseModel):
+    with_tables: bool
+
+
+class ImportedOut(BaseModel):
+    slug: str
+    track: str
+    path: str = Field(description="Of the leaderboard's page.")
+
+
+def _file(*media_types: str) -> dict[str, Any]:
+    return {"response_class": Response, "responses": {200: {"content": {each: {} for each in media_types}}}}
+
+
+def _out(kept: Kept) -> ExportOut:
+    return ExportOut.model_validate(vars(kept))
+
+
+@router.get(
+    "/{slug}/tracks/{track}/standings.{format}", **_file("text/csv", "application/json", "text/x-tex")
+)
+def standings_file(
+    work: WorkDep,
+    viewer: ViewerDep,
+    track: TrackSlug,
+    format: TableFormat,
+    public: Annotated[bool, Query(description="As the public sees it, though you may see more.")] = False,
+) -> Response:
+    """The standings as CSV, as JSON with every dataset, or as a LaTeX table."""
+    reader = viewer.as_public if public else viewer
+    download = table_download(reader, read_board(work, reader, viewer.track(track)), format)
+    headers = {"content-disposition": f'attachment; filename="{download.name}"'}
+    return StreamingResponse(download.pieces, headers=headers, media_type=download.media_type)
+
+
+@router.get("/{slug}/tracks/{track}/badge.svg", **_file("image/svg+xml"))
+def badge_image(
+    work: WorkDep,
+    viewer: ViewerDep,
+    track: TrackSlug,
+    team: Annotated[
+        int | None, Query(description="A team's id, for its place. By default, the leader.")
+    ] = None,
+) -> Response:
+    """A badge for a README. It shows what the public sees, whoever asks."""
+    image = badge(work, viewer, viewer.track(track), team)
+    return Response(image, headers={"cache-control": "public, max-age=60"}, media_type="image/svg+xml")
+
+
+@router.get("/{slug}/exports/{kind}")
+def export_status(work: WorkDep, viewer: ViewerDep, kind: ExportKind) -> ExportOut:
+    """Whether the results archive or the static copy of the site is ready."""
+    return _out(keeping.kept(work, viewer, kind))
+
+
+@router.post("/{slug}/exports/{kind}")
+def request_export(work: WorkDep, viewer: ViewerDep, kind: ExportKind) -> ExportOut:
+    """Has a worker make it, unless it is ready or under way."""
+    return _out(keeping.request_export(work, viewer, kind))
+
+
+@router.get("/{slug}/exports/{kind}.zip", **_file("application/zip"))
+def export_file(work: WorkDep, viewer: ViewerDep, kind: ExportKind) -> Response:
+    """The zip, once it is ready. A download can be resumed."""
+    path, name = keeping.kept_file(work, viewer, kind), keeping.file_name(viewer.competition, kind)
+    return FileResponse(path, filename=name, media_type="application/zip")
+
+
+@router.put("/{slug}/archive-tables")
+def share_tables(work: WorkDep, viewer: OrganizerDep, body: TablesIn) -> TablesIn:
+    """Whether the organizers' own data tables go into the results archive, or only their hashes."""
+    keeping.share_tables(work, viewer, body.with_tables)
+    return body
+
+
+@router.post("/import/results", status_code=201)
+@takes_results
+def import_results(
+    work: WorkDep,
+    user: UserDep,
+    file: Annotated[list[UploadFile], File(description="A .zip or .tar.gz, or the result files themselves.")],
+    slug: Annotated[str, Form()],
+    title: Annotated[str, Form()],
+    rules: Annotated[str, Form()] = SRBENCH_2022.name,
+    summary: Annotated[str, Form()] = "",
+) -> ImportedOut:
+    """For hosts: shows result files in the 2022 format as a public, read-only leaderboard."""
+    viewer = imported.import_results(work, user, named_files(file), slug, title, rules, summary)
+    return ImportedOut(slug=viewer.competition.slug, track=imported.TRACK, path=imported.board_path(viewer))

@@ -1,0 +1,59 @@
+"""The job that makes a results archive or a static copy."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from app.faults import Abandoned, PortalFault
+from app.jobs import leases
+from app.leaderboard.exports.keeping import fingerprint, record_export, settle
+from app.portal import Work
+from app.settings import Settings
+from app.store.tables.exports import Export
+from tasks.holding import Hold
+
+
+def export(hold: Hold, settings: Settings) -> None:
+    portal, began = hold.portal, time.monotonic()
+    with portal.work() as work:
+        wanted = work.get(Export, hold.job.subject_id)
+        competition = wanted.competition
+    settle(portal, competition)
+    with portal.work() as work:
+        made_from = fingerprint(work, work.get(Export, wanted.id))
+    with portal.scratch() as scratch:
+        out = scratch / "export.zip"
+        _run_command(hold, settings, ["export", competition.slug, wanted.kind, str(out)], scratch / "log")
+        blob, size = hold.persist(lambda: portal.blobs.put(out)), out.stat().st_size
+
+    def record(work: Work) -> None:
+        record_export(work, wanted.id, made_from, blob, size, time.monotonic() - began)
+        leases.finish(work, hold.job)
+
+    hold.store(record)
+
+
+def _run_command(hold: Hold, settings: Settings, arguments: list[str], log: Path) -> None:
+    """In a process of its own, which may load the web pages, and gives its memory back when it ends."""
+    command = [sys.executable, "-m", "app.cli", *arguments]
+    environment = os.environ | {"SRARENA_DATA_DIR": str(settings.data_dir)}
+    with log.open("wb") as out, subprocess.Popen(command, env=environment, stdout=out, stderr=out) as process:
+        try:
+            os.setpriority(os.PRIO_PROCESS, process.pid, _niceness())
+            while process.poll() is None:
+                if not hold.wanted():
+                    raise Abandoned
+                time.sleep(0.1)
+        finally:
+            process.kill()
+    if process.returncode:
+        raise PortalFault(
+            f"The export ended with {process.returncode}. {log.read_text(errors='replace')[-1000:]}"
+        )
+
+
+def _niceness() -> int:
+    """Timed runs come first."""
+    return min(os.getpriority(os.PRIO_PROCESS, 0) + 5, 19)
