@@ -82,6 +82,7 @@ class SubmissionInFull(SubmissionInBrief):
     failure: PreparationFailure | None
     check: PublicCheck | None
     log: str = Field(description="Of the build and the public check.")
+    build_seconds: float | None
     packages: list[str]
     tracks: list[OwnTrack]
 
@@ -166,6 +167,7 @@ def _in_full(work: Work, viewer: Viewer, submission: Submission) -> SubmissionIn
         failure=PreparationFailure(**preparation.failure) if preparation.failure else None,
         check=PublicCheck(**preparation.check) if preparation.check else None,
         log=preparation.log,
+        build_seconds=preparation.build_seconds,
         packages=preparation.packages,
         tracks=[
             _own_track(each, results.get(each.track.id)) for each in outcomes_of(work, viewer, submission)
