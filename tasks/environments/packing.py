@@ -139,7 +139,7 @@ def _read_archive(archive: Path, into: Path) -> None:
                 path.symlink_to(member.linkname)
             elif member.isfile():
                 with path.open("xb") as file:
-                    shutil.copyfileobj(tar.extractfile(member), file, 1 << 20)  # type: ignore[misc]
+                    shutil.copyfileobj(tar.extractfile(member), file, 1 << 20)  # type: ignore[arg-type]
                 path.chmod(member.mode & 0o755 | 0o400)
                 os.utime(path, (member.mtime, member.mtime))
             else:

@@ -13,7 +13,8 @@ from app.formats.entry import Entry
 from app.formats.unpacking import folder_members
 from tasks.environments.failures import StepFailed, failure
 
-BASE = ("python", "pip", "numpy", "pandas", "scikit-learn", "sympy", "pyyaml")
+# pip brings setuptools only up to Python 3.12, and install scripts count on it.
+BASE = ("python", "pip", "setuptools", "numpy", "pandas", "scikit-learn", "sympy", "pyyaml")
 _MAX_SCRIPT_BYTES = 1 << 20
 _PLAIN_SPEC = re.compile(r"[\w.*+!<>=~,|() -]+", re.ASCII)
 # A requirement from an index or a remote address. Anything else may name a file of the entry's.
@@ -84,6 +85,6 @@ def digest_of_sources(entry: Entry) -> str:
         content = member.link or ""
         if member.open is not None:
             with member.open() as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         digest.update(f"{member.name}\0{member.executable}\0{member.link is None}\0{content}\0".encode())
     return digest.hexdigest()

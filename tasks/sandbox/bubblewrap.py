@@ -87,6 +87,7 @@ def _system_mounts(plan: Plan, settings: BuildSettings) -> list[str]:
             mounts += ["--tmpfs", str(ours), "--remount-ro", str(ours)]
     # Process 1 takes the sandbox with it when the worker dies, so its memory is put out of reach.
     mounts += ["--proc", "/proc", "--tmpfs", "/proc/1", "--remount-ro", "/proc/1", "--dev", "/dev"]
+    mounts += ["--dir", "/sys/class/net"]  # MPI reports an error without it
     return [*mounts, "--size", str(plan.limits.disk_mb * MB), "--tmpfs", "/dev/shm"]
 
 

@@ -2,13 +2,17 @@ import hashlib
 import io
 import shutil
 import tarfile
+import time
 
 import pytest
 import zstandard
 
 from app.faults import PortalFault
-from tasks.environments.cache import BuildMissing, use_build
+from tasks.environments.cache import BuildMissing, fresh_name, open_cache, use_build
 from tasks.environments.packing import pack_build, unpack_build
+from tasks.environments.steps import Step, Workshop
+from tasks.sandbox.plan import Plan
+from tasks.sandbox.running import start_sandbox
 from tasks.sandbox.trees import remove_tree
 from tasks.settings import BuildSettings
 from tests.entries.sources import fitting, reported
@@ -42,6 +46,28 @@ def elsewhere(tmp_path):
     remove_tree(tmp_path / "elsewhere")
 
 
+def test_what_a_layer_removed_stays_removed_and_links_stay_links(build_settings, blobs, elsewhere, tmp_path):
+    (secret := tmp_path / "secret").write_text("the host's")
+    lower = "mkdir folder; touch file kept folder/old"
+    upper = f"rm -r file folder; mkdir folder; touch folder/new; ln -s {secret} link"
+    with open_cache(build_settings) as cache:
+        shop = Workshop(cache, len, lambda: True)
+        below = shop.make(Step("lower", lower, network=False), [], fresh_name(), dict)
+        facts = {"below": [below.name], "module": "regressor", "packages": []}
+        top = shop.make(Step("upper", upper, network=False), [below], fresh_name(), lambda report: facts)
+    manifest = pack_build(build_settings, top.name, blobs.put)
+    assert pack_build(build_settings, top.name, blobs.put) == manifest
+    assert len(blobs.moved) == 2
+
+    unpack_build(elsewhere, manifest, blobs.get)
+    with use_build(elsewhere, top.name) as built:
+        plan = Plan("find . -mindepth 1 -printf '%y %P\\n'", built.layers, shop.limits)
+        with start_sandbox(plan, elsewhere) as sandbox:
+            sandbox.receive(time.monotonic() + 120)
+    assert sorted(sandbox.output.text().splitlines()) == ["d folder", "f folder/new", "f kept", "l link"]
+
+
+@pytest.mark.slow
 def test_a_build_runs_as_it_is_on_another_worker(bench, make_entry, blobs, elsewhere, tmp_path):
     (secret := tmp_path / "secret").write_text("the host's")
     secret.chmod(0o000)
