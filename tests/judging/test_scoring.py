@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
@@ -205,7 +205,8 @@ WEIGHTS = st.sampled_from(
 ) | st.floats(-99, 99)
 
 
-@given(st.lists(WEIGHTS, min_size=1, max_size=4), WEIGHTS | st.just(0), st.booleans())
+@given(st.lists(WEIGHTS, min_size=1, max_size=4), WEIGHTS | st.sampled_from([0, "1/2"]), st.booleans())
+@example([1, 0.001], "1/2", False)
 def test_skipping_simplify_changes_no_size(weights, intercept, real):
     names = ["a", "b", "c", "d"]
     text = " + ".join(

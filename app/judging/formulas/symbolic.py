@@ -147,18 +147,18 @@ def count_nodes(expression: sympy.Basic) -> int:
 
 
 def is_plain_linear(expression: sympy.Expr) -> bool:
-    """Whether this is a sum of features, each alone or times a float other than 1, and perhaps a number.
+    """Whether this is one atom, or a sum of features times floats other than 1, and perhaps a number.
 
     `simplify` gives such a sum back in the same shape. Its terms share no feature, so only a number could be
-    factored out, and SymPy multiplies a number into a sum again at once. It does turn `1.0*x` into `x`.
+    factored out, and SymPy multiplies a number into a sum again at once. But it can turn `1.0*x` into `x`,
+    and `x` into `1.0*x`.
     """
 
     def is_plain(term: sympy.Expr) -> bool:
         factor, rest = term.as_coeff_Mul()
-        return term.is_Atom or (rest.is_Symbol and factor.is_Float and abs(abs(float(factor)) - 1) > 1e-9)
+        return term.is_Number or (rest.is_Symbol and factor.is_Float and abs(abs(float(factor)) - 1) > 1e-9)
 
-    terms = sympy.Add.make_args(expression)
-    return all(is_plain(term) and not term.is_NumberSymbol for term in terms)
+    return expression.is_Atom or all(map(is_plain, sympy.Add.make_args(expression)))
 
 
 def round_floats(expression: sympy.Expr) -> sympy.Expr:
