@@ -64,12 +64,12 @@ def read_board(work: Work, viewer: Viewer, track: Track) -> Board:
 
 def _read_snapshot(work: Work, track: Track, view: BoardView) -> _Unpacked | None:
     db = work.db.connection()
-    head = col(Snapshot.digest), col(Snapshot.created_at), col(Uncertainty.field)
+    head = col(Snapshot.version), col(Snapshot.digest), col(Snapshot.created_at), col(Uncertainty.field)
     found = db.execute(_snapshot(track, view, *head)).first()
     if found is None:
         return None
     with _keeping:
-        if (key := tuple(found)) in _kept:
+        if (key := (db.engine.url, *found)) in _kept:
             _kept.move_to_end(key)
             return _kept[key]
     body = col(Snapshot.standings), col(Snapshot.history), col(Uncertainty.arrays)
@@ -87,7 +87,7 @@ def _read_snapshot(work: Work, track: Track, view: BoardView) -> _Unpacked | Non
         size=2 * len(found.standings) + len(found.history) + len(found.arrays or b""),
     )
     with _keeping:
-        _kept[tuple(found[: len(head)])] = unpacked
+        _kept[db.engine.url, *found[: len(head)]] = unpacked
         while len(_kept) > 1 and sum(each.size for each in _kept.values()) > _MOST_KEPT_BYTES:
             _kept.popitem(last=False)
     return unpacked
