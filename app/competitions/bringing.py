@@ -33,7 +33,7 @@ NamedFile = tuple[str, BinaryIO]
 MAX_UPLOAD_MB = 8192
 MAX_DATA_ARCHIVES = 10
 # By name, since an xlsx table is a zip too.
-_ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
 
 
 class Ceilings(Strict):

@@ -15,7 +15,7 @@ from app.formats.validation import validated
 from app.jobs.queue import enqueue_once
 from app.portal import Work
 from app.store.tables.accounts import Purpose
-from app.store.tables.competitions import Competition, State
+from app.store.tables.competitions import Competition, State, Team
 from app.store.tables.jobs import Kind
 from app.store.tables.submissions import Submission
 
@@ -80,7 +80,8 @@ def delete_competition(work: Work, viewer: Viewer) -> None:
     if not competition.imported and (competition.state != State.DRAFT or entered):
         raise Refusal("Only a draft can be deleted.")
     revoke_links(work, Purpose.STAFF, competition_id=competition.id)
-    revoke_links(work, Purpose.TEAM, competition_id=competition.id)
+    for team_id in work.db.exec(select(Team.id).where(Team.competition_id == competition.id)).all():
+        revoke_links(work, Purpose.TEAM, team_id=team_id)
     work.db.exec(delete(Competition).where(col(Competition.id) == competition.id))
 
 

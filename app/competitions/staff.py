@@ -60,7 +60,7 @@ def accept_invitation(work: Work, user: User, secret: str) -> tuple[Competition,
         return competition, role
     if viewer.team and viewer.team.kind == TeamKind.COMPETING:
         raise Refusal(
-            f"An {role} sees what is hidden from teams, and you are in the competing team {viewer.team.name}. "
+            f"An {role} sees what is hidden from teams, and your team {viewer.team.name} competes. "
             "Leave it, or ask an organizer to put it out of competition."
         )
     use_up(work, link)

@@ -59,6 +59,16 @@ def preview_of(work: Work, files: Mapping[str, str]) -> "Preview":
     return _preview(work.blobs.path(files.get("table") or files["train"]))
 
 
+def columns_chosen(spec: DatasetSpec, preview: "Preview") -> tuple[str, list[str]]:
+    """The target and the columns that are left out, as the table spells them."""
+    from app.formats.table_header import match_name
+    from app.formats.tables import default_target
+
+    dropped = [column for name in spec.drop if (column := match_name(name, preview.columns))]
+    target = spec.target and match_name(spec.target, preview.columns)
+    return target or default_target([column for column in preview.columns if column not in dropped]), dropped
+
+
 def _preview(path: Path) -> "Preview":
     from app.formats.tables import preview
 

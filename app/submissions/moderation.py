@@ -37,7 +37,7 @@ _POSSIBLE_FROM = {
     Decision.DISQUALIFY: UNDER_WAY | IN_PLAY,
     Decision.REINSTATE: frozenset(_STOPS.values()),
 }
-_DONE = {
+DONE = {
     Decision.APPROVE: "Approved",
     Decision.REJECT: "Rejected",
     Decision.ASK_FOR_CHANGES: "Sent back for changes",
@@ -81,7 +81,7 @@ def previous_of(work: Work, submission: Submission) -> Submission | None:
 
 
 def _decide(work: Work, viewer: Viewer, submission: Submission, decision: Decision, reason: str) -> None:
-    done, title = _DONE[decision], f"{title_of(submission)} of {submission.team.name}"
+    done, title = DONE[decision], f"{title_of(submission)} of {submission.team.name}"
     if decision not in decisions_for(submission):
         status = submission.status.replace("_", " ")
         raise Refusal(f"{title} cannot be {done.lower()} now: its status is '{status}'.")

@@ -99,6 +99,14 @@ def operations_of(work: Work, viewer: Viewer) -> Operations:
     )
 
 
+def held_up_count(work: Work, viewer: Viewer) -> int:
+    viewer.require_organizer()
+    held_up = select(func.count()).where(
+        Job.competition_id == viewer.competition.id, col(Job.state).in_(HELD_UP)
+    )
+    return work.db.exec(held_up).one()
+
+
 def retry_all(work: Work, viewer: Viewer) -> int:
     viewer.require_organizer()
     stuck = stuck_jobs(work, viewer.competition.id)

@@ -1,0 +1,1 @@
+"""What organizers would script."""

@@ -1,0 +1,112 @@
+"""Creating, changing, opening and exporting a competition."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Body, File, Form, Response, UploadFile
+from pydantic import BaseModel
+
+from app.competitions.audit import audit_log
+from app.competitions.bringing import MAX_UPLOAD_MB, Origin, bring_in
+from app.competitions.creation import require_host
+from app.competitions.editing import delete_competition
+from app.competitions.lifecycle import set_state
+from app.store.tables.competitions import State
+from app.submissions.amendments import amend_settings
+from app.web.api.organize.shapes import PREFIX, Confirmation, Limit, Offset, OrganizedCompetition, organized
+from app.web.bodies import takes_upload
+from app.web.dependencies import OrganizerDep, UserDep, WorkDep
+from app.web.organizer_files import ZIP, bundle_response, named_files
+from app.web.routing import api_router
+
+router = api_router("Organizing: the competition")
+
+Ceiling = Annotated[int | None, Form(description="Turns every track down to at most this.")]
+
+
+class NewState(Confirmation):
+    state: State
+
+
+class AuditLine(BaseModel):
+    at: datetime
+    actor: str
+    action: str
+    detail: str
+
+
+@router.post("/competitions", status_code=201)
+@takes_upload(MAX_UPLOAD_MB, precheck=lambda work, user, path: require_host(user))
+def create_a_competition(
+    work: WorkDep,
+    user: UserDep,
+    data: Annotated[list[UploadFile], File(default_factory=list, description="Tables, or archives of them.")],
+    file: Annotated[UploadFile | None, File(description="A competition.yml, or a bundle.")] = None,
+    preset: Annotated[str, Form(description="Instead of a file: `srbench-2022`.")] = "",
+    slug: Annotated[str, Form(description="Instead of the description's.")] = "",
+    title: Annotated[str, Form(description="Instead of the description's.")] = "",
+    trials: Ceiling = None,
+    seconds: Ceiling = None,
+    cores: Ceiling = None,
+    memory_mb: Ceiling = None,
+    datasets: Ceiling = None,
+) -> OrganizedCompetition:
+    """Makes a draft, with you as its organizer. Your account must be allowed to host."""
+    ceilings = {
+        "trials": trials,
+        "seconds": seconds,
+        "cores": cores,
+        "memory_mb": memory_mb,
+        "datasets": datasets,
+    }
+    described = next(iter(named_files([file])), None)
+    origin = Origin(preset, "", described, named_files(data), slug, title, ceilings)
+    return organized(work, bring_in(work, user, origin))
+
+
+@router.get(PREFIX)
+def read_as_organizer(work: WorkDep, viewer: OrganizerDep) -> OrganizedCompetition:
+    """Its settings, tracks and hidden datasets, with the cost of one entry and any warnings."""
+    return organized(work, viewer)
+
+
+@router.delete(PREFIX, status_code=204)
+def delete_a_draft(work: WorkDep, viewer: OrganizerDep) -> None:
+    """Deletes a draft, or imported results."""
+    delete_competition(work, viewer)
+
+
+@router.patch(PREFIX + "/settings")
+def change_settings(
+    work: WorkDep,
+    viewer: OrganizerDep,
+    changes: Annotated[
+        dict[str, Any], Body(examples=[{"closes": "2030-05-01 23:59 AoE", "quota": {"daily": 3}}])
+    ],
+) -> OrganizedCompetition:
+    """Takes any top-level field of competition.yml but `slug` and `tracks`. Null means its default."""
+    amend_settings(work, viewer, changes)
+    return organized(work, viewer)
+
+
+@router.put(PREFIX + "/state")
+def change_the_state(work: WorkDep, viewer: OrganizerDep, new: NewState) -> OrganizedCompetition:
+    """From draft to open, closed and revealed. Only `revealed` is final, and needs `confirm`."""
+    if new.state == State.REVEALED:
+        new.require()
+    set_state(work, viewer, new.state)
+    return organized(work, viewer)
+
+
+@router.get(PREFIX + "/bundle.zip", response_class=Response, responses=ZIP)
+def export_the_bundle(work: WorkDep, viewer: OrganizerDep) -> Response:
+    """competition.yml, the hidden tables and the secret seed: the same competition for another portal."""
+    return bundle_response(work, viewer)
+
+
+@router.get(PREFIX + "/audit")
+def read_the_audit_log(
+    work: WorkDep, viewer: OrganizerDep, offset: Offset = 0, limit: Limit = 100
+) -> list[AuditLine]:
+    """Every organizer's action, newest first."""
+    return [AuditLine(**entry.model_dump()) for entry in audit_log(work, viewer, offset, limit)]

@@ -1,0 +1,104 @@
+"""Staged reruns and rescores, and the state of the machinery."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from app.leaderboard.standings import Change, preview
+from app.portal import Work
+from app.store.tables.results import Redo, Staging, Standing
+from app.submissions import setbacks
+from app.submissions.listing import stage_by_ids, staging_in, stagings_of
+from app.submissions.operations import Operations, operations_of
+from app.submissions.staging import apply_staging, discard_staging, is_ready, runs_left
+from app.web.api.organize.shapes import PREFIX
+from app.web.dependencies import OrganizerDep, WorkDep
+from app.web.routing import api_router
+
+router = api_router("Organizing: reruns and operations", PREFIX)
+
+StagingState = Literal["running", "ready", "applied", "discarded"]
+
+
+class NewStaging(BaseModel):
+    track: str = Field(description="Its slug.")
+    kind: Literal["rerun", "rescore"]
+    submission: int | None = Field(None, description="Only this entry's runs.")
+    run: int | None = Field(None, description="Only this run.")
+
+
+class StagedChange(BaseModel):
+    id: int
+    track: str
+    kind: Redo
+    description: str
+    created_at: datetime
+    state: StagingState
+    runs_left: int
+    standings: list[Change] | None = Field(description="Each entry before and after, while it is `ready`.")
+
+
+@router.get("/stagings")
+def list_staged_changes(work: WorkDep, viewer: OrganizerDep) -> list[StagedChange]:
+    """Newest first."""
+    return [_staged(work, staging) for staging in stagings_of(work, viewer)]
+
+
+@router.post("/stagings", status_code=201)
+def stage_a_change(work: WorkDep, viewer: OrganizerDep, new: NewStaging) -> StagedChange:
+    """A rerun or rescore of a run, an entry or the whole track. No standing moves until it is applied."""
+    return _staged(work, stage_by_ids(work, viewer, new.track, Redo(new.kind), new.submission, new.run))
+
+
+@router.get("/stagings/{staging_id}")
+def read_a_staged_change(work: WorkDep, viewer: OrganizerDep, staging_id: int) -> StagedChange:
+    """Once its runs have ended, it holds the standings before and after."""
+    return _staged(work, staging_in(work, viewer, staging_id))
+
+
+@router.post("/stagings/{staging_id}/apply")
+def apply_a_staged_change(work: WorkDep, viewer: OrganizerDep, staging_id: int) -> StagedChange:
+    """Its results replace the present ones, which are kept."""
+    staging = staging_in(work, viewer, staging_id)
+    apply_staging(work, viewer, staging)
+    return _staged(work, staging)
+
+
+@router.post("/stagings/{staging_id}/discard")
+def discard_a_staged_change(work: WorkDep, viewer: OrganizerDep, staging_id: int) -> StagedChange:
+    """Its runs stop, and the board stays as it is."""
+    staging = staging_in(work, viewer, staging_id)
+    discard_staging(work, viewer, staging)
+    return _staged(work, staging)
+
+
+@router.get("/operations")
+def read_the_operations(work: WorkDep, viewer: OrganizerDep) -> Operations:
+    """Workers, queues, jobs, failed runs and disk use. Of other competitions, only counts."""
+    return operations_of(work, viewer)
+
+
+@router.post("/jobs/{job_id}/retry", status_code=204)
+def try_a_job_again(work: WorkDep, viewer: OrganizerDep, job_id: int) -> None:
+    """Gives a stuck job its full number of tries again."""
+    setbacks.retry(work, viewer, job_id)
+
+
+@router.post("/jobs/{job_id}/give-up", status_code=204)
+def give_up_a_job(work: WorkDep, viewer: OrganizerDep, job_id: int) -> None:
+    """Counts a held-up run as crashed, or a held-up build as failed."""
+    setbacks.give_up(work, viewer, job_id)
+
+
+def _staged(work: Work, staging: Staging) -> StagedChange:
+    state: StagingState = "discarded" if staging.standing == Standing.DISCARDED else "applied"
+    if staging.standing == Standing.STAGED:
+        state = "ready" if is_ready(work, staging) else "running"
+    return StagedChange(
+        track=staging.track.slug,
+        state=state,
+        runs_left=runs_left(work, staging) if state == "running" else 0,
+        standings=preview(work, staging) if state == "ready" else None,
+        **staging.model_dump(),
+    )

@@ -1,0 +1,89 @@
+"""A competition as its organizers see it."""
+
+from typing import Annotated, Any
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+from app.competitions.cost import Cost, competition_cost
+from app.competitions.readiness import TrackReadiness, readiness_of
+from app.competitions.visibility import Viewer
+from app.faults import Refusal
+from app.portal import Work
+from app.store.tables.competitions import Dataset, State
+
+PREFIX = "/competitions/{slug}/organize"
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+class Confirmation(BaseModel):
+    confirm: bool = Field(False, description="Must be true for what cannot be undone.")
+
+    def require(self) -> None:
+        if not self.confirm:
+            raise Refusal("Revealing cannot be undone. Confirm it.", field="confirm")
+
+
+class OrganizedDataset(BaseModel):
+    id: int
+    spec: dict[str, Any] = Field(description="As in competition.yml.")
+    features: list[str]
+    train_rows: int
+    test_rows: int
+    truth_r2: float | None = Field(description="How well the declared true formula fits.")
+
+
+class OrganizedTrack(BaseModel):
+    slug: str
+    settings: dict[str, Any] = Field(description="As in competition.yml.")
+    revealed: bool
+    on_hold: bool = Field(description="No entry runs on it until it is started.")
+    judged: bool = Field(description="Entries have been run, so its rows, trials and seeds are fixed.")
+    rescore_due: bool = Field(description="Task facts changed after some runs were scored.")
+    cost: Cost = Field(description="Of one entry, at most.")
+    warnings: list[str]
+    datasets: list[OrganizedDataset]
+
+
+class OrganizedCompetition(BaseModel):
+    slug: str
+    state: State
+    settings: dict[str, Any] = Field(description="As in competition.yml.")
+    cost: Cost = Field(description="Of one entry, at most.")
+    tracks: list[OrganizedTrack]
+
+
+def organized(work: Work, viewer: Viewer) -> OrganizedCompetition:
+    competition = viewer.competition
+    return OrganizedCompetition(
+        slug=competition.slug,
+        state=competition.state,
+        settings=competition.settings.model_dump(mode="json"),
+        cost=competition_cost(competition),
+        tracks=[_track(facts) for facts in readiness_of(work, viewer)],
+    )
+
+
+def organized_track(work: Work, viewer: Viewer, slug: str) -> OrganizedTrack:
+    return _track(readiness_of(work, viewer)[viewer.track(slug).position])
+
+
+def organized_dataset(dataset: Dataset) -> OrganizedDataset:
+    spec = dataset.spec.model_dump(mode="json", exclude_defaults=True)
+    return OrganizedDataset(spec=spec, **dataset.model_dump(exclude={"spec"}))
+
+
+def _track(facts: TrackReadiness) -> OrganizedTrack:
+    track = facts.track
+    return OrganizedTrack(
+        slug=track.slug,
+        settings=track.settings.model_dump(mode="json"),
+        revealed=track.revealed,
+        on_hold=track.on_hold,
+        judged=facts.judged,
+        rescore_due=facts.rescore_due,
+        cost=facts.cost,
+        warnings=facts.warnings,
+        datasets=[organized_dataset(dataset) for dataset in track.datasets],
+    )

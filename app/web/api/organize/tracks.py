@@ -1,0 +1,114 @@
+"""Tracks and their datasets."""
+
+from typing import Annotated, Any
+
+from fastapi import Body, File, Form, UploadFile
+
+from app.competitions.dataset_editing import add_dataset, change_dataset, dataset_of, remove_dataset
+from app.competitions.lifecycle import reveal_track
+from app.competitions.table_sources import uploaded_source
+from app.competitions.track_editing import remove_track
+from app.faults import Refusal
+from app.formats.yaml_text import load_yaml
+from app.submissions.amendments import amend_track, append_track, start_track
+from app.web.api.organize.shapes import (
+    PREFIX,
+    Confirmation,
+    OrganizedDataset,
+    OrganizedTrack,
+    organized_dataset,
+    organized_track,
+)
+from app.web.bodies import takes_upload
+from app.web.dependencies import OrganizerDep, WorkDep
+from app.web.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
+from app.web.routing import api_router
+
+router = api_router("Organizing: tracks and datasets", PREFIX + "/tracks")
+
+
+@router.post("", status_code=201)
+def add_a_track(
+    work: WorkDep,
+    viewer: OrganizerDep,
+    fields: Annotated[dict[str, Any], Body(examples=[{"slug": "extra", "title": "Extra", "trials": 3}])],
+) -> OrganizedTrack:
+    """A track as in competition.yml. After the opening, one without datasets is put on hold."""
+    return organized_track(work, viewer, append_track(work, viewer, fields).slug)
+
+
+@router.patch("/{track}")
+def change_a_track(
+    work: WorkDep,
+    viewer: OrganizerDep,
+    track: str,
+    changes: Annotated[dict[str, Any], Body(examples=[{"budget": "10 min", "cores": 2}])],
+) -> OrganizedTrack:
+    """Once entries have been run, `kind`, `after`, `trials` and `seeds` are fixed."""
+    amend_track(work, viewer, viewer.track(track), changes)
+    return organized_track(work, viewer, track)
+
+
+@router.delete("/{track}", status_code=204)
+def remove_a_track(work: WorkDep, viewer: OrganizerDep, track: str) -> None:
+    """Only one that no entry has been run on."""
+    remove_track(work, viewer, viewer.track(track))
+
+
+@router.post("/{track}/start")
+def start_a_track(work: WorkDep, viewer: OrganizerDep, track: str) -> OrganizedTrack:
+    """Ends its hold, and runs the entries that are in play on it."""
+    start_track(work, viewer, viewer.track(track))
+    return organized_track(work, viewer, track)
+
+
+@router.post("/{track}/reveal")
+def reveal_a_track(
+    work: WorkDep, viewer: OrganizerDep, track: str, confirmation: Confirmation
+) -> OrganizedTrack:
+    """Publishes its dataset names and formulas, and shows each team its runs' logs."""
+    found = viewer.track(track)
+    confirmation.require()
+    reveal_track(work, viewer, found)
+    return organized_track(work, viewer, track)
+
+
+@router.post("/{track}/datasets", status_code=201)
+@takes_upload(MAX_TABLES_MB, precheck=require_room_before_reading)
+def add_a_dataset(
+    work: WorkDep,
+    viewer: OrganizerDep,
+    track: str,
+    spec: Annotated[str, Form(description="Its fields as in competition.yml, in YAML or JSON.")] = "",
+    file: Annotated[UploadFile | None, File(description="One table to split.")] = None,
+    train: Annotated[UploadFile | None, File(description="Training rows, with `test`.")] = None,
+    test: Annotated[UploadFile | None, File(description="Test rows, with `train`.")] = None,
+) -> OrganizedDataset:
+    """From uploaded tables, or from `pmlb`, `sklearn` or `generate` in `spec`."""
+    fields = load_yaml(spec, "spec") or {}
+    if not isinstance(fields, dict):
+        raise Refusal("spec: expected fields in the form 'name: value'.", field="spec")
+    given = {"file": file, "train": train, "test": test}
+    uploads = {name: named for name, upload in given.items() for named in named_files([upload])}
+    source = uploaded_source(work, viewer, uploads) if uploads else None
+    return organized_dataset(add_dataset(work, viewer, viewer.track(track), fields, source))
+
+
+@router.patch("/{track}/datasets/{dataset_id}")
+def change_a_dataset(
+    work: WorkDep,
+    viewer: OrganizerDep,
+    track: str,
+    dataset_id: int,
+    changes: Annotated[dict[str, Any], Body(examples=[{"task": "solution", "true_formula": "2*x1 + x2"}])],
+) -> OrganizedDataset:
+    """Once entries have been run, only its labels and task facts can change."""
+    dataset = dataset_of(viewer.track(track), dataset_id)
+    change_dataset(work, viewer, dataset, changes)
+    return organized_dataset(dataset)
+
+
+@router.delete("/{track}/datasets/{dataset_id}", status_code=204)
+def remove_a_dataset(work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int) -> None:
+    """Only from a track that no entry has been run on."""
+    remove_dataset(work, viewer, dataset_of(viewer.track(track), dataset_id))

@@ -1,0 +1,54 @@
+"""Making a competition."""
+
+from typing import Literal
+
+from fastapi import Request, Response
+
+from app.competitions.bringing import MAX_UPLOAD_MB, Ceilings, Origin, bring_in, keeping_files
+from app.competitions.creation import create_competition, require_host
+from app.competitions.presets import PRESETS, preset_spec
+from app.formats.competition import CompetitionSpec
+from app.formats.validation import validated
+from app.web.bodies import takes_upload
+from app.web.dependencies import FormDep, UserDep, WorkDep
+from app.web.organizer_files import named_files
+from app.web.pages.organize.forms import path_in, text, texts
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router("/competitions/new")
+
+_CREATED = "Created as a draft. Only its organizers and experts see it until you open it."
+
+
+@router.get("")
+def new_competition(
+    request: Request, user: UserDep, way: Literal["blank", "preset", "file"] = "blank"
+) -> Response:
+    require_host(user)
+    preset = preset_spec(PRESETS[0]) if way == "preset" else None
+    return render(request, "organize/new.html", way=way, preset=preset)
+
+
+@router.post("")
+def create_blank(request: Request, work: WorkDep, user: UserDep, form: FormDep) -> Response:
+    require_host(user)
+    spec = validated(CompetitionSpec, texts(form, "title", "slug", "summary", "rules"))
+    return redirect(request, path_in(create_competition(work, user, spec)), _CREATED)
+
+
+@router.post("/described")
+@takes_upload(MAX_UPLOAD_MB, precheck=lambda work, user, path: require_host(user))
+def create_described(request: Request, work: WorkDep, user: UserDep, form: FormDep) -> Response:
+    origin = Origin(
+        preset=text(form, "preset"),
+        # Not stripped: a refusal counts its lines.
+        text=str(form["text"]) if text(form, "text") else "",
+        file=next(iter(named_files([form.get("file")])), None),
+        data=named_files(form.getlist("data")),
+        slug=text(form, "slug"),
+        title=text(form, "title"),
+        ceilings=texts(form, *Ceilings.model_fields),
+    )
+    with keeping_files(work, user, origin, text(form, "kept")) as whole:
+        return redirect(request, path_in(bring_in(work, user, whole)), _CREATED)

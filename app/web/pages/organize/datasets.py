@@ -1,0 +1,128 @@
+"""A track's datasets. A table is stored first, so that correcting its form never loses it."""
+
+from dataclasses import asdict
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+
+from app.competitions.comparability import has_evaluations, rescore_due
+from app.competitions.dataset_editing import (
+    add_dataset,
+    change_dataset,
+    dataset_of,
+    remove_dataset,
+    require_room,
+    sample_rows,
+)
+from app.competitions.kept_files import issue_ticket, read_ticket
+from app.competitions.table_sources import Source, columns_chosen, named_source, preview_of, uploaded_source
+from app.competitions.visibility import Viewer
+from app.faults import Refusal
+from app.formats.dataset_spec import DatasetSpec, default_name
+from app.portal import Work
+from app.store.tables.competitions import Dataset
+from app.web.bodies import takes_upload
+from app.web.dependencies import FormDep, OrganizerDep, WorkDep
+from app.web.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
+from app.web.pages.organize.forms import PREFIX, dataset_fields, path_in, texts
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router(PREFIX + "/tracks/{track}")
+
+
+@router.get("/new-dataset")
+def choose_source(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> Response:
+    require_room(work, viewer, viewer.track(track))
+    return render(request, "organize/sources.html", viewer=viewer, track=viewer.track(track))
+
+
+@router.post("/new-dataset")
+@takes_upload(MAX_TABLES_MB, precheck=require_room_before_reading)
+def take_table(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
+    if named := texts(form, "pmlb", "sklearn"):
+        if not any(named.values()):
+            raise Refusal("Give the dataset's name, such as 564_fried.", field="pmlb")
+        source = named_source(work, viewer, named)
+    else:
+        uploads = {name: file for name in ("file", "train", "test") for file in named_files([form.get(name)])}
+        source = uploaded_source(work, viewer, uploads)
+    query = urlencode({"table": issue_ticket(work, viewer.require_user(), "table", asdict(source))})
+    return redirect(request, path_in(viewer, f"/tracks/{track}/new-dataset/describe?{query}"))
+
+
+@router.get("/new-dataset/describe")
+def describe(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, table: str = "") -> Response:
+    source = _source(work, viewer, table)
+    fields = source.fields if source else {}
+    spec = DatasetSpec.model_construct(name=default_name(fields), **fields)
+    preview = source and preview_of(work, source.files)
+    return render(
+        request,
+        "organize/dataset.html",
+        viewer=viewer,
+        track=viewer.track(track),
+        dataset=None,
+        spec=spec,
+        preview=preview,
+        chosen=preview and (preview.target, preview.text_columns),
+        ticket=table,
+        judged=False,
+    )
+
+
+@router.post("/datasets")
+def add(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
+    source = _source(work, viewer, str(form.get("table", "")))
+    dataset = add_dataset(work, viewer, viewer.track(track), dataset_fields(form), source)
+    return redirect(request, path_in(viewer, f"/tracks/{track}"), f"Added {_told(dataset)}")
+
+
+@router.get("/datasets/{dataset_id}")
+def dataset_page(
+    request: Request, work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int
+) -> Response:
+    dataset = dataset_of(viewer.track(track), dataset_id)
+    preview = preview_of(work, dataset.files) if dataset.files else None
+    drawn = dataset.spec.generate and not viewer.competition.imported
+    return render(
+        request,
+        "organize/dataset.html",
+        viewer=viewer,
+        track=dataset.track,
+        dataset=dataset,
+        spec=dataset.spec,
+        preview=preview,
+        chosen=preview and columns_chosen(dataset.spec, preview),
+        sample=sample_rows(work, viewer, dataset) if drawn else [],
+        judged=has_evaluations(work, dataset.track),
+    )
+
+
+@router.post("/datasets/{dataset_id}")
+def save(
+    request: Request, work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int, form: FormDep
+) -> Response:
+    dataset = dataset_of(viewer.track(track), dataset_id)
+    message = "Nothing has changed."
+    if change_dataset(work, viewer, dataset, dataset_fields(form)):
+        stale = (
+            " Results stay as they are until you rescore them." if rescore_due(work, dataset.track) else ""
+        )
+        message = f"Saved {_told(dataset)}{stale}"
+    return redirect(request, path_in(viewer, f"/tracks/{track}"), message)
+
+
+@router.post("/datasets/{dataset_id}/remove")
+def remove(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int) -> Response:
+    remove_dataset(work, viewer, dataset_of(viewer.track(track), dataset_id))
+    return redirect(request, path_in(viewer, f"/tracks/{track}"), "Removed the dataset.")
+
+
+def _source(work: Work, viewer: Viewer, ticket: str) -> Source | None:
+    return Source(**read_ticket(work, viewer.require_user(), "table", ticket)) if ticket else None
+
+
+def _told(dataset: Dataset) -> str:
+    fit = "" if dataset.truth_r2 is None else f" Its true formula has an R² of {dataset.truth_r2:.4g} on it."
+    return f"{dataset.spec.name}: {dataset.train_rows:,} training and {dataset.test_rows:,} test rows.{fit}"

@@ -1,0 +1,105 @@
+"""The moderation queue, all submissions, and one submission under review."""
+
+from typing import Annotated, Literal
+
+from fastapi import Form, Request, Response
+
+from app.store.tables.submissions import Status
+from app.submissions.listing import current_runs, list_submissions, submission_in
+from app.submissions.moderation import DONE, Decision, decide, decisions_for, previous_of
+from app.submissions.pipeline import preparation_of
+from app.submissions.reviewing import changes_between, files_of, listing_of
+from app.submissions.timeline import events_of
+from app.web.dependencies import OrganizerDep, WorkDep
+from app.web.organizer_files import entry_response
+from app.web.pages.organize.forms import PREFIX, path_in
+from app.web.pages.organize.overview import PAGE_SIZE, Offset
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router(PREFIX)
+
+_FIRST_SHOWN = ("regressor.py", "regression.py")
+
+
+@router.get("/moderation")
+def queue(request: Request, work: WorkDep, viewer: OrganizerDep, offset: Offset = 0) -> Response:
+    listed = list_submissions(work, viewer, Status.AWAITING_APPROVAL, offset=offset, limit=PAGE_SIZE + 1)
+    return render(
+        request, "organize/moderation.html", viewer=viewer, listed=listed, offset=offset, size=PAGE_SIZE
+    )
+
+
+@router.get("/submissions")
+def submissions(
+    request: Request,
+    work: WorkDep,
+    viewer: OrganizerDep,
+    status: Status | Literal[""] = "",
+    offset: Offset = 0,
+) -> Response:
+    return render(
+        request,
+        "organize/submissions.html",
+        viewer=viewer,
+        listed=list_submissions(work, viewer, status or None, offset=offset, limit=PAGE_SIZE + 1),
+        statuses=list(Status),
+        chosen=status,
+        offset=offset,
+        size=PAGE_SIZE,
+    )
+
+
+@router.post("/decisions")
+def decisions(
+    request: Request,
+    work: WorkDep,
+    viewer: OrganizerDep,
+    decision: Annotated[Decision, Form()],
+    submission_ids: Annotated[list[int], Form(alias="submission", default_factory=list)],
+    reason: Annotated[str, Form()] = "",
+    back: Annotated[Literal["moderation", "submissions"], Form()] = "moderation",
+) -> Response:
+    decided = decide(work, viewer, submission_ids, decision, reason)
+    which = (
+        f"{decided[0].name} of {decided[0].team.name}" if len(decided) == 1 else f"{len(decided)} submissions"
+    )
+    return redirect(request, path_in(viewer, f"/{back}"), f"{DONE[decision]}: {which}.")
+
+
+@router.get("/submissions/{submission_id}")
+def review(
+    request: Request,
+    work: WorkDep,
+    viewer: OrganizerDep,
+    submission_id: int,
+    show: Literal["files", "changes", "build", "runs"] = "files",
+    file: str = "",
+) -> Response:
+    submission = submission_in(work, viewer, submission_id)
+    show = show if submission.archive else "runs"
+    previous = previous_of(work, submission)
+    files = files_of(work, viewer, submission) if show == "files" else []
+    file = file or next((each.path for each in files if each.path in _FIRST_SHOWN), "")
+    compared = show == "changes" and previous
+    return render(
+        request,
+        "organize/review.html",
+        viewer=viewer,
+        submission=submission,
+        show=show,
+        preparation=preparation_of(work, submission),
+        decisions=decisions_for(submission),
+        events=events_of(work, submission),
+        previous=previous,
+        files=files,
+        file=file,
+        listing=listing_of(work, viewer, submission, file) if files and file else None,
+        changes=changes_between(work, viewer, compared, submission) if compared else [],
+        runs=current_runs(work, submission) if show == "runs" else [],
+    )
+
+
+@router.get("/submissions/{submission_id}/entry.zip")
+def entry(work: WorkDep, viewer: OrganizerDep, submission_id: int) -> Response:
+    return entry_response(work, viewer, submission_id)

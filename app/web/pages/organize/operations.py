@@ -1,0 +1,36 @@
+"""Workers, queues and what is held up."""
+
+from fastapi import Request, Response
+
+from app.submissions import setbacks
+from app.submissions.operations import operations_of, retry_all
+from app.web.dependencies import OrganizerDep, WorkDep
+from app.web.filters import counted
+from app.web.pages.organize.forms import PREFIX, path_in
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router(PREFIX)
+
+
+@router.get("/operations")
+def operations(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    return render(request, "organize/operations.html", viewer=viewer, operations=operations_of(work, viewer))
+
+
+@router.post("/jobs/retry")
+def retry_every_job(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    message = f"Queued {counted(retry_all(work, viewer), 'job')} again."
+    return redirect(request, path_in(viewer, "/operations"), message)
+
+
+@router.post("/jobs/{job_id}/retry")
+def retry(request: Request, work: WorkDep, viewer: OrganizerDep, job_id: int) -> Response:
+    setbacks.retry(work, viewer, job_id)
+    return redirect(request, path_in(viewer, "/operations"), "Queued the job again.")
+
+
+@router.post("/jobs/{job_id}/give-up")
+def give_up(request: Request, work: WorkDep, viewer: OrganizerDep, job_id: int) -> Response:
+    setbacks.give_up(work, viewer, job_id)
+    return redirect(request, path_in(viewer, "/operations"), "Gave up. It counts as the entry's failure.")

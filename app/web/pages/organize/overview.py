@@ -1,0 +1,70 @@
+"""The organizer's first page: the state, the cost, the bundle and the audit log."""
+
+from typing import Annotated
+
+from fastapi import Form, Query, Request, Response
+
+from app.competitions.audit import audit_log
+from app.competitions.cost import competition_cost
+from app.competitions.editing import delete_competition
+from app.competitions.lifecycle import set_state
+from app.competitions.readiness import readiness_of
+from app.competitions.team_oversight import teams_of
+from app.store.tables.competitions import State
+from app.submissions.operations import held_up_count
+from app.submissions.progress import activity_of
+from app.web.dependencies import FormDep, OrganizerDep, WorkDep
+from app.web.organizer_files import bundle_response
+from app.web.pages.organize.forms import PREFIX, path_in, require_confirmed
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router(PREFIX)
+
+PAGE_SIZE = 100
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
+
+
+@router.get("")
+def overview(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    return render(
+        request,
+        "organize/overview.html",
+        viewer=viewer,
+        tracks=readiness_of(work, viewer),
+        cost=competition_cost(viewer.competition),
+        activity=activity_of(work, viewer),
+        teams=teams_of(work, viewer),
+        held_up=held_up_count(work, viewer),
+    )
+
+
+@router.post("/state")
+def change_state(
+    request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep, state: Annotated[State, Form()]
+) -> Response:
+    if state == State.REVEALED:
+        require_confirmed(form)
+    set_state(work, viewer, state)
+    now = "a draft again" if state == State.DRAFT else state
+    return redirect(request, path_in(viewer), f"The competition is {now}.")
+
+
+@router.post("/delete")
+def delete(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
+    require_confirmed(form)
+    delete_competition(work, viewer)
+    return redirect(request, "/", f"Deleted {viewer.competition.settings.title}.")
+
+
+@router.get("/bundle.zip")
+def bundle(work: WorkDep, viewer: OrganizerDep) -> Response:
+    return bundle_response(work, viewer)
+
+
+@router.get("/audit")
+def audit(request: Request, work: WorkDep, viewer: OrganizerDep, offset: Offset = 0) -> Response:
+    entries = audit_log(work, viewer, offset, PAGE_SIZE + 1)
+    return render(
+        request, "organize/audit.html", viewer=viewer, entries=entries, offset=offset, size=PAGE_SIZE
+    )

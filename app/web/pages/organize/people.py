@@ -1,0 +1,110 @@
+"""Teams, co-organizers and experts."""
+
+from typing import Annotated, Any
+
+from fastapi import Form, Request, Response
+
+from app.accounts.mail import can_mail_links, send_invitation
+from app.competitions import staff
+from app.competitions.handed_resets import reset_link_for
+from app.competitions.team_oversight import change_team, submission_counts, team_in, teams_of
+from app.leaderboard.trust import to_rate
+from app.store.tables.accounts import User
+from app.store.tables.competitions import Role
+from app.submissions.listing import list_submissions
+from app.web.dependencies import FormDep, OrganizerDep, UserDep, WorkDep
+from app.web.pages.organize.forms import PREFIX, instant, path_in, text, texts, zones
+from app.web.rendering import absolute_url, redirect, render
+from app.web.routing import page_router
+
+router = page_router()
+
+
+@router.get(PREFIX + "/teams")
+def teams(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    found, counts = teams_of(work, viewer), submission_counts(work, viewer)
+    return render(request, "organize/teams.html", viewer=viewer, teams=found, counts=counts)
+
+
+@router.post(PREFIX + "/teams/approve")
+def approve(
+    request: Request, work: WorkDep, viewer: OrganizerDep, team_ids: Annotated[list[int], Form(alias="team")]
+) -> Response:
+    names = [change_team(work, viewer, each, {"approved": True}).name for each in sorted(team_ids)]
+    return redirect(request, path_in(viewer, "/teams"), f"Approved {', '.join(names)}.")
+
+
+@router.get(PREFIX + "/teams/{team_id}")
+def team_page(request: Request, work: WorkDep, viewer: OrganizerDep, team_id: int) -> Response:
+    team = team_in(work, viewer, team_id)
+    listed = list_submissions(work, viewer, team_id=team.id)
+    return render(request, "organize/team.html", viewer=viewer, team=team, listed=listed, zones=zones())
+
+
+@router.post(PREFIX + "/teams/{team_id}")
+def save_team(request: Request, work: WorkDep, viewer: OrganizerDep, team_id: int, form: FormDep) -> Response:
+    fields: dict[str, Any] = texts(form, "approved", "out_of_competition")
+    if "extended_until" in form:
+        fields["extended_until"] = instant(form, "extended_until")
+    change_team(work, viewer, team_id, fields)
+    return redirect(request, path_in(viewer, f"/teams/{team_id}"), "Saved. The team is told of any change.")
+
+
+@router.post(PREFIX + "/members/{user_id}/reset-link")
+def reset_link(request: Request, work: WorkDep, viewer: OrganizerDep, user_id: int) -> Response:
+    link = absolute_url(request, reset_link_for(work, viewer, user_id))
+    person = work.get(User, user_id)
+    return render(request, "organize/link.html", viewer=viewer, link=link, person=person, role=None)
+
+
+@router.get(PREFIX + "/staff")
+def staff_page(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    return render(
+        request,
+        "organize/staff.html",
+        viewer=viewer,
+        staff=staff.staff_of(work, viewer),
+        invitations=staff.invitations_of(work, viewer),
+        formulas=to_rate(work, viewer),
+        can_mail=can_mail_links(work.settings),
+    )
+
+
+@router.post(PREFIX + "/staff/invitations")
+def invite(
+    request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep, role: Annotated[Role, Form()]
+) -> Response:
+    email = text(form, "email")
+    path = staff.invite(work, viewer, role, email or text(form, "note"))
+    sender = viewer.require_user()
+    message = f"{sender.name} invites you to be an {role} of {viewer.competition.settings.title}."
+    mailed = email if email and send_invitation(work, sender, email, message, path) else None
+    link = absolute_url(request, path)
+    return render(request, "organize/link.html", viewer=viewer, link=link, role=role, mailed=mailed)
+
+
+@router.post(PREFIX + "/staff/invitations/{link_id}/revoke")
+def revoke(request: Request, work: WorkDep, viewer: OrganizerDep, link_id: int) -> Response:
+    staff.revoke_invitation(work, viewer, link_id)
+    return redirect(request, path_in(viewer, "/staff"), "That link no longer works.")
+
+
+@router.post(PREFIX + "/staff/{staff_id}/remove")
+def remove(request: Request, work: WorkDep, viewer: OrganizerDep, staff_id: int) -> Response:
+    member = staff.remove_staff(work, viewer, staff_id)
+    stepped_down = member.role == Role.ORGANIZER and member.user_id == viewer.require_user().id
+    message = f"{member.user.name} is no longer an {member.role} of {viewer.competition.settings.title}."
+    return redirect(request, "/" if stepped_down else path_in(viewer, "/staff"), message)
+
+
+@router.get("/join/staff/{secret}")
+def invitation(request: Request, work: WorkDep, secret: str) -> Response:
+    _, competition, role = staff.invitation_at(work, secret)
+    return render(request, "organize/join.html", title=competition.settings.title, role=role)
+
+
+@router.post("/join/staff/{secret}")
+def join(request: Request, work: WorkDep, user: UserDep, secret: str) -> Response:
+    competition, role = staff.accept_invitation(work, user, secret)
+    page = "organize" if role == Role.ORGANIZER else "rate"
+    return redirect(request, f"/competitions/{competition.slug}/{page}", f"You are an {role} here.")

@@ -1,0 +1,64 @@
+"""Staged reruns and rescores."""
+
+from typing import Annotated
+
+from fastapi import Form, Request, Response
+
+from app.competitions.readiness import readiness_of
+from app.leaderboard.standings import preview
+from app.store.tables.results import Redo, Standing
+from app.submissions.listing import stage_by_ids, staging_in, stagings_of
+from app.submissions.staging import apply_staging, discard_staging, is_ready, runs_left
+from app.web.dependencies import OrganizerDep, WorkDep
+from app.web.pages.organize.forms import PREFIX, path_in
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router(PREFIX + "/reruns")
+
+
+@router.get("")
+def reruns(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    stagings, tracks = stagings_of(work, viewer), readiness_of(work, viewer)
+    return render(request, "organize/reruns.html", viewer=viewer, stagings=stagings, tracks=tracks)
+
+
+@router.post("")
+def stage(
+    request: Request,
+    work: WorkDep,
+    viewer: OrganizerDep,
+    track: Annotated[str, Form()],
+    kind: Annotated[Redo, Form()],
+    submission: Annotated[int | None, Form()] = None,
+    run: Annotated[int | None, Form()] = None,
+) -> Response:
+    staging = stage_by_ids(work, viewer, track, kind, submission, run)
+    return redirect(request, path_in(viewer, f"/reruns/{staging.id}"))
+
+
+@router.get("/{staging_id}")
+def staging_page(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
+    staging = staging_in(work, viewer, staging_id)
+    ready = staging.standing == Standing.STAGED and is_ready(work, staging)
+    return render(
+        request,
+        "organize/staging.html",
+        viewer=viewer,
+        staging=staging,
+        ready=ready,
+        left=runs_left(work, staging),
+        changes=preview(work, staging) if ready else [],
+    )
+
+
+@router.post("/{staging_id}/apply")
+def apply(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
+    apply_staging(work, viewer, staging_in(work, viewer, staging_id))
+    return redirect(request, path_in(viewer, "/reruns"), "Applied. The board follows in a moment.")
+
+
+@router.post("/{staging_id}/discard")
+def discard(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
+    discard_staging(work, viewer, staging_in(work, viewer, staging_id))
+    return redirect(request, path_in(viewer, "/reruns"), "Discarded. The board stays as it was.")

@@ -1,0 +1,49 @@
+"""A competition's settings and its Markdown pages."""
+
+from fastapi import Request, Response
+
+from app.competitions.comparability import has_evaluations
+from app.competitions.editing import remove_page, save_page
+from app.faults import NotFound
+from app.submissions.amendments import amend_settings
+from app.web.dependencies import FormDep, OrganizerDep, WorkDep
+from app.web.pages.organize.forms import PREFIX, path_in, settings_fields, text, zones
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router(PREFIX)
+
+
+@router.get("/settings")
+def settings(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    judged = any(has_evaluations(work, track) for track in viewer.competition.tracks)
+    return render(request, "organize/settings.html", viewer=viewer, judged=judged, zones=zones())
+
+
+@router.post("/settings")
+def save_settings(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
+    changed = amend_settings(work, viewer, settings_fields(form))
+    return redirect(request, path_in(viewer, "/settings"), "Saved." if changed else "Nothing has changed.")
+
+
+@router.get("/pages")
+def pages(request: Request, viewer: OrganizerDep, title: str = "") -> Response:
+    if title and title not in viewer.competition.settings.pages and "refused_form" not in request.scope:
+        raise NotFound("There is no such page.")
+    return render(request, "organize/pages.html", viewer=viewer, editing=title, draft=None)
+
+
+@router.post("/pages")
+def save(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
+    title, markdown, replacing = text(form, "title"), text(form, "markdown"), text(form, "replacing")
+    if "preview" in form:
+        draft = {"title": title, "markdown": markdown}
+        return render(request, "organize/pages.html", viewer=viewer, editing=replacing, draft=draft)
+    save_page(work, viewer, title, markdown, replacing or None)
+    return redirect(request, path_in(viewer, "/pages"), f"Saved the page {title}.")
+
+
+@router.post("/pages/remove")
+def remove(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
+    remove_page(work, viewer, text(form, "title"))
+    return redirect(request, path_in(viewer, "/pages"), "Removed the page.")

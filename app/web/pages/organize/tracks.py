@@ -1,0 +1,83 @@
+"""Tracks."""
+
+from fastapi import Request, Response
+
+from app.competitions.comparability import has_evaluations
+from app.competitions.editing import require_editable
+from app.competitions.lifecycle import reveal_track
+from app.competitions.readiness import readiness_of
+from app.competitions.track_editing import remove_track
+from app.formats.competition import TrackSettings
+from app.submissions.amendments import amend_track, append_track, start_track
+from app.web.dependencies import FormDep, OrganizerDep, WorkDep
+from app.web.pages.organize.forms import PREFIX, path_in, require_confirmed, text, track_fields
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router(PREFIX)
+
+
+@router.get("/tracks")
+def tracks(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    return render(request, "organize/tracks.html", viewer=viewer, tracks=readiness_of(work, viewer))
+
+
+@router.get("/new-track")
+def new_track(request: Request, viewer: OrganizerDep) -> Response:
+    require_editable(viewer)
+    settings = TrackSettings.model_construct(title="")
+    return render(
+        request, "organize/track_form.html", viewer=viewer, track=None, settings=settings, judged=False
+    )
+
+
+@router.post("/tracks")
+def add(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
+    fields = track_fields(form) | {"slug": text(form, "slug"), "revealed": "revealed" in form}
+    track = append_track(work, viewer, fields)
+    return redirect(
+        request, path_in(viewer, f"/tracks/{track.slug}"), "Added the track. Now give it datasets."
+    )
+
+
+@router.get("/tracks/{track}")
+def track_page(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> Response:
+    found = viewer.track(track)
+    facts = readiness_of(work, viewer)[found.position]
+    return render(request, "organize/track.html", viewer=viewer, track=found, facts=facts)
+
+
+@router.get("/tracks/{track}/settings")
+def track_settings(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> Response:
+    require_editable(viewer)
+    found = viewer.track(track)
+    context = {"track": found, "settings": found.settings, "judged": has_evaluations(work, found)}
+    return render(request, "organize/track_form.html", 200, viewer=viewer, **context)
+
+
+@router.post("/tracks/{track}/settings")
+def save(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
+    changed = amend_track(work, viewer, viewer.track(track), track_fields(form))
+    return redirect(
+        request, path_in(viewer, f"/tracks/{track}"), "Saved." if changed else "Nothing has changed."
+    )
+
+
+@router.post("/tracks/{track}/start")
+def start(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> Response:
+    start_track(work, viewer, viewer.track(track))
+    return redirect(request, path_in(viewer, f"/tracks/{track}"), "Entries now run on this track.")
+
+
+@router.post("/tracks/{track}/reveal")
+def reveal(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
+    require_confirmed(form)
+    reveal_track(work, viewer, viewer.track(track))
+    return redirect(request, path_in(viewer, f"/tracks/{track}"), "The track is revealed.")
+
+
+@router.post("/tracks/{track}/remove")
+def remove(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
+    require_confirmed(form)
+    remove_track(work, viewer, viewer.track(track))
+    return redirect(request, path_in(viewer, "/tracks"), "Removed the track.")

@@ -1,0 +1,57 @@
+"""Experts rate formulas. Nothing here names an entry, a team, a submission or a run."""
+
+from typing import Annotated
+
+from fastapi import Form, Request, Response
+
+from app.faults import Refusal
+from app.leaderboard.trust import SCALE, find_to_rate, rate, specimen, to_rate
+from app.web.dependencies import SignedInViewerDep, WorkDep
+from app.web.rendering import redirect, render
+from app.web.routing import page_router
+
+router = page_router("/competitions/{slug}/rate")
+
+
+@router.get("")
+def formulas(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Response:
+    viewer.require_expert()
+    return render(request, "rate/list.html", viewer=viewer, formulas=to_rate(work, viewer))
+
+
+@router.get("/{dataset_id}/{key}")
+def formula(
+    request: Request, work: WorkDep, viewer: SignedInViewerDep, dataset_id: int, key: str
+) -> Response:
+    viewer.require_expert()
+    item = find_to_rate(work, viewer, dataset_id, key)
+    return render(
+        request,
+        "rate/formula.html",
+        viewer=viewer,
+        item=item,
+        specimen=specimen(work, item),
+        formulas=to_rate(work, viewer),
+        scale=SCALE,
+    )
+
+
+@router.post("/{dataset_id}/{key}")
+def give_rating(
+    request: Request,
+    work: WorkDep,
+    viewer: SignedInViewerDep,
+    dataset_id: int,
+    key: str,
+    rating: Annotated[int | None, Form()] = None,
+) -> Response:
+    viewer.require_expert()
+    if rating is None:
+        raise Refusal("Choose a rating.", field="rating")
+    rate(work, viewer, dataset_id, key, rating)
+    home = f"/competitions/{viewer.competition.slug}/rate"
+    if unrated := next((item for item in to_rate(work, viewer) if item.rating is None), None):
+        return redirect(
+            request, f"{home}/{unrated.dataset.id}/{unrated.key}", f"Rated {rating}. Here is the next."
+        )
+    return redirect(request, home, f"Rated {rating}. You have rated every formula so far.")

@@ -1,0 +1,147 @@
+import gzip
+import http.server
+import io
+import threading
+import zipfile
+from functools import partial
+
+import numpy as np
+import pytest
+
+from app.competitions.bringing import Origin, bring_in, take_out
+from app.competitions.creation import spec_of
+from app.competitions.dataset_editing import add_dataset
+from app.competitions.datasets import problem_of, seeds_of
+from app.faults import Forbidden, Refusal
+from app.portal import Portal
+from app.settings import Settings
+from tests.fixtures.organizing import WIND, Organized
+from tests.fixtures.portal import Maker
+
+DESCRIPTION = """\
+slug: wind
+title: Wind
+closes: 2099-01-01 12:00 AoE
+pages: {About: "# Hello"}
+tracks:
+  - slug: main
+    title: Main
+    trials: 3
+    cores: 8
+    datasets:
+      - {file: tables/wind.csv, target: Power, drop: [day], gaps: 0.2}
+      - {name: given, train: tables/wind.csv, test: other.csv, target: Power, drop: [day]}
+      - name: drawn
+        generate: {formula: x1*x2, features: 2, train: {rows: 20, uniform: [0, 1]}, test: {rows: 9}}
+"""
+
+
+def named(name, text):
+    return name, io.BytesIO(text.encode())
+
+
+def tables():
+    return [named("Wind.csv", WIND), named("other.csv", WIND.replace(",1,", ",3,"))]
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return packed
+
+
+def trials_of(portal, competition):
+    for dataset in competition.tracks[0].datasets:
+        for trial, round_ in (0, 0), (2, 0), (0, 1):
+            seeds = seeds_of(dataset, trial, round_)
+            problem = problem_of(portal, dataset, seeds.data)
+            yield seeds, problem.x_given, problem.y_train, problem.x_test, problem.y_test
+
+
+def test_a_bundle_is_the_same_competition_on_another_portal(portal, make, tmp_path):
+    bundle, host = io.BytesIO(), make.user(is_host=True)
+    with portal.work() as work:
+        viewer = bring_in(work, host, Origin(text=DESCRIPTION, data=tables()))
+        take_out(work, viewer, bundle)
+        spec, trials = spec_of(viewer.competition), list(trials_of(portal, viewer.competition))
+
+    other = Portal(Settings(data_dir=tmp_path / "other"))
+    other.migrate()
+    host = Maker(other).user(is_host=True)
+    with other.work() as work:
+        copy = bring_in(work, host, Origin(file=("wind.zip", bundle))).competition
+        assert spec_of(copy) == spec
+        np.testing.assert_equal(list(trials_of(other, copy)), trials)
+        fresh = bring_in(work, host, Origin(text=DESCRIPTION, data=tables(), slug="fresh")).competition
+        assert next(trials_of(other, fresh))[0] != trials[0][0]
+
+
+def test_tables_may_come_in_an_archive_and_the_competition_turned_down(portal, make):
+    data = [("data.ZIP", zipped({"all/tables/wind.csv": WIND}))]
+    origin = Origin(
+        file=named("my cup.yaml", DESCRIPTION),
+        data=data,
+        title="Small",
+        ceilings={"trials": "1", "cores": 2, "datasets": 1, "seconds": "1 min", "memory_mb": ""},
+    )
+    host = make.user(is_host=True)
+    with portal.work() as work:
+        spec = spec_of(bring_in(work, host, origin).competition)
+    (track,) = spec.tracks
+    assert (spec.title, track.trials, track.cores, track.seconds_for(9), len(track.datasets)) == (
+        "Small",
+        1,
+        2,
+        60,
+        1,
+    )
+
+
+@pytest.mark.parametrize(
+    ("origin", "message"),
+    [
+        (Origin(), "Give one description"),
+        (Origin(preset="../../etc"), "no such preset"),
+        (Origin(text=DESCRIPTION), "tables/wind.csv, which was not found"),
+        (Origin(text=DESCRIPTION.replace("trials", "trails")), "line 8.*Did you mean 'trials'"),
+        (Origin(text=DESCRIPTION, slug="No Slug"), "slug"),
+        (Origin(text=DESCRIPTION, ceilings={"trials": 0}), "trials"),
+        (Origin(text=DESCRIPTION, data=[named("../wind.csv", WIND)]), r"\.\./wind.csv"),
+        (Origin(file=("empty.zip", zipped({"notes.txt": ""}))), "holds none"),
+    ],
+)
+def test_a_refusal_names_its_cause(portal, make, origin, message):
+    host = make.user(is_host=True)
+    with portal.work() as work, pytest.raises(Refusal, match=message):
+        bring_in(work, host, origin)
+
+
+def test_only_a_host_creates(portal, make):
+    user = make.user()
+    with portal.work() as work, pytest.raises(Forbidden):
+        bring_in(work, user, Origin(preset="srbench-2022"))
+
+
+def test_a_pmlb_dataset_is_fetched_by_name_and_its_hash_recorded(tmp_path):
+    (tmp_path / "1_toy").mkdir()
+    rows = "a\ttarget\n" + "".join(f"{row}\t{row * row}\n" for row in range(20))
+    (tmp_path / "1_toy" / "1_toy.tsv.gz").write_bytes(gzip.compress(rows.encode()))
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        portal = Portal(
+            Settings(data_dir=tmp_path / "data", pmlb_url=f"http://127.0.0.1:{server.server_port}")
+        )
+        portal.migrate()
+        with Organized(Maker(portal), state="draft").acting() as (work, viewer):
+            with pytest.raises(Refusal, match="no dataset called 2_toy"):
+                add_dataset(work, viewer, viewer.track("main"), {"pmlb": "2_toy"})
+            dataset = add_dataset(work, viewer, viewer.track("main"), {"pmlb": "1_toy"})
+        server.shutdown()
+    assert (dataset.spec.name, dataset.spec.sha256, dataset.train_rows) == (
+        "1_toy",
+        dataset.files["table"],
+        15,
+    )

@@ -1,0 +1,229 @@
+import io
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlmodel import select
+
+from app.competitions.comparability import rescore_due
+from app.competitions.dataset_editing import add_dataset, change_dataset, remove_dataset
+from app.competitions.editing import delete_competition, remove_page, save_page
+from app.competitions.kept_files import issue_ticket, read_ticket
+from app.competitions.readiness import readiness_of
+from app.competitions.table_sources import uploaded_source
+from app.competitions.track_editing import remove_track
+from app.faults import Forbidden, Refusal
+from app.jobs import workers
+from app.store.tables.competitions import Dataset
+from app.store.tables.jobs import Job, JobState, Kind
+from app.store.tables.results import Redo
+from app.submissions.amendments import amend_settings, amend_track, append_track, start_track
+from app.submissions.listing import current_runs, stage_by_ids, staging_in
+from app.submissions.staging import apply_staging
+from app.submissions.sweeping import sweep
+from tests.fixtures.organizing import WIND
+from tests.fixtures.portal import CURVE, PLANE, TRACK
+
+
+def on_track(cup, use_case, *arguments, slug="main"):
+    with cup.acting() as (work, viewer):
+        return use_case(work, viewer, viewer.track(slug), *arguments)
+
+
+def on_dataset(cup, use_case, *arguments):
+    with cup.acting() as (work, viewer):
+        return use_case(work, viewer, viewer.track("main").datasets[0], *arguments)
+
+
+def jobs(portal, kind):
+    with portal.work() as work:
+        return work.db.exec(select(Job).where(Job.kind == kind)).all()
+
+
+def test_settings_change_in_part_and_are_audited(organized):
+    cup = organized(quota={"daily": 2, "total": 9})
+    changes = {"closes": "2099-05-01 23:59 Europe/Paris", "quota": {"daily": 3}}
+    assert cup.do(amend_settings, changes) == ["closes", "quota"]
+    assert cup.do(amend_settings, changes) == []
+    spec = cup.spec()
+    assert (spec.closes, spec.quota.daily, spec.quota.total) == (
+        datetime(2099, 5, 1, 21, 59, tzinfo=UTC),
+        3,
+        9,
+    )
+    assert cup.actions() == ["Created the competition", "Changed the settings"]
+    assert len(jobs(cup.portal, Kind.STANDINGS)) == 1
+
+
+def test_what_would_make_results_incomparable_is_refused(organized, make):
+    cup = organized()
+    make.submission(cup.competition)
+    make.work_off(lanes=["build"])
+    before = cup.spec()
+    attempts = [
+        lambda: cup.do(amend_settings, {"rules": "srbench-2022"}),
+        lambda: on_track(cup, amend_track, {"trials": 3}),
+        lambda: on_track(cup, amend_track, {"seeds": [1, 2]}),
+        lambda: on_track(cup, amend_track, {"kind": "qualification"}),
+        lambda: on_track(cup, add_dataset, {"name": "more", "generate": PLANE}),
+        lambda: on_track(cup, remove_track),
+        lambda: on_dataset(cup, change_dataset, {"generate": CURVE}),
+        lambda: on_dataset(cup, change_dataset, {"name": "renamed"}),
+        lambda: on_dataset(cup, change_dataset, {"gaps": 0.2}),
+        lambda: on_dataset(cup, remove_dataset),
+    ]
+    for attempt in attempts:
+        with pytest.raises(Refusal, match="Entries have been"):
+            attempt()
+    assert cup.spec() == before
+    assert cup.actions() == ["Created the competition"]
+
+    allowed = {"title": "Renamed", "budget": "1 min", "criteria": ["accuracy"], "aggregate": "harmonic"}
+    assert set(on_track(cup, amend_track, allowed)) == set(allowed)
+    assert on_dataset(cup, change_dataset, {"group": "Planes"}) == ["group"]
+
+
+def test_changed_task_facts_call_for_a_rescore_until_one_is_applied(organized, make):
+    cup = organized()
+    submission = make.judged(cup.competition, "x1")
+
+    def state():
+        with cup.acting() as (work, viewer):
+            return rescore_due(work, viewer.track("main")), current_runs(work, work.db.merge(submission))[0][
+                2
+            ][0].task_score
+
+    assert state() == (False, 0)
+    on_dataset(cup, change_dataset, {"task": "absence", "irrelevant": "x3"})
+    assert state() == (True, 0)
+    staging = cup.do(stage_by_ids, "main", Redo.RESCORE, None, None)
+    make.work_off()
+    with cup.acting() as (work, viewer):
+        apply_staging(work, viewer, staging_in(work, viewer, staging.id))
+    assert state() == (False, 1)
+
+
+@pytest.mark.parametrize(
+    ("moderation", "status"), [("none", "complete"), ("before-runs", "awaiting_approval")]
+)
+def test_easing_moderation_moves_waiting_entries_on(organized, make, moderation, status):
+    cup = organized(moderation="before-build")
+    submission = make.submission(cup.competition)
+    cup.do(amend_settings, {"moderation": moderation})
+    assert make.fresh(submission).status == "queued"
+    make.work_off()
+    assert make.fresh(submission).status == status
+
+
+def test_a_track_added_after_the_opening_waits_for_all_its_datasets(organized, make):
+    cup = organized(tracks=[TRACK | {"trials": 1}])
+    early = make.judged(cup.competition)
+    cup.do(append_track, {"slug": "extra", "title": "Extra"})
+    with pytest.raises(Refusal, match="Add a dataset"):
+        on_track(cup, start_track, slug="extra")
+    on_track(cup, add_dataset, {"name": "one", "generate": PLANE}, slug="extra")
+    assert make.judged(cup.competition).status == "complete"
+    on_track(cup, add_dataset, {"name": "two", "generate": CURVE}, slug="extra")
+
+    on_track(cup, start_track, slug="extra")
+    assert make.fresh(early).status == "running"
+    assert len(jobs(cup.portal, Kind.RUN)) == 4
+    make.work_off()
+    assert make.fresh(early).status == "complete"
+
+
+def test_a_track_added_with_its_datasets_runs_at_once(organized, make):
+    cup = organized(tracks=[TRACK | {"trials": 1}])
+    submission = make.judged(cup.competition)
+    cup.do(append_track, TRACK | {"slug": "extra"})
+    assert make.fresh(submission).status == "running"
+
+
+def test_turning_a_track_down_frees_the_runs_that_no_worker_could_hold(organized, make):
+    cup = organized(tracks=[TRACK | {"cores": 128}])
+    assert cup.do(readiness_of)[0].warnings == ["No worker is online, so its runs would wait."]
+    submission = make.judged(cup.competition)
+    assert {job.state for job in jobs(cup.portal, Kind.RUN)} == {JobState.UNFIT}
+    assert "need 128 cores and 2,048 MB" in cup.do(readiness_of)[0].warnings[0]
+
+    on_track(cup, amend_track, {"cores": 2, "budget": 7})
+    sweep(cup.portal)
+    assert {(job.state, job.budget_seconds) for job in jobs(cup.portal, Kind.RUN)} == {(JobState.QUEUED, 7)}
+    assert cup.do(readiness_of)[0].warnings == []
+    make.work_off()
+    assert make.fresh(submission).status == "complete"
+
+
+def test_a_draining_worker_does_not_count_as_room(organized):
+    cup = organized()
+    with cup.portal.work() as work:
+        workers.report(work, "leaving", cpus=[0], memory_mb=9000, build_slots=1, draining=True)
+    assert "No worker is online" in cup.do(readiness_of)[0].warnings[0]
+
+
+def test_a_gate_cannot_be_taken_from_under_a_track(organized):
+    gate = TRACK | {"slug": "gate", "kind": "qualification"}
+    cup = organized(state="draft", tracks=[gate, TRACK | {"after": "gate"}])
+    with pytest.raises(Refusal, match="comes after this track"):
+        on_track(cup, remove_track, slug="gate")
+    with pytest.raises(Refusal, match="earlier track of the kind qualification"):
+        on_track(cup, amend_track, {"kind": "ranked"}, slug="gate")
+    on_track(cup, amend_track, {"after": None})
+    on_track(cup, remove_track, slug="gate")
+    assert on_track(cup, amend_track, {"trials": 4}) == ["trials"]
+    assert [track.slug for track in cup.spec().tracks] == ["main"]
+
+
+def test_a_table_becomes_a_dataset_and_its_true_formula_is_tried(organized):
+    cup = organized(state="draft")
+    source = cup.do(uploaded_source, {"file": ("C:\\data\\wind.csv", io.BytesIO(WIND.encode()))})
+    fields = {"target": "power", "drop": ["day"], "true_formula": "2*speed + angle"}
+    for fault, message in [
+        ({"drop": []}, "text or dates"),
+        ({"irrelevant": ["angle"]}, "declared irrelevant"),
+        ({"name": "plane"}, "has this name"),
+        ({"sha256": "0" * 64}, "SHA-256"),
+    ]:
+        with pytest.raises(Refusal, match=message):
+            on_track(cup, add_dataset, fields | fault, source)
+    dataset = on_track(cup, add_dataset, fields, source)
+    assert (dataset.spec.name, dataset.features) == ("wind", ["speed", "angle", "spare"])
+    assert (dataset.train_rows, dataset.test_rows, dataset.truth_r2) == (30, 10, pytest.approx(1))
+
+    on_track(cup, add_dataset, fields | {"name": "wrong", "true_formula": "angle"}, source)
+    assert any("wrong fits it poorly" in warning for warning in cup.do(readiness_of)[0].warnings)
+
+
+def test_a_dataset_cannot_name_a_file_of_the_server(organized):
+    with pytest.raises(Refusal, match="Upload the table"):
+        on_track(organized(state="draft"), add_dataset, {"file": "portal.db"})
+
+
+def test_a_ticket_is_its_uploaders_alone_and_expires(portal, make):
+    owner, other, now = make.user(), make.user(), datetime.now(UTC)
+    with portal.work(now) as work:
+        ticket = issue_ticket(work, owner, "table", {"table": "abc"})
+        assert read_ticket(work, owner, "table", ticket) == {"table": "abc"}
+    for user, purpose, days in (other, "table", 0), (owner, "competition", 0), (owner, "table", 8):
+        with portal.work(now + timedelta(days)) as work, pytest.raises(Refusal, match="no longer kept"):
+            read_ticket(work, user, purpose, ticket)
+
+
+def test_pages_keep_their_order_when_renamed(organized):
+    cup = organized(pages={"About": "a", "Prizes": "b"})
+    cup.do(save_page, "Welcome", "c", "About")
+    with pytest.raises(Refusal, match="Another page"):
+        cup.do(save_page, "prizes", "lost")
+    assert list(cup.spec().pages.items()) == [("Welcome", "c"), ("Prizes", "b")]
+    cup.do(remove_page, "Welcome")
+    assert cup.spec().pages == {"Prizes": "b"}
+
+
+def test_only_a_draft_is_deleted(organized):
+    with pytest.raises(Refusal, match="Only a draft"):
+        organized().do(delete_competition)
+    draft = organized(slug="draft", state="draft")
+    with draft.acting(draft.joined("expert")) as (work, viewer), pytest.raises(Forbidden):
+        delete_competition(work, viewer)
+    draft.do(delete_competition)
+    with draft.portal.work() as work:
+        assert len(work.db.exec(select(Dataset)).all()) == 2

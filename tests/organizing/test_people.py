@@ -1,0 +1,88 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from app.accounts.notices import notices_of
+from app.competitions import staff
+from app.competitions.team_oversight import change_team, teams_of
+from app.competitions.teams import create_team
+from app.faults import Forbidden, NotFound, Refusal
+from app.store.tables.competitions import Role
+
+
+def accept(cup, user, path):
+    with cup.portal.work() as work:
+        return staff.accept_invitation(work, user, path.rpartition("/")[2])
+
+
+def test_an_invitation_works_once_and_can_be_revoked(organized, make):
+    cup = organized(state="draft")
+    used, revoked = cup.do(staff.invite, Role.ORGANIZER), cup.do(staff.invite, Role.EXPERT, "the hydrologist")
+    accept(cup, cup.organizer, used)  # trying one's own link does not spend it
+    second = make.user("Second")
+    accept(cup, second, used)
+    cup.do(staff.revoke_invitation, cup.do(staff.invitations_of)[0].id)
+    for path in used, revoked:
+        with pytest.raises(NotFound):
+            accept(cup, make.user(), path)
+    assert [member.user.name for member in cup.do(staff.staff_of)] == ["Olive Organizer", "Second"]
+    assert "Joined as an organizer" in cup.actions()
+
+
+def test_the_last_organizer_stays_and_a_removed_one_has_no_way_back(organized):
+    cup = organized()
+    with pytest.raises(Refusal, match="at least one organizer"):
+        cup.do(staff.remove_staff, cup.do(staff.staff_of)[0].id)
+    second = cup.joined("organizer")
+    with cup.acting(second) as (work, viewer):
+        spare = staff.invite(work, viewer, Role.ORGANIZER)
+    cup.do(staff.remove_staff, cup.do(staff.staff_of)[1].id)
+    with pytest.raises(NotFound):
+        accept(cup, second, spare)
+    with cup.acting(second) as (work, viewer), pytest.raises(Forbidden):
+        staff.staff_of(work, viewer)
+
+
+def test_nobody_both_sees_secrets_and_competes(organized, make):
+    cup, user = organized(), make.user()
+    team_id = make.submission(cup.competition, user).team_id
+    path = cup.do(staff.invite, Role.EXPERT)
+    with pytest.raises(Refusal, match="competes"):
+        accept(cup, user, path)
+    cup.do(change_team, team_id, {"out_of_competition": True})
+    accept(cup, user, path)
+    with pytest.raises(Refusal, match="cannot be ranked"):
+        cup.do(change_team, team_id, {"out_of_competition": False})
+
+
+def test_an_approved_team_may_submit_and_is_told(organized, make):
+    cup, user = organized(registration="approved"), make.user()
+    with cup.acting(user) as (work, viewer):
+        team = create_team(work, viewer, "Hopefuls")
+    with pytest.raises(Forbidden):
+        make.submission(cup.competition, user)
+    cup.do(change_team, team.id, {"approved": True})
+    assert make.submission(cup.competition, user).number == 1
+    with cup.portal.work() as work:
+        assert "Hopefuls is approved" in notices_of(work, user)[0].message
+    assert [team.name for team in cup.do(teams_of)] == ["Hopefuls"]
+
+
+def test_an_extension_lets_one_team_submit_after_the_deadline(organized, make):
+    closes = datetime.now(UTC) + timedelta(days=1)
+    cup, user, after = organized(closes=closes), make.user(), closes + timedelta(hours=1)
+    team_id = make.submission(cup.competition, user).team_id
+    for until, message in (
+        (closes - timedelta(hours=1), "after the deadline"),
+        ("2099-01-01 12:00", "no time zone"),
+    ):
+        with pytest.raises(Refusal, match=message):
+            cup.do(change_team, team_id, {"extended_until": until})
+    cup.do(change_team, team_id, {"extended_until": closes + timedelta(days=1)})
+    cup.do(change_team, team_id, {"approved": True})  # leaves the extension alone
+    assert not make.submission(cup.competition, user, now=after).late
+    with pytest.raises(Forbidden):
+        make.submission(cup.competition, now=after)
+    cup.do(change_team, team_id, {"extended_until": None})
+    with pytest.raises(Forbidden):
+        make.submission(cup.competition, user, now=after)
