@@ -1,0 +1,119 @@
+"""Mail, through a real SMTP server."""
+
+import email
+import email.policy
+import re
+import socket
+
+import pytest
+from aiosmtpd.controller import Controller
+from sqlmodel import select
+
+from app.accounts.mail import deliver
+from app.accounts.notices import notify
+from app.faults import PortalFault
+from app.store.tables.jobs import Job, Kind
+from tests.fixtures.forms import send
+
+
+class Inbox(list):
+    answer = None
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        envelope.rcpt_tos.append(address)
+        return self.answer or "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.append(
+            (envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default))
+        )
+        return "250 OK"
+
+
+@pytest.fixture
+def inbox(portal):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    inbox = Inbox()
+    server = Controller(inbox, hostname="127.0.0.1", port=port, ready_timeout=60)
+    server.start()
+    settings = portal.settings
+    settings.smtp_host, settings.smtp_port, settings.smtp_security = "127.0.0.1", port, "none"
+    settings.public_url, settings.mail_from = "http://arena.example/", "Arena <arena@example.org>"
+    yield inbox
+    server.stop()
+
+
+def deliver_all(portal):
+    with portal.work() as work:
+        for job in work.db.exec(select(Job).where(Job.kind == Kind.MAIL)).all():
+            deliver(work, job)
+            work.db.delete(job)
+
+
+def test_a_reset_link_is_mailed_with_the_portals_own_address(portal, inbox, visitor, make):
+    user = make.user()
+    answers = [
+        visitor.post("/reset", data={"email": address}, headers={"host": "forged.example"}).text
+        for address in (user.email, "nobody@example.org")
+    ]
+    assert answers[0] == answers[1]
+    deliver_all(portal)
+    [(to, mail)] = inbox
+    assert to == [user.email]
+    assert "forged" not in mail.as_string()
+    path = re.search(r"http://arena\.example(/reset/\S+)", mail.get_content())[1]
+    send(visitor, path, password="a brand new password")
+    assert visitor.get("/api/v1/account").json()["id"] == user.id
+
+
+def test_an_address_cannot_be_flooded_with_reset_links(inbox, visitor, make):
+    typed = {"email": make.user().email}
+    assert [visitor.post("/reset", data=typed).status_code for _ in range(4)] == [200, 200, 200, 429]
+
+
+def test_without_mail_the_page_says_whom_to_ask(visitor):
+    assert "Ask an organizer" in visitor.get("/reset").text
+    assert visitor.post("/reset", data={"email": "a@example.org"}).status_code == 422
+
+
+def test_an_invitation_is_mailed_and_lets_its_reader_in(portal, inbox, client_for, make):
+    make.competition()
+    captain = client_for(make.user("Zoë"), token=True)
+    captain.post("/api/v1/competitions/cup/team", json={"name": "Fitters"})
+    assert captain.post("/api/v1/competitions/cup/team/invitations", json={"email": "b@example.org"}).json()[
+        "mailed"
+    ]
+    deliver_all(portal)
+    [(to, mail)] = inbox
+    assert (to, mail["subject"]) == (["b@example.org"], "Zoë invites you to the team Fitters in Test Cup.")
+    assert (
+        "You are in Fitters."
+        in send(client_for(make.user()), re.search(r"/join/\S+", mail.get_content())[0]).text
+    )
+
+
+@pytest.mark.parametrize("message", ["A\r\nBcc: x@example.org", "=?utf-8?q?A=0D=0ABcc:_x@example.org?="])
+def test_a_notice_stays_text_in_the_subject(portal, inbox, make, message):
+    user = make.user()
+    with portal.work() as work:
+        notify(work, [user.id], message, "/submissions/1")
+    deliver_all(portal)
+    [(to, mail)] = inbox
+    assert (to, mail["bcc"]) == ([user.email], None)
+    assert "http://arena.example/submissions/1" in mail.get_content()
+
+
+def test_a_passing_failure_is_ours_and_a_lasting_refusal_is_dropped(portal, inbox, make):
+    user = make.user()
+    with portal.work() as work:
+        notify(work, [user.id], "Hello", "/")
+    portal.settings.smtp_security = "starttls"  # which this server lacks: nothing goes out in the clear
+    with pytest.raises(PortalFault):
+        deliver_all(portal)
+    portal.settings.smtp_security, inbox.answer = "none", "451 Later"
+    with pytest.raises(PortalFault):
+        deliver_all(portal)
+    inbox.answer = "550 No such user"
+    deliver_all(portal)
+    assert not inbox
