@@ -48,7 +48,11 @@ def revoke_invitation(work: Work, viewer: Viewer, link_id: int) -> None:
 
 def invited_team(work: Work, secret: str) -> tuple[Link, Team]:
     link = find_link(work, Purpose.TEAM, secret)
-    return link, work.get(Team, int(link.grants["team_id"]))
+    team = work.db.get(Team, int(link.grants["team_id"]))
+    # SQLite gives a deleted team's id to the next one, which this link must not open.
+    if team is None or link.created_by_id not in {member.user_id for member in team.members}:
+        raise NotFound(GONE)
+    return link, team
 
 
 def join_team(work: Work, user: User, secret: str) -> Team:
