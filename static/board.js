@@ -4,6 +4,7 @@
 (() => {
   const { plotly: address, styleIds } = document.currentScript.dataset;
   const dark = matchMedia("(prefers-color-scheme: dark)");
+  const narrow = matchMedia("(max-width: 40rem)");
   const drawn = new WeakMap();
   let loading;
 
@@ -29,6 +30,8 @@
       return /color$/.test(key) ? colour(value.slice(1)) : value;
     });
     if (layout.xaxis.type === "date") for (const trace of data) trace.x = trace.x.map(localTime);
+    // On a phone, labels would run into each other. A tap still names the point.
+    if (narrow.matches) for (const trace of data) if (trace.meta === "minor") trace.mode = "markers";
     const axis = { gridcolor: colour("line"), linecolor: colour("line-strong"), zeroline: false, automargin: true, fixedrange: true, ticklabelstandoff: 4 };
     const font = { family: colour("sans"), size: 12, color: colour("text") };
     return {
@@ -61,8 +64,9 @@
       const plot = chart.querySelector(".plot");
       const source = chart.querySelector("script").textContent;
       const before = drawn.get(plot);
-      if (before === source + dark.matches) continue;
-      drawn.set(plot, source + dark.matches);
+      const wanted = `${dark.matches} ${narrow.matches} ${source}`;
+      if (before === wanted) continue;
+      drawn.set(plot, wanted);
       const figure = themed(source);
       plot.style.height = `${figure.layout.height}px`;
       await Plotly.react(plot, figure);
@@ -72,7 +76,7 @@
     }
   }
 
-  dark.addEventListener("change", drawAll);
+  for (const query of [dark, narrow]) query.addEventListener("change", drawAll);
   document.addEventListener("live-update", drawAll);
   drawAll();
 })();

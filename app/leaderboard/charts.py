@@ -73,7 +73,7 @@ def pareto(points: Sequence[Point]) -> Figure:
     ticks = [step * 10**power for power in range(6) for step in (1, 2, 5)]
     size_axis = {"type": "log", "tickvals": ticks, "range": [min(sizes) - 0.25, max(sizes) + 0.25]}
     return _figure(
-        [others, best | {"textposition": "top center"}],
+        [others | {"meta": "minor"}, best | {"textposition": "top center"}],
         380,
         xaxis=_axis("Size in nodes", **size_axis),
         yaxis=_axis("Accuracy (test R²)"),
@@ -103,7 +103,7 @@ def heat_map(board: Board, rows: Sequence[int]) -> Figure:
         ],
     }
     if board.is_qualification:
-        trace |= {"zmin": -1, "zmax": 1, "colorscale": [[0, "@loss"], [0.5, "@line"], [1, "@accent"]]}
+        trace |= {"zmin": -1, "zmax": 1, "colorscale": [[0, "@loss-soft"], [0.5, "@line"], [1, "@accent"]]}
     else:
         best = max(int(board.table.ranked.sum()), 2)
         trace |= {"zmin": 1, "zmax": best, "colorscale": [[0, "@accent-soft"], [1, "@accent"]]}
@@ -134,7 +134,7 @@ def spread(labels: Sequence[str], r2: Sequence[Sequence[float]]) -> Figure:
         "line": {"color": "@accent", "width": 1},
         "marker": {"size": 6},
     }
-    return _rows([box], labels, _axis("Test R² of each finished trial"))
+    return _rows([box], labels, _axis("Test R²"))
 
 
 def intervals(entries: Sequence[Entry]) -> Figure:
@@ -195,7 +195,7 @@ def critical_difference(board: Board, test: Friedman) -> Figure:
             f"{_text(name)}<br>mean place {mean:.2f}" for name, mean in zip(names, means, strict=True)
         ],
     }
-    axis = _axis("Mean place over the datasets", side="top", showgrid=False, ticks="outside", showline=True)
+    axis = _axis("Mean place", side="top", showgrid=False, ticks="outside", showline=True)
     figure = _rows([hangers, bars, ruler, dots], [*names, "Critical difference"], axis)
     figure["layout"]["yaxis"] |= {"range": [len(means) + 0.5, top], "showgrid": True}
     figure["layout"]["height"] -= round(top * _ROW_PIXELS)
