@@ -1,0 +1,100 @@
+"""GeneticEngine's stock regressor, with a goal worth reaching and a grammar whose formulas are finite."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from geml.common import forward_dataset
+from geml.grammars.symbolic_regression import Expression, Minus, Mult, Plus, Sin
+from geml.regressors import GeneticEngineRegressor
+from geneticengine.algorithms.gp.gp import GeneticProgramming
+from geneticengine.evaluation.budget import TimeBudget
+from geneticengine.evaluation.tracker import ProgressTracker
+from geneticengine.grammar.decorators import weight
+from geneticengine.grammar.grammar import extract_grammar
+from geneticengine.grammar.metahandlers.floats import FloatRange
+from geneticengine.grammar.metahandlers.ints import IntRange
+from geneticengine.representations.tree.initializations import MaxDepthDecider
+from geneticengine.representations.tree.treebased import TreeBasedRepresentation
+
+
+@weight(50)
+@dataclass
+class Quotient(Expression):
+    """The stock division is protected in `predict` only. This one has no pole."""
+
+    above: Expression
+    below: Expression
+
+    def to_sympy(self):
+        return f"aq({self.above.to_sympy()}, {self.below.to_sympy()})"
+
+    def to_numpy(self):
+        return f"({self.above.to_numpy()} / np.hypot(1, {self.below.to_numpy()}))"
+
+
+@weight(100)
+@dataclass
+class Number(Expression):
+    value: Annotated[float, FloatRange(-2, 2)]
+
+    def to_sympy(self):
+        return f"({self.value!r})"
+
+    to_numpy = to_sympy
+
+
+class GeneticEngine(GeneticEngineRegressor):
+    def __init__(self, max_time=60, random_state=0):
+        self.max_time = max_time
+        self.random_state = random_state
+
+    @property
+    def seed(self):
+        return self.random_state
+
+    def get_goal(self):
+        return False, 1.0  # maximise R² up to 1; the stock goal is 0, which is reached at once
+
+    def get_budget(self):
+        return TimeBudget(0.85 * self.max_time)
+
+    def get_grammar(self, feature_names, data, target):
+        @weight(300)
+        @dataclass
+        class Feature(Expression):
+            column: Annotated[int, IntRange(0, len(feature_names) - 1)]
+
+            def to_sympy(self):
+                return f"x{self.column}"
+
+            def to_numpy(self):
+                return f"dataset[:, {self.column}]"
+
+        return extract_grammar([Plus, Minus, Mult, Quotient, Sin, Number, Feature], Expression)
+
+    def search(self, grammar, problem, random, budget, population_recorder):
+        self.leaders_ = population_recorder.best_individuals  # the best first, even if `fit` is interrupted
+        return GeneticProgramming(
+            representation=TreeBasedRepresentation(grammar, MaxDepthDecider(random, grammar, max_depth=5)),
+            problem=problem,
+            random=random,
+            budget=budget,
+            tracker=ProgressTracker(problem=problem, recorders=[population_recorder]),
+        ).search()
+
+    def predict(self, X):
+        return forward_dataset(self.leaders_[0].get_phenotype().to_numpy(), X.to_numpy())
+
+
+est = GeneticEngine()
+
+
+def model(est, X):
+    # One pass over whole names: replacing x1 first would damage x10.
+    formula = est.leaders_[0].get_phenotype().to_sympy()
+    return re.sub(r"\bx(\d+)\b", lambda found: X.columns[int(found[1])], formula)
+
+
+# It fits no constants, so it needs standardised data. The portal puts the scaling back into the formula.
+eval_kwargs = {"scale_x": True, "scale_y": True, "test_params": {"max_time": 2}}

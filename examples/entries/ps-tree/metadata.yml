@@ -1,0 +1,7 @@
+name: PS-Tree
+authors: SR Arena examples
+email: examples@example.org
+description: |
+  A decision tree whose leaves are linear in evolved features, by Hengzhe Zhang.
+  Licence: MIT; it needs glmnet, which is GPL-2.0
+url: https://github.com/hengzhe-zhang/pstree

@@ -1,0 +1,7 @@
+name: PySR
+authors: SR Arena examples
+email: examples@example.org
+description: |
+  Evolution in many populations, written in Julia, by Miles Cranmer.
+  Licence: Apache-2.0
+url: https://github.com/MilesCranmer/PySR
