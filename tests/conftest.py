@@ -9,7 +9,9 @@ settings.load_profile("seeded")
 
 pytest.register_assert_rewrite("tests.fixtures")
 # Every module in tests/fixtures holds fixtures that any test may use.
-pytest_plugins = [f"tests.fixtures.{path.stem}" for path in sorted(Path(__file__).parent.glob("fixtures/*.py"))]
+pytest_plugins = [
+    f"tests.fixtures.{path.stem}" for path in sorted(Path(__file__).parent.glob("fixtures/*.py"))
+]
 collect_ignore = ["entries"]
 
 
@@ -20,3 +22,9 @@ def shared():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no reference data at {folder}")
     return folder
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--whole-preset", action="store_true", help="Run the 2022 preset on all its 39 datasets."
+    )

@@ -1,0 +1,65 @@
+"""The demo, away from the checkout: installed from a wheel, and from a git URL."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.fixtures.live import LivePortal, wait_for
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def uv(*arguments):
+    environment = os.environ | {"UV_SYSTEM_CERTS": "1"}
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *map(str, arguments)], check=True, env=environment)
+
+
+def install(folder, source):
+    uv("venv", "--python", sys.executable, folder / "venv")
+    pins = ("--constraint", CHECKOUT / "constraints.txt")
+    uv("pip", "install", "--python", folder / "venv", "--compile-bytecode", *pins, source)
+    return folder / "venv" / "bin" / "srarena"
+
+
+def get(live, path):
+    return httpx.get(live.url + path, trust_env=False, timeout=60).raise_for_status()
+
+
+@pytest.mark.slow
+def test_the_demo_ranks_its_entries_from_a_wheel(tmp_path, cache_dir):
+    uv("build", "--wheel", "--out-dir", tmp_path, CHECKOUT)
+    with LivePortal(tmp_path, cache_dir, (install(tmp_path, next(tmp_path.glob("*.whl"))), "demo")) as live:
+        [competition] = get(live, "/api/v1/competitions").json()
+        assert [track["slug"] for track in competition["tracks"]] == ["hidden", "practice", "incomplete"]
+
+        def boards():
+            paths = [
+                f"/api/v1/competitions/demo/tracks/{t['slug']}/leaderboard" for t in competition["tracks"]
+            ]
+            found = [get(live, path).json()["entries"] for path in paths]
+            return all(len(entries) == 4 for entries in found) and found
+
+        for entries in wait_for(boards, 1200, "the demo's boards"):
+            assert entries[0]["place"] == 1 and entries[0]["score"] > entries[-1]["score"]
+        assert "saddle" not in get(live, "/competitions/demo/tracks/hidden").text
+        assert "kinetic-energy" in get(live, "/competitions/demo/tracks/practice").text
+        wait_for(lambda: "Incomplete data ranks 1." in live.log)
+        password = re.search(r"Password: (\S+)", live.log)[1]
+
+        assert live.stop() == 0
+        live.start()
+        assert boards() and wait_for(lambda: password in live.log)
+
+
+@pytest.mark.slow
+def test_it_serves_its_pages_when_installed_from_a_git_url(tmp_path, cache_dir):
+    with LivePortal(tmp_path, cache_dir, (install(tmp_path, f"git+{CHECKOUT.as_uri()}"), "serve")) as live:
+        stylesheet = re.search(r'href="(/static/[^"]+\.css[^"]*)"', get(live, "/").text)[1]
+        assert "text/css" in get(live, stylesheet).headers["content-type"]
+        assert get(live, "/examples/linear.zip").content.startswith(b"PK")
+        assert live.settled(live.make.submission(live.make.competition())).status == "complete"
