@@ -23,7 +23,8 @@ from benchmarks.standings import bootstrap
 
 PATH = f"/competitions/{SLUG}/tracks/{TRACK}"
 CONNECTIONS, ROUNDS, SECONDS = 8, 5, 2.0
-WRITES_A_SECOND = 5
+FEWEST_REQUESTS = 100  # on each connection, so that a busy machine still gives a figure
+WRITES_A_SECOND = 20
 TARGET = 0.5
 
 
@@ -41,7 +42,7 @@ async def read_until(port: int, deadline: float) -> int:
     """A client so plain that the server is what is measured."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port, limit=2**20)
     answered = 0
-    while time.perf_counter() < deadline:
+    while time.perf_counter() < deadline or answered < FEWEST_REQUESTS:
         writer.write(f"GET {PATH} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         head = await reader.readuntil(b"\r\n\r\n")
         length = re.search(rb"content-length: (\d+)", head)

@@ -213,7 +213,7 @@ def history(board: Board, entries: Sequence[Entry]) -> Figure:
                 "mode": "lines+markers",
                 "x": times,
                 "y": places,
-                "hovertext": [f"{_text(entry.team)}: place {place}" for place in places],
+                "hovertext": [place and f"{_text(entry.team)}: place {place}" for place in places],
                 "line": {"color": f"@series-{colour + 1}", "width": 2},
                 "marker": {"symbol": colour, "size": 8},
             }

@@ -20,8 +20,10 @@ _BOARDS = re.compile(
     r"(/api/v1)?/competitions/[^/]+/tracks/[^/.]+(/(leaderboard|datasets|certainty|history))?"
 )
 _PERSONAL_COOKIES = SESSION_COOKIE.encode(), FLASH_COOKIE.encode()
-# The clock changes a page without a write, as when a board freezes.
-_SECONDS = 1.0
+# The clock alone adds the notice that a board is frozen. Any newer result takes a write.
+_SECONDS = 30.0
+# Workers write all the time. From this many replays on, a rendering lasts a second whatever they do.
+_CROWD, _CROWD_SECONDS = 25, 1.0
 _MOST_REPLIES = 32
 
 
@@ -38,7 +40,8 @@ class VisitorCache:
         self.app = app
         self.writes = _Writes(engine)
         self.mark: object = None
-        self.until = 0.0
+        self.since = 0.0
+        self.replays = 0
         self.replies: dict[tuple[str, bytes], Future[_Reply | None]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -57,14 +60,12 @@ class VisitorCache:
     async def _reply(self, scope: Scope, receive: Receive) -> _Reply | None:
         """None where the application has to answer this request itself."""
         try:
-            mark = await self.writes.mark()
+            await self._forget_what_is_stale()
         except SQLAlchemyError:
             return None
-        now = time.monotonic()
-        if mark != self.mark or now >= self.until:
-            self.mark, self.until, self.replies = mark, now + _SECONDS, {}
         key = scope["path"], scope["query_string"]
         if shared := self.replies.get(key):
+            self.replays += 1
             return shared.result() if shared.done() else await asyncio.wrap_future(shared)
         if len(self.replies) >= _MOST_REPLIES:
             return None
@@ -76,6 +77,13 @@ class VisitorCache:
         finally:
             shared.set_result(reply if reply and reply.etag else None)
         return reply
+
+    async def _forget_what_is_stale(self) -> None:
+        if self.replays >= _CROWD and time.monotonic() - self.since < _CROWD_SECONDS:
+            return
+        mark, now = await self.writes.mark(), time.monotonic()
+        if mark != self.mark or now - self.since >= _SECONDS:
+            self.mark, self.since, self.replays, self.replies = mark, now, 0, {}
 
     async def _render(self, scope: Scope, receive: Receive) -> _Reply:
         messages: list[Message] = []

@@ -138,6 +138,17 @@ def test_a_crowd_of_visitors_shares_one_rendering(arena, portal, visitor, client
     assert visitor.get(arena.path).status_code == 404
 
 
+def test_only_a_large_crowd_is_served_from_before_a_write(arena, visitor, monkeypatch):
+    monkeypatch.setattr("app.web.visitor_cache._CROWD_SECONDS", 600)
+    arena.enter("A", FAIR)
+    for _ in range(30):
+        visitor.get(arena.path)
+    arena.enter("B", GOOD)
+    assert names_on(visitor.get(arena.path)) == ["A"]
+    monkeypatch.setattr("app.web.visitor_cache._CROWD_SECONDS", 0)
+    assert names_on(visitor.get(arena.path)) == ["B", "A"]
+
+
 def test_secrets_wait_for_the_reveal(arena_of, make, visitor, client_for):
     arena, owner = arena_of(trials=3, task="absence", track=ALL_CRITERIA), make.user()
     runs = [(0.4321987, -1.0, -0.2468135, 0.777), (0.8765432, -1.0, -0.2468135, 0.777), (0.9192939, -1, 0, 0)]
@@ -228,7 +239,7 @@ def test_every_page_copes_with_odd_boards(arena_of, client_for, rules, track):
     assert "No entry is ranked yet" in all_text(organizer, arena)
     arena.enter("Baseline", FAIR, kind="baseline", refresh=False)
     failing = arena.enter("<i>Failing</i>", None, kind="guest")
-    assert "<i>" not in all_text(organizer, arena)
+    assert not any("<i>" in organizer.get(arena.path + page).text for page in PAGES)
     arena.enter("Wild", (-1e300, -1.0, None, None))
     arena.enter("Tame", GOOD)
     arena.bootstrap()

@@ -83,11 +83,11 @@ def test_the_board_and_its_charts_follow_the_results(arena, page_for):
     pictures.goto(f"{arena.path}/datasets")
     expect(board.get_by_text("No entry is ranked yet")).to_be_visible()
     arena.enter("Early", (0.5, -2, 0))
-    expect(pictures.locator("#heat .ytick")).to_have_text(["Early"])
+    expect(pictures.locator("#heat .ytick text")).to_have_text(["Early"])
     arena.enter("Better", (0.9, -1, 1))
     expect(board.locator("tbody .entry")).to_have_text(["Better", "Early"])
     expect(board.get_by_role("img", name="down 1")).to_be_visible()
-    expect(pictures.locator("#heat .ytick")).to_have_text(["Better", "Early"])
+    expect(pictures.locator("#heat .ytick text")).to_have_text(["Better", "Early"])
 
 
 def test_sorting_and_filtering_without_javascript(busy_arena, page_for):
