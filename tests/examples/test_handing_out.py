@@ -38,9 +38,9 @@ def test_a_download_is_the_whole_example_and_passes_the_upload_checks(example, t
 
 
 def test_the_qlattice_says_that_it_is_non_commercial():
-    assert [
-        each.name for each in examples.list_examples() if "non-commercial" in each.licence
-    ] == ["qlattice"]
+    assert [each.name for each in examples.list_examples() if "non-commercial" in each.licence] == [
+        "qlattice"
+    ]
 
 
 def test_an_installers_byte_code_is_not_handed_out(tmp_path, monkeypatch):
