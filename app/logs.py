@@ -14,5 +14,6 @@ def configure_logging(settings: Settings) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter((JsonFormatter if settings.log_format == "json" else logging.Formatter)(_FIELDS))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     for ours in ("app", "tasks", "__main__"):
         logging.getLogger(ours).setLevel(settings.log_level.upper())

@@ -2,9 +2,11 @@
 
 import logging
 import secrets
+import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -14,7 +16,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 from sqlmodel import Session, col, update
 
-from app.faults import NotFound
+from app.faults import NotFound, PortalFault
 from app.settings import Settings
 from app.store import schema
 from app.store.blobs import Blobs, open_blobs
@@ -27,14 +29,18 @@ SomeRow = TypeVar("SomeRow", bound=Row)
 
 QUEUE = "srarena"
 _LARGEST_ID = 2**31 - 1
+_STALE_SCRATCH_SECONDS = 24 * 3600
 
 
 class Portal:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, of_worker: bool = False) -> None:
         settings.private_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.settings = settings
-        self.engine = open_database(settings)
-        self.blobs = open_blobs(settings)
+        try:
+            self.engine = open_database(settings, of_worker)
+            self.blobs = open_blobs(settings)
+        except ImportError as error:
+            raise PortalFault(f'{error}. For PostgreSQL and S3: pip install ".[cluster]"') from None
 
     def migrate(self) -> None:
         schema.migrate(self.engine)
@@ -64,6 +70,13 @@ class Portal:
         self.scratch_dir.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.scratch_dir) as folder:
             yield Path(folder)
+
+    def clear_stale_scratch(self) -> None:
+        """Removes what killed processes left."""
+        for left in self.scratch_dir.glob("*"):
+            with suppress(OSError):
+                if time.time() - left.stat().st_mtime > _STALE_SCRATCH_SECONDS:
+                    shutil.rmtree(left)
 
     @property
     def scratch_dir(self) -> Path:

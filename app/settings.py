@@ -31,6 +31,7 @@ class Settings(MachineSettings):
     s3_endpoint: str | None = None
     s3_access_key: str | None = None
     s3_secret_key: SecretStr | None = None
+    blob_copies_mb: int = Field(default=4096, ge=0)
 
     secret_key: SecretStr | None = None
     public_url: str | None = None

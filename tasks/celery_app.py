@@ -7,6 +7,7 @@ from functools import cache
 
 from celery import Celery, Task, signals
 from celery.exceptions import SecurityWarning
+from sqlalchemy.exc import DBAPIError
 
 from app.accounts.mail import deliver
 from app.faults import Abandoned, PortalFault
@@ -17,10 +18,10 @@ from app.judging.scoring import warm_up
 from app.leaderboard.standings import refresh_standings, refresh_uncertainty
 from app.logs import configure_logging
 from app.portal import QUEUE, Portal, Work, broker_url
+from app.store.database import is_outage
 from app.store.tables.jobs import Job, Kind, Worker
-from app.submissions.setbacks import note_fault
 from tasks.exporting import export
-from tasks.health import ailment
+from tasks.failing import end_failed_try
 from tasks.holding import Hold
 from tasks.keeper import own_queue
 from tasks.preparing import prepare
@@ -60,46 +61,49 @@ def _settings() -> WorkerSettings:
 @cache
 def _portal() -> Portal:
     """Made after the fork, so that no two processes share a connection."""
-    return Portal(_settings())
+    return Portal(_settings(), of_worker=True)
 
 
 def work_off(task: Task) -> None:
     lane, settings, portal = task.lane, _settings(), _portal()
-    while True:
-        with portal.work() as work:
-            job = claim(work, settings.name, lane)
-        if job is None:
-            return
-        portal.send(lane)  # another slot may be free too
-        if not _perform(portal, settings, job):
-            return
+    try:
+        while True:
+            with portal.work() as work:
+                job = claim(work, settings.name, lane)
+            if job is None:
+                return
+            for queue in (own_queue(settings), QUEUE):  # another slot may be free too, here or elsewhere
+                portal.send(lane, queue)
+            if not _perform(portal, settings, job):
+                return
+    except DBAPIError as error:  # the keeper calls again, and a lease that is left will lapse
+        log.warning("The database does not answer: %s", error.orig)
 
 
 def _perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
     facts = {"job": job.id, "kind": job.kind, "subject": job.subject_id, "try": job.tries}
+    facts["worker"] = settings.name
     try:
         with Hold(portal, job) as hold:
-            STEPS[job.kind](hold, settings)
+            try:
+                STEPS[job.kind](hold, settings)
+            except Abandoned:
+                raise
+            except Exception as error:  # their faults are results, so whatever is raised is ours
+                if not isinstance(error, PortalFault) and not is_outage(error):
+                    log.exception("Failed at %s %d", job.kind, job.subject_id, extra=facts)
+                end_failed_try(hold, settings, error)
+                return False
         log.info("Did %s %d", job.kind, job.subject_id, extra=facts)
     except Abandoned:
         log.info("Dropped %s %d: it is no longer ours", job.kind, job.subject_id, extra=facts)
-    except Exception as error:  # their faults are results, so whatever is raised is ours
-        if not isinstance(error, PortalFault):
-            log.exception("Failed at %s %d", job.kind, job.subject_id, extra=facts)
-        unwell = ailment(portal, settings)
-        with portal.work() as work:
-            if unwell:
-                leases.hand_back(work, job)
-            else:
-                note_fault(work, job, str(error) or type(error).__name__)
-            work.tasks.clear()
-        return False
     return True
 
 
 def main() -> None:
     settings = _settings()
-    signals.setup_logging.connect(lambda **_: configure_logging(settings), weak=False)
+    configure_logging(settings)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # so that Celery leaves it as it is
     # Celery warns of root for fear of pickled messages. Ours are JSON, and entries never run as root.
     warnings.simplefilter("ignore", SecurityWarning)
     celery = Celery("srarena", broker=broker_url(settings))
@@ -107,6 +111,7 @@ def main() -> None:
         task_ignore_result=True,
         task_acks_late=False,  # so a ten-hour run never meets Redis's redelivery
         worker_prefetch_multiplier=1,
+        worker_proc_alive_timeout=60,  # the default of 4 s kills new processes on a busy machine
         worker_enable_remote_control=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,

@@ -1,19 +1,45 @@
 """Whether a worker is fit to take work. One that is not leaves the queue alone, and so uses up no tries."""
 
 import shutil
+import ssl
+from urllib.parse import urlsplit
+
+import httpx
+from rattler import Channel
 
 from app.faults import PortalFault
 from app.portal import Portal
+from tasks.sandbox.probe import require_sandbox
+from tasks.settings import BuildSettings
 from tasks.worker_settings import WorkerSettings
 
 
-def ailment(portal: Portal, settings: WorkerSettings) -> str:
-    """What is wrong, or nothing."""
-    free_mb = shutil.disk_usage(settings.data_dir).free >> 20
-    if free_mb < settings.min_free_disk_mb:
-        return f"Its disk is nearly full: under {settings.min_free_disk_mb} MB are free."
+def ailment(portal: Portal, settings: WorkerSettings, with_sandbox: bool = False) -> str:
+    """What is wrong, or nothing. Trying the sandbox takes a moment, so it is done only on suspicion."""
     try:
+        for folder in (settings.data_dir, settings.cache):
+            if folder.exists() and shutil.disk_usage(folder).free >> 20 < settings.min_free_disk_mb:
+                return f"Its disk is nearly full: under {settings.min_free_disk_mb} MB are free in {folder}."
         portal.blobs.require_reachable()
-    except PortalFault as fault:
+        if with_sandbox:
+            require_sandbox(settings)
+    except (PortalFault, OSError) as fault:
         return str(fault)
     return ""
+
+
+def absent_source(settings: BuildSettings) -> str | None:
+    """The host of a conda channel or of the pip index that does not answer this worker."""
+    sources = [f"{Channel(name).base_url.rstrip('/')}/noarch/repodata.json" for name in settings.channels]
+    if settings.pip_index_url:
+        sources.append(f"{settings.pip_index_url.rstrip('/')}/pip/")
+    absent = (url for url in sources if url.startswith("http") and not _answers(url))
+    return next((urlsplit(url).hostname for url in absent), None)
+
+
+def _answers(url: str) -> bool:
+    try:
+        status = httpx.head(url, timeout=20, verify=ssl.create_default_context()).status_code
+    except httpx.TransportError:
+        return False
+    return status < 500 and status != httpx.codes.TOO_MANY_REQUESTS

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Self, TypeVar
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from app.faults import Abandoned, PortalFault
 from app.jobs import leases
 from app.portal import Portal, Work
+from app.store.database import is_outage
 from app.store.tables.jobs import Job
 
 log = logging.getLogger(__name__)
@@ -49,8 +50,9 @@ class Hold:
         while self.wanted():
             try:
                 return action()
-            except (OperationalError, PortalFault) as error:
-                if time.monotonic() > give_up_at:
+            except (DBAPIError, PortalFault) as error:
+                may_pass = isinstance(error, OperationalError | PortalFault) or is_outage(error)
+                if not may_pass or time.monotonic() > give_up_at:
                     raise
                 log.warning("Waiting to store a result: %s", error)
                 self._over.wait(_BEAT_SECONDS * 2)

@@ -7,7 +7,6 @@ import logging
 import shutil
 import time
 from contextlib import suppress
-from datetime import timedelta
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -24,7 +23,6 @@ from tasks.worker_settings import WorkerSettings
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 2
-_STALE_SCRATCH = timedelta(days=1)
 
 
 def own_queue(settings: WorkerSettings) -> str:
@@ -41,25 +39,21 @@ class Keeper:
             # It was killed while it held these. There is no need to wait for their leases to lapse.
             for job in workers.held_by(work, self._settings.name):
                 note_fault(work, job, f"The worker {job.worker} was killed during this job.")
-            self._report(work, "").draining = False
-        for left in self._portal.scratch_dir.glob("*"):
-            with suppress(OSError):
-                if time.time() - left.stat().st_mtime > _STALE_SCRATCH.total_seconds():
-                    shutil.rmtree(left)
+            self._report(work).draining = False
+            workers.forget_departed(work)
+        self._portal.clear_stale_scratch()
 
     def tick(self) -> None:
         if time.monotonic() - self._swept_at < _SWEEP_SECONDS:
             return
         self._swept_at = time.monotonic()
         try:
-            trouble = ailment(self._portal, self._settings)
-            with self._portal.work() as work:
-                worker = self._report(work, trouble)
+            worker = self._examine()
             sweep(self._portal)
             with self._portal.work() as work:
                 waiting = [lane for lane in LANES if next_job(work, worker, lane)]
         except SQLAlchemyError as error:
-            log.warning("The database does not answer: %s", error)
+            log.warning("The database does not answer: %s", getattr(error, "orig", error))
             return
         for lane in waiting:
             self._portal.send(lane, own_queue(self._settings))
@@ -69,9 +63,24 @@ class Keeper:
         with suppress(SQLAlchemyError), self._portal.work() as work:
             for job in workers.held_by(work, self._settings.name):
                 leases.hand_back(work, job)
-            self._report(work, "").seen_at = work.now - workers.ONLINE_FOR
+            self._report(work).seen_at = work.now - workers.ONLINE_FOR
 
-    def _report(self, work: Work, trouble: str) -> Worker:
+    def _examine(self) -> Worker:
+        with self._portal.work() as work:
+            worker = self._report(work)
+        # A failed job may have found the sandbox broken, so an ailing worker is examined in full.
+        trouble = ailment(self._portal, self._settings, with_sandbox=bool(worker.ailment))
+        if trouble != worker.ailment:
+            if not trouble or not worker.ailment:
+                log.warning(f"Taking no work. {trouble}" if trouble else "Taking work again.")
+            with self._portal.work() as work:
+                worker = work.get(Worker, worker.id).sqlmodel_update({"ailment": trouble})
+        if not trouble:
+            with suppress(OSError):
+                (self._settings.data_dir / "healthy").touch()  # for a container's health check
+        return worker
+
+    def _report(self, work: Work) -> Worker:
         settings, disk = self._settings, shutil.disk_usage(self._settings.data_dir)
         return workers.report(
             work,
@@ -79,7 +88,6 @@ class Keeper:
             cpus=settings.worker_cpus,
             memory_mb=settings.worker_memory_mb,
             build_slots=settings.build_slots,
-            ailment=trouble,
             disk_free_bytes=disk.free,
             disk_total_bytes=disk.total,
         )

@@ -20,6 +20,19 @@ from tasks.judge import Budget, Verdict, judge, verdict_for
 from tasks.worker_settings import WorkerSettings
 
 
+class _HeldSizes:
+    """Waits for the database, and stores nothing from a worker that was paused while it simplified."""
+
+    def __init__(self, hold: Hold) -> None:
+        self._hold, self._stored = hold, StoredSizes(hold.portal)
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        return self._hold.persist(lambda: self._stored.get(key))
+
+    def put(self, key: str, value: dict[str, Any]) -> dict[str, Any]:
+        return self._hold.persist(lambda: self._stored.put(key, value))
+
+
 def run(hold: Hold, settings: WorkerSettings) -> None:
     portal, job = hold.portal, hold.job
     with portal.work() as work:
@@ -32,7 +45,7 @@ def run(hold: Hold, settings: WorkerSettings) -> None:
     budget = Budget(job.budget_seconds, track.settings.grace_seconds, job.memory_mb, tuple(job.cpus))
     with _build_here(hold, settings, manifest) as built:
         verdict = judge(
-            built, problem, run.entry_seed, budget, rules, settings, StoredSizes(portal), hold.wanted
+            built, problem, run.entry_seed, budget, rules, settings, _HeldSizes(hold), hold.wanted
         )
     answer, detail = verdict.answer, {"log": verdict.log}
     if answer:
@@ -59,7 +72,7 @@ def score(hold: Hold, _settings: WorkerSettings) -> None:
     else:
         assert stored and stored.answer
         answer = Answer.from_bytes(portal.blobs.read(stored.answer))
-        _record(hold, verdict_for(answer, problem, rules, StoredSizes(portal)), None)
+        _record(hold, verdict_for(answer, problem, rules, _HeldSizes(hold)), None)
 
 
 def _record(hold: Hold, verdict: Verdict, seconds: float | None, **detail: Any) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import socket
+from pathlib import Path
 from typing import Annotated, Any
 
 import psutil
@@ -19,6 +20,9 @@ class WorkerSettings(Settings, BuildSettings):
         default_factory=lambda: sorted(os.sched_getaffinity(0))
     )
     worker_memory_mb: int = Field(default_factory=lambda: psutil.virtual_memory().total * 9 // 10 >> 20, gt=0)
+    # Workers that share this folder each take `worker_cores` of `worker_cpus` that no other has.
+    core_claims_dir: Path | None = None
+    worker_cores: int = Field(default=1, gt=0)
     build_slots: int = Field(default=2, ge=0)
     min_free_disk_mb: int = Field(default=1024, ge=0)
 

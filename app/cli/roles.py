@@ -1,15 +1,18 @@
 """Starting the portal's processes: a worker alone, or everything on one machine."""
 
+import logging
 import signal
 import socket
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+from alembic.util import CommandError
 from filelock import FileLock, Timeout
 from sqlalchemy.exc import OperationalError
 
@@ -18,11 +21,16 @@ from app.faults import PortalFault, Refusal
 from app.logs import configure_logging
 from app.portal import Portal
 from app.settings import Settings
+from tasks.cores import claim_cores
 from tasks.keeper import Keeper
 from tasks.programs import program
 from tasks.sandbox.probe import require_sandbox
 from tasks.worker_settings import WorkerSettings
 
+log = logging.getLogger(__name__)
+
+# A cluster's machines come up in any order.
+DATABASE_WAIT_SECONDS = 120
 # -P keeps a folder called app or tasks in the working directory from standing in for ours.
 _PYTHON = (sys.executable, "-P", "-m")
 
@@ -42,22 +50,30 @@ class Running:
         self.supervisor.watch(tick)
 
 
-def open_portal(settings: Settings) -> Portal:
+def open_portal(settings: Settings, wait_seconds: float = 0, of_worker: bool = False) -> Portal:
     configure_logging(settings)
-    portal = Portal(settings)
-    try:
-        portal.migrate()
-    except OperationalError as error:
-        raise PortalFault(f"The database does not answer: {error.orig}") from None
-    return portal
+    portal = Portal(settings, of_worker)
+    give_up_at = time.monotonic() + wait_seconds
+    while True:
+        try:
+            portal.migrate()
+            return portal
+        except CommandError as error:
+            raise PortalFault(f"The database is of a newer SR Arena: upgrade this one. {error}") from None
+        except OperationalError as error:
+            if time.monotonic() >= give_up_at:
+                raise PortalFault(f"The database does not answer: {error.orig}") from None
+            log.warning("Waiting for the database: %s", error.orig)
+        time.sleep(2)
 
 
 @contextmanager
 def one_worker(settings: WorkerSettings) -> Iterator[Running]:
     if settings.redis_url is None:
         raise Refusal("Set SRARENA_REDIS_URL, or use `srarena serve`, which starts a Redis of its own.")
-    with _supervised(settings) as running:
-        _start_celery(running.supervisor, {})
+    with claim_cores(settings) as settings, _supervised(settings, DATABASE_WAIT_SECONDS) as running:
+        _start_celery(running.supervisor, {"SRARENA_WORKER_CPUS": ",".join(map(str, settings.worker_cpus))})
+        log.info("The worker %s has the cores %s", settings.name, settings.worker_cpus)
         yield running
 
 
@@ -84,17 +100,16 @@ def whole_portal(settings: WorkerSettings, host: str, port: int) -> Iterator[Run
             "SRARENA_PUBLIC_URL": settings.public_url or address,
             "SRARENA_LOG_LEVEL": settings.log_level,
         }
-        supervisor.start(
-            "web server", [*_PYTHON, "app.cli", "web", f"--host={host}", f"--port={port}"], shared
-        )
+        web = [*_PYTHON, "app.cli", "web", f"--host={host}", f"--port={port}", "--alone"]
+        supervisor.start("web server", web, shared)
         _start_celery(supervisor, shared)
         supervisor.watch(lambda: _answers(address))
         yield Running(running.portal, supervisor, running.keeper, settings.public_url or address)
 
 
 @contextmanager
-def _supervised(settings: WorkerSettings) -> Iterator[Running]:
-    portal = open_portal(settings)
+def _supervised(settings: WorkerSettings, wait_seconds: float = 0) -> Iterator[Running]:
+    portal = open_portal(settings, wait_seconds, of_worker=True)
     lock = FileLock(settings.private_dir / "worker.lock")
     try:
         lock.acquire(blocking=False)

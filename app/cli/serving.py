@@ -1,17 +1,24 @@
 """srarena serve, web, worker and drain."""
 
+import logging
 import signal
+import tempfile
 import time
+from contextlib import suppress
 from typing import Annotated
 
 import typer
+from sqlalchemy.exc import DBAPIError
 
 from app.accounts.set_up import set_up_path
-from app.cli.roles import one_worker, open_portal, whole_portal
+from app.cli.roles import DATABASE_WAIT_SECONDS, one_worker, open_portal, whole_portal
+from app.faults import Refusal
 from app.jobs import workers
 from app.portal import Portal
 from app.settings import Settings
 from tasks.worker_settings import WorkerSettings
+
+log = logging.getLogger(__name__)
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
@@ -28,15 +35,34 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
         running.until()
 
 
-def web(host: Host = "127.0.0.1", port: Port = 8000) -> None:
+def web(
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    alone: Annotated[bool, typer.Option("--alone", hidden=True, help="Started by serve.")] = False,
+) -> None:
     """Run the web server alone, for a cluster."""
     import uvicorn
 
     from app.web.application import create_app
 
     settings = Settings()
+    if settings.database_url and not settings.secret_key and not alone:
+        raise Refusal(
+            "Set SRARENA_SECRET_KEY, the same for every web server. To make one: openssl rand -hex 32"
+        )
+    portal = open_portal(settings, DATABASE_WAIT_SECONDS)
+    portal.clear_stale_scratch()
+    # Uploads are spooled to temporary files, and /tmp is often small or held in memory.
+    (spool := settings.private_dir / "spool").mkdir(exist_ok=True)
+    tempfile.tempdir = str(spool)
+    if not alone:
+        with portal.work() as work:
+            first_account = set_up_path(work)
+        if first_account:
+            address = settings.public_url or f"http://{host}:{port}"
+            log.warning("Make the administrator's account at %s%s", address.rstrip("/"), first_account)
     uvicorn.run(
-        create_app(open_portal(settings)),
+        create_app(portal),
         host=host,
         port=port,
         log_config=None,
@@ -53,7 +79,6 @@ def worker() -> None:
     asked: list[int] = []
     signal.signal(signal.SIGUSR1, lambda number, _: asked.append(number))
     with one_worker(settings) as running:
-        print(f"The worker {settings.name} has cores {settings.worker_cpus}.", flush=True)
         running.until(lambda: bool(asked) and _drained(running.portal, settings.name))
 
 
@@ -73,7 +98,9 @@ def drain(
 
 
 def _drained(portal: Portal, name: str) -> bool:
-    with portal.work() as work:
-        workers.set_draining(work, name, True)
-    with portal.work() as work:
-        return not workers.held_by(work, name)
+    with suppress(DBAPIError):  # asked again in a moment
+        with portal.work() as work:
+            workers.set_draining(work, name, True)
+        with portal.work() as work:
+            return not workers.held_by(work, name)
+    return False

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from sqlmodel import col, func, select, update
 
 from app.jobs.queue import LANES, change_jobs
+from app.jobs.workers import named
 from app.portal import Work
 from app.store.tables.competitions import Team
 from app.store.tables.jobs import Job, JobState, Worker
@@ -17,7 +18,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 
 def claim(work: Work, worker_name: str, lane: str) -> Job | None:
     """Leases a job to the worker. The lease begins at the commit."""
-    worker = work.db.exec(select(Worker).where(Worker.name == worker_name)).first()
+    worker = named(work, worker_name)
     # Looking first spares the database a write where there is nothing to do.
     if worker is None or next_job(work, worker, lane) is None:
         return None

@@ -14,6 +14,7 @@ from app.store.tables.jobs import Job, JobState
 log = logging.getLogger(__name__)
 
 _UNLEASED = {"lease": None, "lease_ends_at": None, "cpus": []}
+_MOST_POSTPONEMENTS = 240  # four hours, by default
 
 
 def holds(work: Work, job: Job) -> bool:
@@ -53,6 +54,24 @@ def hand_back(work: Work, job: Job) -> None:
     """Ends a try that says nothing about the job, such as one cut short by an orderly stop."""
     change_jobs(work, _same_lease(job), state=JobState.QUEUED, tries=Job.tries - 1, **_UNLEASED)
     wake(work, job.kind)
+
+
+def postpone(work: Work, job: Job, fault: str) -> bool:
+    """Ends a try that met an outage, at no cost to the job. Says no once that has gone on too long."""
+    times = job.payload.get("postponed", 0) + 1
+    if times > _MOST_POSTPONEMENTS:
+        return False
+    change_jobs(
+        work,
+        _same_lease(job),
+        state=JobState.QUEUED,
+        tries=Job.tries - 1,
+        not_before=work.now + timedelta(seconds=4 * work.settings.retry_seconds),
+        payload=job.payload | {"postponed": times},
+        fault=fault,
+        **_UNLEASED,
+    )
+    return True
 
 
 def _same_lease(job: Job) -> ColumnElement[bool]:

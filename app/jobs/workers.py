@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlmodel import and_, col, false, not_, or_, select
+from sqlmodel import and_, col, delete, false, not_, or_, select
 
 from app.faults import NotFound
 from app.jobs.queue import change_jobs, wake
@@ -12,11 +12,16 @@ from app.portal import Work
 from app.store.tables.jobs import Job, JobState, Kind, Worker
 
 ONLINE_FOR = timedelta(seconds=60)
+_REMEMBERED_FOR = timedelta(days=7)
+
+
+def named(work: Work, name: str) -> Worker | None:
+    return work.db.exec(select(Worker).where(Worker.name == name)).first()
 
 
 def report(work: Work, name: str, **facts: Any) -> Worker:
     """A worker's sign of life."""
-    worker = work.db.exec(select(Worker).where(Worker.name == name)).first() or Worker(name=name, **facts)
+    worker = named(work, name) or Worker(name=name, **facts)
     worker.sqlmodel_update({"seen_at": work.now, **facts})
     return work.add(worker)
 
@@ -26,9 +31,14 @@ def online(work: Work) -> Sequence[Worker]:
     return work.db.exec(recent.order_by(Worker.name)).all()
 
 
+def forget_departed(work: Work) -> None:
+    """Each container and each batch job is a worker with a new name."""
+    work.db.connection().execute(delete(Worker).where(col(Worker.seen_at) < work.now - _REMEMBERED_FOR))
+
+
 def set_draining(work: Work, name: str, draining: bool) -> Worker:
     """A draining worker ends the jobs that it holds, and takes no more."""
-    worker = work.db.exec(select(Worker).where(Worker.name == name)).first()
+    worker = named(work, name)
     if worker is None:
         known = ", ".join(other.name for other in online(work)) or "none"
         raise NotFound(f"No worker is called {name!r}. Online now: {known}.")
@@ -37,7 +47,8 @@ def set_draining(work: Work, name: str, draining: bool) -> Worker:
 
 
 def held_by(work: Work, name: str) -> Sequence[Job]:
-    return work.db.exec(select(Job).where(Job.state == JobState.LEASED, Job.worker == name)).all()
+    held = select(Job).where(Job.state == JobState.LEASED, Job.worker == name)
+    return work.db.exec(held.order_by("submission_id", "id")).all()  # the order in which the sweeper locks
 
 
 def sort_out_unfit(work: Work) -> set[int]:

@@ -4,14 +4,18 @@ import hashlib
 import os
 import shutil
 import tempfile
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from app.faults import PortalFault
+from app.faults import PortalFault, Refusal
 from app.settings import Settings
+
+# Whoever was just given a copy's path has yet to open it.
+_SPARED_SECONDS = 120
 
 
 @contextmanager
@@ -62,8 +66,7 @@ class Blobs(ABC):
         """A file on this machine to read, and not to change."""
         local = self._local(blob)
         if not local.exists():
-            with _our_fault(), _whole(local) as draft:
-                self.copy(blob, draft)
+            raise PortalFault(f"The file store in {self.folder} has lost {blob}.")
         return local
 
     def read(self, blob: str) -> bytes:
@@ -104,17 +107,32 @@ class FolderBlobs(Blobs):
 
 
 class RemoteBlobs(Blobs):
-    """`folder` holds copies of what this machine has read."""
+    """`folder` holds copies of what this machine has read most lately, up to about `room_mb`."""
 
-    def __init__(self, folder: Path, url: str, options: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, url: str, options: dict[str, Any], room_mb: int) -> None:
         import fsspec
 
         super().__init__(folder)
         self._remote, self._root = fsspec.url_to_fs(url.rstrip("/"), use_listings_cache=False, **options)
+        self._remote.retries = 2  # an outage is waited out above, where a lease is kept meanwhile
+        self._room = room_mb << 20
+
+    def path(self, blob: str) -> Path:
+        local = self._local(blob)
+        with _our_fault():
+            try:
+                os.utime(local, ns=(time.time_ns(), local.stat().st_mtime_ns))
+            except FileNotFoundError:
+                with _whole(local) as draft:
+                    self.copy(blob, draft)
+                self._trim()
+        return local
 
     def has(self, blob: str) -> bool:
-        with _our_fault():
-            return self._remote.isfile(f"{self._root}/{blob}")
+        # Not `isfile`, which answers no where the server is away.
+        with _our_fault(), suppress(FileNotFoundError):
+            return self._remote.info(f"{self._root}/{blob}")["type"] == "file"
+        return False
 
     def copy(self, blob: str, destination: Path) -> None:
         with _our_fault():
@@ -128,7 +146,28 @@ class RemoteBlobs(Blobs):
                 self._remote.makedirs(self._root, exist_ok=True)
 
     def _store(self, source: Path, blob: str) -> None:
-        self._remote.put_file(str(source), f"{self._root}/{blob}")
+        try:
+            self._remote.put_file(str(source), f"{self._root}/{blob}")
+        except FileNotFoundError:  # the first file of a new portal, whose bucket no worker has made yet
+            self.require_reachable()
+            self._remote.put_file(str(source), f"{self._root}/{blob}")
+
+    def _trim(self) -> None:
+        """Drops the copies that were read longest ago, and the drafts of processes that were killed."""
+        now, copies = time.time(), []
+        for path in self.folder.glob("*/*"):
+            with suppress(FileNotFoundError):  # another process is trimming too
+                status = path.stat()
+                if path.is_file():
+                    copies.append((status.st_atime, status.st_size, path))
+                elif now - status.st_mtime > 24 * 3600:
+                    shutil.rmtree(path)
+        excess = sum(size for _, size, _ in copies) - self._room
+        for read_at, size, path in sorted(copies):
+            if excess <= 0 or now - read_at < _SPARED_SECONDS:
+                break
+            path.unlink(missing_ok=True)
+            excess -= size
 
 
 def open_blobs(settings: Settings) -> Blobs:
@@ -138,6 +177,10 @@ def open_blobs(settings: Settings) -> Blobs:
         "endpoint_url": settings.s3_endpoint,
         "key": settings.s3_access_key,
         "secret": settings.s3_secret_key and settings.s3_secret_key.get_secret_value(),
-        "config_kwargs": {"connect_timeout": 5, "retries": {"max_attempts": 1}},
+        "config_kwargs": {"connect_timeout": 5, "read_timeout": 60, "retries": {"max_attempts": 1}},
     }
-    return RemoteBlobs(settings.private_dir / "blob-copies", settings.blob_url, options)
+    if not settings.blob_url.startswith("s3://"):
+        raise Refusal("SRARENA_BLOB_URL must look like s3://bucket or s3://bucket/folder.")
+    return RemoteBlobs(
+        settings.private_dir / "blob-copies", settings.blob_url, options, settings.blob_copies_mb
+    )

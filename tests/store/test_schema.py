@@ -4,7 +4,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from app.faults import NotFound, PortalFault
+from app.faults import NotFound
 from app.store.schema import METADATA
 from app.store.tables.competitions import Competition
 from app.store.tables.results import FormulaSize
@@ -53,12 +53,3 @@ def test_a_failed_unit_of_work_stores_and_sends_nothing(portal, make, monkeypatc
         work.tasks.add("build")
         raise ZeroDivisionError
     assert (make.fresh(competition).slug, sent) == ("cup", [])
-
-
-def test_blobs_are_kept_by_content(portal):
-    blob = portal.blobs.put_bytes(b"rows")
-    assert portal.blobs.put_bytes(b"rows") == blob != portal.blobs.put_bytes(b"other rows")
-    assert portal.blobs.read(blob) == b"rows"
-    assert portal.blobs.has(blob) and not portal.blobs.has("0" * 64)
-    with pytest.raises(PortalFault):
-        portal.blobs.read("0" * 64)

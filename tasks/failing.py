@@ -1,0 +1,36 @@
+"""What a failed try costs its job: nothing where the cause lies in the worker or in an outage."""
+
+import logging
+
+from app.faults import PortalFault
+from app.jobs import leases, workers
+from app.portal import Work
+from app.store.database import is_outage
+from app.store.tables.jobs import Kind
+from app.submissions.setbacks import note_fault
+from tasks.health import absent_source, ailment
+from tasks.holding import Hold
+from tasks.worker_settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+
+def end_failed_try(hold: Hold, settings: WorkerSettings, error: Exception) -> None:
+    job, fault = hold.job, str(error) or type(error).__name__
+    hold.on_beat = None
+    unwell = ailment(hold.portal, settings, with_sandbox=job.kind in (Kind.BUILD, Kind.RUN))
+    outage = "The database was away." if is_outage(error) else ""
+    may_be_source = job.kind == Kind.BUILD and isinstance(error, PortalFault) and not unwell
+    if may_be_source and (host := absent_source(settings)):
+        outage = f"The package source {host} does not answer the worker {settings.name}. {fault}"
+    if unwell or outage:
+        log.warning("Handing back %s %d. %s", job.kind, job.subject_id, unwell or outage)
+
+    def end(work: Work) -> None:
+        if unwell:
+            workers.report(work, settings.name, ailment=unwell)  # the keeper clears it
+            leases.hand_back(work, job)
+        elif not (outage and leases.postpone(work, job, outage)):
+            note_fault(work, job, fault)
+
+    hold.store(end)
