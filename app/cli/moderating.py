@@ -28,7 +28,8 @@ def submissions(
     as_json: AsJson = False,
 ) -> None:
     """List the submissions."""
-    client, found = OrganizerClient(url, slug), []
+    client = OrganizerClient(url, slug)
+    found: list[dict[str, Any]] = []
     query: dict[str, Any] = {"limit": _PAGE_SIZE} | ({"status": _spelt(status)} if status else {})
     while True:
         page = client.ask("GET", "/submissions", params=query | {"offset": len(found)})

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from sqlalchemy.orm import selectinload
 from sqlmodel import select
 
-from app.accounts.links import GONE, find_link, issue_link, open_links, use_up
+from app.accounts.links import issue_link, open_links, use_up
 from app.competitions.audit import act
-from app.competitions.visibility import Viewer, viewer_of
+from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.portal import Work
-from app.store.tables.accounts import Link, Purpose, User
-from app.store.tables.competitions import AuditEntry, Competition, Role, Staff, TeamKind
+from app.store.tables.accounts import Link, Purpose
+from app.store.tables.competitions import Role, Staff
 
 MAX_NOTE = 200
 
@@ -43,31 +43,6 @@ def revoke_invitation(work: Work, viewer: Viewer, link_id: int) -> None:
         raise NotFound("That invitation is no longer open.")
     act(work, viewer, f"Revoked the invitation of an {link.grants['role']}", str(link.grants.get("note", "")))
     use_up(work, link)
-
-
-def invitation_at(work: Work, secret: str) -> tuple[Link, Competition, Role]:
-    link = find_link(work, Purpose.STAFF, secret)
-    competition = work.db.get(Competition, link.grants["competition_id"])
-    if competition is None:
-        raise NotFound(GONE)
-    return link, competition, Role(str(link.grants["role"]))
-
-
-def accept_invitation(work: Work, user: User, secret: str) -> tuple[Competition, Role]:
-    link, competition, role = invitation_at(work, secret)
-    viewer = viewer_of(work, user, work.lock(competition))
-    if role in viewer.roles:  # the link stays good for the one it was meant for
-        return competition, role
-    if viewer.team and viewer.team.kind == TeamKind.COMPETING:
-        raise Refusal(
-            f"An {role} sees what is hidden from teams, and your team {viewer.team.name} competes. "
-            "Leave it, or ask an organizer to put it out of competition."
-        )
-    use_up(work, link)
-    work.add(Staff(competition_id=competition.id, user_id=user.id, role=role))
-    joined = {"user_id": user.id, "actor": user.name, "action": f"Joined as an {role}", "at": work.now}
-    work.add(AuditEntry(competition_id=competition.id, **joined))
-    return competition, role
 
 
 def remove_staff(work: Work, viewer: Viewer, staff_id: int) -> Staff:

@@ -1,8 +1,9 @@
 """A competition's submissions and stagings, as its organizers look them up."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy.orm import joinedload
 from sqlmodel import col, func, select
@@ -29,7 +30,7 @@ class RunCounts:
 class Listed:
     submission: Submission
     runs: RunCounts
-    check: dict | None  # the public check's result
+    check: Mapping[str, Any] | None  # the public check's result
 
 
 def list_submissions(

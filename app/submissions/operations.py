@@ -170,14 +170,13 @@ def _jobs(work: Work, viewer: Viewer, *states: JobState) -> list[JobFacts]:
         .where(Job.competition_id == viewer.competition.id, col(Job.state).in_(states))
     )
     datasets = _datasets(viewer)
-    boards = {track.id: f"The board of {track.settings.title}" for track in viewer.competition.tracks}
     return [
         JobFacts(
             id=job.id,
             kind=job.kind,
             state=job.state,
             submission_id=job.submission_id,
-            subject=_subject(submission, run, datasets) if submission else boards.get(job.subject_id, ""),
+            subject=_subject(submission, run, datasets) if submission else _general_subject(viewer, job),
             worker=job.worker,
             since=job.leased_at,
             budget_seconds=job.budget_seconds,
@@ -210,11 +209,19 @@ def _failures(work: Work, viewer: Viewer) -> tuple[list[FailedRun], dict[Outcome
         for run, entry, message in work.db.exec(latest.limit(MOST_FAILURES_LISTED))
         if run.outcome
     ]
-    return runs, {outcome: count for outcome, count in work.db.exec(counts) if outcome}
+    return runs, {Outcome(outcome): count for outcome, count in work.db.exec(counts) if outcome}
 
 
 def _datasets(viewer: Viewer) -> dict[int, Dataset]:
     return {dataset.id: dataset for track in viewer.competition.tracks for dataset in track.datasets}
+
+
+def _general_subject(viewer: Viewer, job: Job) -> str:
+    if job.kind in (Kind.STANDINGS, Kind.UNCERTAINTY):
+        for track in viewer.competition.tracks:
+            if track.id == job.subject_id:
+                return f"The board of {track.settings.title}"
+    return viewer.competition.settings.title
 
 
 def _subject(submission: Submission, run: Run | None, datasets: dict[int, Dataset]) -> str:

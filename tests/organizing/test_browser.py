@@ -147,7 +147,7 @@ def rate_as_a_new_expert(page, invitation, assert_accessible):
     follow(page, "Create an account")
     fill(page, name="Hydrologist", email="expert@example.org", password=PASSWORD)
     press(page, "Create account")
-    press(page, "Accept as Hydrologist")
+    press(page, "Accept the invitation")
     expect(page.get_by_text("You have rated 0 of 1.")).to_be_visible()
     assert_accessible(page)
     follow(page, "Rate the next")

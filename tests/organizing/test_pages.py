@@ -4,6 +4,8 @@ from html.parser import HTMLParser
 import pytest
 
 from app.competitions.presets import preset_spec
+from app.judging.outcomes import Outcome
+from app.leaderboard.imported import import_results
 from app.leaderboard.trust import to_rate
 from tests.fixtures.organizing import TRUST_TRACK, WIND
 from tests.fixtures.portal import PLANE, TRACK, entry_files
@@ -172,6 +174,43 @@ def test_markup_in_an_entry_shows_as_text(organized, make, client_for):
         assert page.status_code == 200
         assert "&lt;img src=x" in page.text
         assert "<img src=x" not in page.text
+
+
+def test_every_page_shows_while_empty_and_while_work_is_held_up(organized, make, client_for, web_app):
+    cup = organized()
+    client = client_for(cup.organizer)
+    plain = [
+        route.path
+        for route in web_app.routes
+        if re.fullmatch(r"/competitions/{slug}/organize[^{]*", route.path) and "GET" in route.methods
+    ]
+    assert {client.get(path.format(slug="cup")).status_code for path in plain} == {200}
+    make.judged(cup.competition, Outcome.CRASHED)
+    make.submission(cup.competition)
+    make.work_off(lanes=["build"])
+    cup.break_runs(2)
+    assert {client.get(path.format(slug="cup")).status_code for path in plain} == {200}
+    operations = client.get(f"{cup.root}/operations").text
+    assert all(text in operations for text in ("The disk is full.", "Crashed: 4", "Try all again"))
+    assert "Queued 2 jobs again" in client.post(f"{cup.root}/jobs/retry").text
+
+
+def test_imported_results_take_new_texts_and_nothing_else(make, portal, client_for, shared):
+    host = make.user(is_host=True)
+    with portal.work() as work:
+        track = import_results(
+            work, host, shared / "cases" / "results-2022", "old", "Old"
+        ).competition.tracks[0]
+    client, root = client_for(host), "/competitions/old/organize"
+    for path in "", "/pages", "/staff", "/tracks", f"/tracks/{track.slug}", "/submissions", "/audit":
+        assert client.get(root + path).status_code == 200, path
+    assert (
+        "Saved" in Form(client.get(f"{root}/settings"), f"{root}/settings").send(client, title="Older").text
+    )
+    assert (
+        "read-only" in client.patch(f"/api/v1{root}/tracks/{track.slug}", json={"cores": 2}).json()["detail"]
+    )
+    assert "Deleted Older" in client.post(f"{root}/delete", data={"confirm": "true"}).text
 
 
 def test_experts_rate_blind_and_each_for_themselves(organized, make, client_for):

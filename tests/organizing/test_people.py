@@ -4,15 +4,19 @@ import pytest
 
 from app.accounts.notices import notices_of
 from app.competitions import staff
+from app.competitions.invitations import join_staff
 from app.competitions.team_oversight import change_team, teams_of
 from app.competitions.teams import create_team
 from app.faults import Forbidden, NotFound, Refusal
+from app.judging.outcomes import Outcome
+from app.leaderboard.table import compute_table
 from app.store.tables.competitions import Role
+from tests.fixtures.portal import TRACK
 
 
 def accept(cup, user, path):
     with cup.portal.work() as work:
-        return staff.accept_invitation(work, user, path.rpartition("/")[2])
+        return join_staff(work, user, path.rpartition("/")[2])
 
 
 def test_an_invitation_works_once_and_can_be_revoked(organized, make):
@@ -26,7 +30,7 @@ def test_an_invitation_works_once_and_can_be_revoked(organized, make):
         with pytest.raises(NotFound):
             accept(cup, make.user(), path)
     assert [member.user.name for member in cup.do(staff.staff_of)] == ["Olive Organizer", "Second"]
-    assert "Joined as an organizer" in cup.actions()
+    assert "Joined as organizer" in cup.actions()
 
 
 def test_the_last_organizer_stays_and_a_removed_one_has_no_way_back(organized):
@@ -47,12 +51,21 @@ def test_nobody_both_sees_secrets_and_competes(organized, make):
     cup, user = organized(), make.user()
     team_id = make.submission(cup.competition, user).team_id
     path = cup.do(staff.invite, Role.EXPERT)
-    with pytest.raises(Refusal, match="competes"):
-        accept(cup, user, path)
-    cup.do(change_team, team_id, {"out_of_competition": True})
     accept(cup, user, path)
     with pytest.raises(Refusal, match="cannot be ranked"):
         cup.do(change_team, team_id, {"out_of_competition": False})
+
+
+def test_a_team_out_of_competition_leaves_the_ranking_and_comes_back(organized, make):
+    cup = organized(tracks=[TRACK | {"trials": 1}])
+    leader = make.judged(cup.competition, "2*x1 + x2", name="Leader")
+    make.judged(cup.competition, Outcome.CRASHED, name="Other")
+    for out, place in (True, 1), (False, 2):
+        cup.do(change_team, leader.team_id, {"out_of_competition": out})
+        make.work_off()
+        with cup.acting() as (work, viewer):
+            table = compute_table(work, viewer.track("main"))
+        assert dict(zip((entry.name for entry in table.entries), table.places, strict=True))["Other"] == place
 
 
 def test_an_approved_team_may_submit_and_is_told(organized, make):

@@ -12,21 +12,21 @@ from app.leaderboard.trust import to_rate
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Role
 from app.submissions.listing import list_submissions
-from app.web.dependencies import FormDep, OrganizerDep, UserDep, WorkDep
+from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, instant, path_in, text, texts, zones
 from app.web.rendering import absolute_url, redirect, render
 from app.web.routing import page_router
 
-router = page_router()
+router = page_router(PREFIX)
 
 
-@router.get(PREFIX + "/teams")
+@router.get("/teams")
 def teams(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
     found, counts = teams_of(work, viewer), submission_counts(work, viewer)
     return render(request, "organize/teams.html", viewer=viewer, teams=found, counts=counts)
 
 
-@router.post(PREFIX + "/teams/approve")
+@router.post("/teams/approve")
 def approve(
     request: Request, work: WorkDep, viewer: OrganizerDep, team_ids: Annotated[list[int], Form(alias="team")]
 ) -> Response:
@@ -34,14 +34,14 @@ def approve(
     return redirect(request, path_in(viewer, "/teams"), f"Approved {', '.join(names)}.")
 
 
-@router.get(PREFIX + "/teams/{team_id}")
+@router.get("/teams/{team_id}")
 def team_page(request: Request, work: WorkDep, viewer: OrganizerDep, team_id: int) -> Response:
     team = team_in(work, viewer, team_id)
     listed = list_submissions(work, viewer, team_id=team.id)
     return render(request, "organize/team.html", viewer=viewer, team=team, listed=listed, zones=zones())
 
 
-@router.post(PREFIX + "/teams/{team_id}")
+@router.post("/teams/{team_id}")
 def save_team(request: Request, work: WorkDep, viewer: OrganizerDep, team_id: int, form: FormDep) -> Response:
     fields: dict[str, Any] = texts(form, "approved", "out_of_competition")
     if "extended_until" in form:
@@ -50,14 +50,14 @@ def save_team(request: Request, work: WorkDep, viewer: OrganizerDep, team_id: in
     return redirect(request, path_in(viewer, f"/teams/{team_id}"), "Saved. The team is told of any change.")
 
 
-@router.post(PREFIX + "/members/{user_id}/reset-link")
+@router.post("/members/{user_id}/reset-link")
 def reset_link(request: Request, work: WorkDep, viewer: OrganizerDep, user_id: int) -> Response:
     link = absolute_url(request, reset_link_for(work, viewer, user_id))
     person = work.get(User, user_id)
     return render(request, "organize/link.html", viewer=viewer, link=link, person=person, role=None)
 
 
-@router.get(PREFIX + "/staff")
+@router.get("/staff")
 def staff_page(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
     return render(
         request,
@@ -70,7 +70,7 @@ def staff_page(request: Request, work: WorkDep, viewer: OrganizerDep) -> Respons
     )
 
 
-@router.post(PREFIX + "/staff/invitations")
+@router.post("/staff/invitations")
 def invite(
     request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep, role: Annotated[Role, Form()]
 ) -> Response:
@@ -83,28 +83,15 @@ def invite(
     return render(request, "organize/link.html", viewer=viewer, link=link, role=role, mailed=mailed)
 
 
-@router.post(PREFIX + "/staff/invitations/{link_id}/revoke")
+@router.post("/staff/invitations/{link_id}/revoke")
 def revoke(request: Request, work: WorkDep, viewer: OrganizerDep, link_id: int) -> Response:
     staff.revoke_invitation(work, viewer, link_id)
     return redirect(request, path_in(viewer, "/staff"), "That link no longer works.")
 
 
-@router.post(PREFIX + "/staff/{staff_id}/remove")
+@router.post("/staff/{staff_id}/remove")
 def remove(request: Request, work: WorkDep, viewer: OrganizerDep, staff_id: int) -> Response:
     member = staff.remove_staff(work, viewer, staff_id)
     stepped_down = member.role == Role.ORGANIZER and member.user_id == viewer.require_user().id
     message = f"{member.user.name} is no longer an {member.role} of {viewer.competition.settings.title}."
     return redirect(request, "/" if stepped_down else path_in(viewer, "/staff"), message)
-
-
-@router.get("/join/staff/{secret}")
-def invitation(request: Request, work: WorkDep, secret: str) -> Response:
-    _, competition, role = staff.invitation_at(work, secret)
-    return render(request, "organize/join.html", title=competition.settings.title, role=role)
-
-
-@router.post("/join/staff/{secret}")
-def join(request: Request, work: WorkDep, user: UserDep, secret: str) -> Response:
-    competition, role = staff.accept_invitation(work, user, secret)
-    page = "organize" if role == Role.ORGANIZER else "rate"
-    return redirect(request, f"/competitions/{competition.slug}/{page}", f"You are an {role} here.")

@@ -51,8 +51,15 @@ def track_page(request: Request, work: WorkDep, viewer: OrganizerDep, track: str
 def track_settings(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> Response:
     require_editable(viewer)
     found = viewer.track(track)
-    context = {"track": found, "settings": found.settings, "judged": has_evaluations(work, found)}
-    return render(request, "organize/track_form.html", 200, viewer=viewer, **context)
+    judged = has_evaluations(work, found)
+    return render(
+        request,
+        "organize/track_form.html",
+        viewer=viewer,
+        track=found,
+        settings=found.settings,
+        judged=judged,
+    )
 
 
 @router.post("/tracks/{track}/settings")
