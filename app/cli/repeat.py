@@ -5,7 +5,6 @@ import math
 import os
 import sys
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +21,7 @@ from app.judging.problem import Problem
 from app.judging.rules import rule_set
 from app.leaderboard.exports.archived_run import ArchivedRun, find_run, problem_of_run
 from app.leaderboard.exports.text import one_line
+from app.leaderboard.exports.versions import scorer_versions
 from tasks.environments.cache import use_build
 from tasks.environments.failures import Failure
 from tasks.environments.pinning import build_as_recorded
@@ -58,9 +58,9 @@ def repeat(
             verdict = _judged(archive, found, entry, problem, budget, scratch, notes)
             formula = verdict.answer.formula if verdict.answer else None
         notes += [
-            f"It was scored with {name} {then}, and now with {version(name)}."
+            f"It was scored with {name} {then}, and now with {now}."
             for name in ("srarena", "sympy")
-            if (then := archive.manifest.scorer.get(name)) != version(name)
+            if (then := archive.manifest.scorer.get(name)) != (now := scorer_versions()[name])
         ]
     report = _report(found, verdict, formula) | {"notes": [*notes, *filter(None, [verdict.message])]}
     if as_json:

@@ -1,10 +1,9 @@
-"""Writing the results archive: the runs behind each board, and all that is needed to check and repeat them."""
+"""Writing the results archive: the runs behind each board, and what it takes to check and repeat them."""
 
 import re
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
 from typing import Any, TextIO
@@ -38,6 +37,7 @@ from app.leaderboard.exports.rows_hash import rows_hash
 from app.leaderboard.exports.shared_code import pack_without_emails
 from app.leaderboard.exports.tables import TableFormat, table_download
 from app.leaderboard.exports.text import one_line
+from app.leaderboard.exports.versions import scorer_versions
 from app.leaderboard.exports.zip_writer import ZipWriter
 from app.leaderboard.reading import read_board
 from app.leaderboard.summaries import baseline_evaluation, formula_key
@@ -47,7 +47,6 @@ from app.store.tables.competitions import Dataset, TeamKind, Track
 from app.store.tables.results import Evaluation, Run, RunDetail
 from app.store.tables.submissions import Preparation, Submission
 
-_SCORER = ("srarena", "sympy", "numpy", "scikit-learn")
 # Named one by one: a run's log, message and answer never leave the portal.
 _OF_RUN = (
     *(Run.id, Run.dataset_id, Run.trial, Run.data_seed, Run.entry_seed, Run.outcome, Run.seconds),
@@ -86,7 +85,7 @@ class _Writer:
         manifest = Manifest(
             made_at=work.now,
             imported=competition.imported,
-            scorer={name: version(name) for name in _SCORER},
+            scorer=scorer_versions(),
             tracks=[
                 self._track(board, each, labels) for board, each in zip(boards, evaluations, strict=True)
             ],

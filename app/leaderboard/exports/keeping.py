@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
-from importlib.metadata import version
 from pathlib import Path
 
 from sqlmodel import col, func, select
@@ -13,7 +12,8 @@ from app.competitions.audit import act
 from app.competitions.creation import spec_of
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, NotFound
-from app.jobs.queue import enqueue
+from app.jobs.queue import change_jobs, enqueue
+from app.leaderboard.exports.versions import scorer_versions
 from app.leaderboard.packing import digest
 from app.leaderboard.standings import refresh_standings, refresh_uncertainty
 from app.portal import Portal, Work
@@ -73,11 +73,15 @@ def kept(work: Work, viewer: Viewer, kind: ExportKind) -> Kept:
 
 
 def request_export(work: Work, viewer: Viewer, kind: ExportKind) -> Kept:
-    """Asking for one that is ready or under way changes nothing."""
-    if (now := kept(work, viewer, kind)).status != Readiness.ABSENT:
+    """Asking for one that is ready or under way starts no second one."""
+    now = kept(work, viewer, kind)
+    hurries = viewer.is_organizer and now.status == Readiness.PREPARING
+    if now.status != Readiness.ABSENT and not hurries:
         return now
     export = _locked(work, viewer.competition, kind)
-    if kept(work, viewer, kind).status == Readiness.ABSENT:
+    if hurries:
+        change_jobs(work, col(Job.kind) == Kind.EXPORT, col(Job.subject_id) == export.id, not_before=work.now)
+    elif kept(work, viewer, kind).status == Readiness.ABSENT:
         rested = (export.made_at or work.now) + timedelta(seconds=_REST * export.seconds)
         start = work.now if viewer.is_organizer else max(work.now, rested)
         enqueue(work, Kind.EXPORT, export.id, competition_id=export.competition_id, not_before=start)
@@ -131,7 +135,7 @@ def fingerprint(work: Work, export: Export) -> str:
         .where(col(Snapshot.track_id).in_(track_ids))
         .order_by(col(Snapshot.id))
     )
-    facts: list[object] = [version("srarena"), competition.state, spec_of(competition).model_dump_json()]
+    facts: list[object] = [scorer_versions(), competition.state, spec_of(competition).model_dump_json()]
     if export.kind == ExportKind.SITE:
         facts += map(Viewer(competition, work.now).board, competition.tracks)
     else:

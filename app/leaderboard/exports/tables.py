@@ -117,7 +117,8 @@ def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
     rows = "".join(f"{' & '.join(_latex_cells(board, entry))} \\\\\n" for entry in board.entries)
     if len(board) <= _ROWS_ON_A_PAGE:
         yield f"% Needs \\usepackage{{booktabs}}\n\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n"
-        yield f"\\begin{{tabular}}{{{layout}}}\n{heading}{rows}\\bottomrule\n\\end{{tabular}}\n\\end{{table}}\n"
+        yield f"\\begin{{tabular}}{{{layout}}}\n{heading}{rows}"
+        yield "\\bottomrule\n\\end{tabular}\n\\end{table}\n"
     else:
         yield f"% Needs \\usepackage{{booktabs,longtable}}\n\\begin{{longtable}}{{{layout}}}\n"
         yield f"\\caption{{{caption}}} \\\\\n{heading}\\endfirsthead\n{heading}\\endhead\n"

@@ -132,9 +132,9 @@ def _against_json(track: TrackSpec, own: Recomputed, stated: list[_StatedEntry])
                     (f"{criterion}{word} {on}", value, known(computed[row, column, COLUMNS.index(criterion)]))
                     for criterion, value in given.items()
                 ]
-        for what, given_value, value in pairs:
-            if not _same(given_value, value):
-                yield f"{entry.label}: {what} is given as {_shown(given_value)}; the runs give {_shown(value)}."
+        for what, told, value in pairs:
+            if not _same(told, value):
+                yield f"{entry.label}: {what} is given as {_shown(told)}; the runs give {_shown(value)}."
 
 
 def _against_csv(own: Recomputed, content: bytes) -> Iterator[str]:
@@ -151,7 +151,7 @@ def _against_csv(own: Recomputed, content: bytes) -> Iterator[str]:
     for entry, place, score in zip(own.entries, own.places.tolist(), own.scores.tolist(), strict=True):
         due = spreadsheet_text(entry.name), place, score
         if not all(map(_same, stated.get(entry.id, (None,)), due)):
-            yield f"{entry.label}: its row differs from the runs, which give place {place} with {_shown(score)}."
+            yield f"{entry.label}: its row differs. The runs give place {place} with {_shown(score)}."
 
 
 def _same(stated: object, computed: object) -> bool:
