@@ -106,12 +106,14 @@ def verdict_for(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCac
     return Verdict(Outcome.FINISHED, answer=answer, score=score, warnings=warnings)
 
 
-def public_problem() -> Problem:
+def public_problem(with_gaps: bool = False) -> Problem:
     """Small, with both signs, and with names that show up an adapter which counts features by position."""
     random = np.random.RandomState(2022)
     x = random.uniform(-3, 3, (200, 3))
     y = 1.5 * x[:, 0] * x[:, 1] - 2 * x[:, 2] + 0.5 + random.normal(0, 0.05, len(x))
-    return Problem(["x1", "x10", "air_speed"], *split(x, y, seed=0))
+    rows = split(x, y, seed=0)
+    blanked = (random.uniform(size=rows.x_train.shape) < [0, 0.1, 0.1]) if with_gaps else None
+    return Problem(["x1", "x10", "air_speed"], *rows, blanked=blanked)
 
 
 def public_check(
@@ -125,7 +127,8 @@ def public_check(
     cpus = cpus or tuple(sorted(os.sched_getaffinity(0))[:4])
     budget = Budget(settings.check_seconds, settings.check_grace_seconds, settings.check_memory_mb, cpus)
     log(f"Running the public check, with {budget.seconds:g} seconds\n")
-    verdict = judge(built, public_problem(), 1, budget, rules, settings, None, wanted, log=log, is_check=True)
+    problem = public_problem(with_gaps=built.imputes)
+    verdict = judge(built, problem, 1, budget, rules, settings, None, wanted, log=log, is_check=True)
     if verdict.answer:
         log(f"Formula: {printable(verdict.answer.formula)}\n")
     for line in (*(f"Warning: {warning}" for warning in verdict.warnings), verdict.message):
@@ -148,6 +151,8 @@ def advice_for(verdict: Verdict) -> str | None:
         return "Use a smaller population or fewer processes, or set `max_train_samples` in `eval_kwargs`."
     if verdict.outcome is not Outcome.INVALID_FORMULA or verdict.answer is None:
         return None
+    if verdict.message.startswith("impute "):
+        return "`impute` must fill every gap, and give the other cells back as they are."
     if "finite" in verdict.message:
         return PROTECTED_OPERATORS
     if re.search(r"\b[xX]_?\d+\b", verdict.message):

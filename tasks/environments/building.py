@@ -70,8 +70,12 @@ def _build(shop: Workshop, entry: Entry, owner: str) -> BuiltEntry:
                 failure("import", message, "", "Keep scripts under `if __name__ == '__main__':`.")
             )
         added = [package for package in listed_packages(report) if package not in compiled.facts["python"]]
-        below = [layer.name for layer in stack]
-        return {"below": below, "module": entry.module, "packages": linked.facts["conda"] + added}
+        return {
+            "below": [layer.name for layer in stack],
+            "module": entry.module,
+            "packages": linked.facts["conda"] + added,
+            "imputes": report.get("imputes") is True,
+        }
 
     shop.log(f"Importing {entry.module}.py\n")
     script = f"python {HARNESS}/run_entry.py import {entry.module} && {TOOLS} compile {ENTRY} && {TOOLS} list"

@@ -47,6 +47,7 @@ class BuiltEntry:
     module: str
     layers: tuple[Path, ...]  # the lowest first
     packages: list[str]
+    imputes: bool = False  # the regressor defines `impute`
 
 
 def name_for(*ingredients: object) -> str:
@@ -87,7 +88,9 @@ class Cache:
         if not all(self.hold(name) for name in reversed(top.facts["below"])):
             return None
         layers = tuple(self.layers / name for name in [*top.facts["below"], key])
-        return BuiltEntry(key, top.facts["module"], layers, top.facts["packages"])
+        return BuiltEntry(
+            key, top.facts["module"], layers, top.facts["packages"], top.facts.get("imputes", False)
+        )
 
     @contextmanager
     def recipe(self, ingredients: object, wanted: Wanted) -> Iterator[Path]:

@@ -250,7 +250,7 @@ def main(mode: str, name: str) -> None:
     try:
         if mode == "import":
             run.load(name)
-            run.worker.tell(imported=True)
+            run.worker.tell(imported=True, imputes=callable(getattr(run.module, "impute", None)))
         else:
             seed_generators(int(os.environ["SRARENA_SEED"]))
             run.load(name)

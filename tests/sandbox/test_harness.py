@@ -155,3 +155,9 @@ def test_the_check_explains_a_protected_operator(bench, make_entry):
     check = bench.check(make_entry(fitting(formula="'log(x1)'", predict="np.log(abs(X['x1']))")))
     assert check.verdict.outcome == "invalid_formula"
     assert "protects an operator" in check.failure.advice
+
+
+def test_the_check_tries_impute(bench, make_entry):
+    check = bench.check(make_entry(fitting(top="def impute(X): return X.fillna(0) + 1")))
+    assert "observed value" in check.failure.message
+    assert "`impute` must" in check.failure.advice
