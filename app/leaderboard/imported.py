@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import delete, insert
 from sqlmodel import col
@@ -79,7 +80,7 @@ def _track_of(runs: Sequence[ImportedRun]) -> TrackSpec:
 
 
 def _add_entry(work: Work, track: Track, name: str, runs: Sequence[tuple[Dataset, ImportedRun]]) -> None:
-    common = {"competition_id": track.competition_id, "created_at": work.now}
+    common: dict[str, Any] = {"competition_id": track.competition_id, "created_at": work.now}
     team = work.add(Team(name=name, **common))
     submission = work.add(Submission(team_id=team.id, number=1, name=name, status=Status.COMPLETE, **common))
     evaluation = work.add(

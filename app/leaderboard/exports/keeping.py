@@ -53,7 +53,7 @@ def obstacle(viewer: Viewer, kind: ExportKind) -> str | None:
         return None
     if competition.state == State.OPEN:
         return "It can be had once the competition is over."
-    if kind == ExportKind.ARCHIVE and not all(map(viewer.sees_secrets, competition.tracks)):
+    if kind == ExportKind.ARCHIVE and competition.state != State.REVEALED:
         return "It can be had once the organizers reveal the datasets and formulas."
     return None
 
@@ -67,8 +67,10 @@ def kept(work: Work, viewer: Viewer, kind: ExportKind) -> Kept:
         return Kept(kind, name, Readiness.ABSENT, False)
     if export.blob and export.fingerprint == fingerprint(work, export):
         return Kept(kind, name, Readiness.READY, export.with_tables, export.size, export.blob, export.made_at)
-    job = work.db.exec(select(Job.state).where(Job.kind == Kind.EXPORT, Job.subject_id == export.id)).first()
-    status = {None: Readiness.ABSENT, JobState.STUCK: Readiness.STUCK}.get(job, Readiness.PREPARING)
+    job = work.db.exec(select(Job).where(Job.kind == Kind.EXPORT, Job.subject_id == export.id)).first()
+    status = Readiness.ABSENT
+    if job:
+        status = Readiness.STUCK if job.state == JobState.STUCK else Readiness.PREPARING
     return Kept(kind, name, status, export.with_tables)
 
 
