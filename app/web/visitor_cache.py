@@ -5,7 +5,7 @@ import re
 import time
 import weakref
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Engine
@@ -22,8 +22,8 @@ _BOARDS = re.compile(
 _PERSONAL_COOKIES = SESSION_COOKIE.encode(), FLASH_COOKIE.encode()
 # The clock alone adds the notice that a board is frozen. Any newer result takes a write.
 _SECONDS = 30.0
-# Workers write all the time. From this many replays on, a rendering lasts a second whatever they do.
-_CROWD, _CROWD_SECONDS = 25, 1.0
+# Workers write all the time. A rendering that several readers waited for lasts this long whatever they do.
+_CROWD_SECONDS = 1.0
 _MOST_REPLIES = 32
 
 
@@ -35,14 +35,27 @@ class _Reply:
     etag: bytes | None  # None where it is not for replaying
 
 
+@dataclass
+class _Rendering:
+    mark: object  # the database's, from before it began
+    reply: Future[_Reply | None] = field(default_factory=Future)
+    ended: float | None = None
+    crowded: bool = False
+
+    def serves_a_crowd(self) -> bool:
+        if self.ended is None:
+            self.crowded = True
+        return self.ended is None or (self.crowded and time.monotonic() < self.ended + _CROWD_SECONDS)
+
+    def is_fresh(self, mark: object) -> bool:
+        return self.mark == mark and time.monotonic() < (self.ended or 0) + _SECONDS
+
+
 class VisitorCache:
     def __init__(self, app: ASGIApp, engine: Engine) -> None:
         self.app = app
         self.writes = _Writes(engine)
-        self.mark: object = None
-        self.since = 0.0
-        self.replays = 0
-        self.replies: dict[tuple[str, bytes], Future[_Reply | None]] = {}
+        self.renderings: dict[tuple[str, bytes], _Rendering] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "GET" or not _BOARDS.fullmatch(scope["path"]) or _is_personal(scope):
@@ -59,31 +72,34 @@ class VisitorCache:
 
     async def _reply(self, scope: Scope, receive: Receive) -> _Reply | None:
         """None where the application has to answer this request itself."""
-        try:
-            await self._forget_what_is_stale()
-        except SQLAlchemyError:
-            return None
         key = scope["path"], scope["query_string"]
-        if shared := self.replies.get(key):
-            self.replays += 1
-            return shared.result() if shared.done() else await asyncio.wrap_future(shared)
-        if len(self.replies) >= _MOST_REPLIES:
-            return None
-        shared = self.replies[key] = Future()
-        shared.set_running_or_notify_cancel()  # so that a waiting reader who leaves cannot cancel it
-        reply = None
+        known = self.renderings.get(key)
+        if not (known and known.serves_a_crowd()):
+            try:
+                mark = await self.writes.mark()
+            except SQLAlchemyError:
+                return None
+            known = self.renderings.get(key)
+            if not (known and (known.serves_a_crowd() or known.is_fresh(mark))):
+                return await self._render_for_all(key, _Rendering(mark), scope, receive)
+        return known.reply.result() if known.reply.done() else await asyncio.wrap_future(known.reply)
+
+    async def _render_for_all(
+        self, key: tuple[str, bytes], rendering: _Rendering, scope: Scope, receive: Receive
+    ) -> _Reply:
+        rendering.reply.set_running_or_notify_cancel()  # so that a waiting reader who leaves cannot cancel it
+        self.renderings.pop(key, None)
+        self.renderings[key] = rendering
+        for oldest in list(self.renderings)[:-_MOST_REPLIES]:
+            del self.renderings[oldest]
+        shared = None
         try:
             reply = await self._render(scope, receive)
+            shared = reply if reply.etag else None
+            return reply
         finally:
-            shared.set_result(reply if reply and reply.etag else None)
-        return reply
-
-    async def _forget_what_is_stale(self) -> None:
-        if self.replays >= _CROWD and time.monotonic() - self.since < _CROWD_SECONDS:
-            return
-        mark, now = await self.writes.mark(), time.monotonic()
-        if mark != self.mark or now - self.since >= _SECONDS:
-            self.mark, self.since, self.replays, self.replies = mark, now, 0, {}
+            rendering.ended = time.monotonic()
+            rendering.reply.set_result(shared)
 
     async def _render(self, scope: Scope, receive: Receive) -> _Reply:
         messages: list[Message] = []

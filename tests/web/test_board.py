@@ -1,14 +1,19 @@
+import asyncio
 import html
+import itertools
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
+from fastapi import Response
 from sqlalchemy import event
 
 from app.competitions.visibility import view_competition
 from app.leaderboard.own_results import own_results
+from app.web.visitor_cache import VisitorCache
 
 GOOD, FAIR, POOR = (0.9, -1.0, 1.0, 0.0), (0.6, -1.5, 0.0, 1.0), (0.3, -2.0, 0.0, 2.0)
 ALL_CRITERIA = {"criteria": ["accuracy", "simplicity", "task", "hessian"]}
@@ -126,6 +131,7 @@ def test_304_until_the_standings_change(arena, make, client_for, signed_in):
 
 def test_a_crowd_of_visitors_shares_one_rendering(arena, portal, visitor, client_for, monkeypatch):
     monkeypatch.setattr("app.web.visitor_cache._SECONDS", 600)
+    monkeypatch.setattr("app.web.visitor_cache._CROWD_SECONDS", 0)
     arena.enter("A", FAIR)
     organizer = client_for(arena.organizer)
     with counting_queries(portal) as statements, ThreadPoolExecutor(4) as crowd:
@@ -138,15 +144,28 @@ def test_a_crowd_of_visitors_shares_one_rendering(arena, portal, visitor, client
     assert visitor.get(arena.path).status_code == 404
 
 
-def test_only_a_large_crowd_is_served_from_before_a_write(arena, visitor, monkeypatch):
+def test_only_a_crowd_is_served_from_before_a_write(monkeypatch, portal, make):
     monkeypatch.setattr("app.web.visitor_cache._CROWD_SECONDS", 600)
-    arena.enter("A", FAIR)
-    for _ in range(30):
-        visitor.get(arena.path)
-    arena.enter("B", GOOD)
-    assert names_on(visitor.get(arena.path)) == ["A"]
+    renderings = itertools.count(1)
+
+    async def page(scope, receive, send):
+        await asyncio.sleep(0)
+        await Response(str(next(renderings)), headers={"etag": '"tag"'})(scope, receive, send)
+
+    transport = httpx.ASGITransport(VisitorCache(page, portal.engine))
+
+    async def read(readers):
+        async with httpx.AsyncClient(transport=transport, base_url="http://testserver") as client:
+            replies = await asyncio.gather(*(client.get("/competitions/a/tracks/b") for _ in range(readers)))
+        return {reply.text for reply in replies}
+
+    def after_a_write(readers):
+        make.user()
+        return asyncio.run(read(readers))
+
+    assert [after_a_write(readers) for readers in (1, 1, 3, 1)] == [{"1"}, {"2"}, {"3"}, {"3"}]
     monkeypatch.setattr("app.web.visitor_cache._CROWD_SECONDS", 0)
-    assert names_on(visitor.get(arena.path)) == ["B", "A"]
+    assert after_a_write(1) == {"4"}
 
 
 def test_secrets_wait_for_the_reveal(arena_of, make, visitor, client_for):
