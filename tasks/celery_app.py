@@ -4,21 +4,23 @@ import logging
 import warnings
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 
 from celery import Celery, Task, signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import configure_mappers
 
 from app.accounts.mail import deliver
 from app.faults import Abandoned, PortalFault
 from app.jobs import leases
 from app.jobs.claiming import claim, slots
-from app.jobs.queue import LANES
+from app.jobs.queue import LANE_OF, LANES
 from app.judging.scoring import warm_up
 from app.leaderboard.standings import refresh_standings, refresh_uncertainty
 from app.logs import configure_logging
 from app.portal import QUEUE, Portal, Work, broker_url
-from app.store.database import is_outage
+from app.store.database import is_outage, open_database
 from app.store.tables.jobs import Job, Kind, Worker
 from tasks.exporting import export
 from tasks.failing import end_failed_try
@@ -72,8 +74,6 @@ def work_off(task: Task) -> None:
                 job = claim(work, settings.name, lane)
             if job is None:
                 return
-            for queue in (own_queue(settings), QUEUE):  # another slot may be free too, here or elsewhere
-                portal.send(lane, queue)
             if not _perform(portal, settings, job):
                 return
     except DBAPIError as error:  # the keeper calls again, and a lease that is left will lapse
@@ -85,6 +85,8 @@ def _perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
     facts["worker"] = settings.name
     try:
         with Hold(portal, job) as hold:
+            for queue in (own_queue(settings), QUEUE):  # another slot may be free too, here or elsewhere
+                portal.send(LANE_OF[job.kind], queue)
             try:
                 STEPS[job.kind](hold, settings)
             except Abandoned:
@@ -98,6 +100,15 @@ def _perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
     except Abandoned:
         log.info("Dropped %s %d: it is no longer ours", job.kind, job.subject_id, extra=facts)
     return True
+
+
+def _load_before_forking(settings: WorkerSettings) -> None:
+    """Or each process would spend seconds, and memory of its own, on this during its first job."""
+    warm_up()
+    configure_mappers()
+    open_database(settings).dispose()  # loads the driver, and makes no connection
+    if settings.blob_url:
+        import_module("s3fs")
 
 
 def main() -> None:
@@ -119,7 +130,7 @@ def main() -> None:
     )
     for lane in LANES:
         celery.task(name=f"srarena.{lane}", bind=True, lane=lane)(work_off)
-    warm_up()
+    _load_before_forking(settings)
     room = slots(Worker(cpus=settings.worker_cpus, build_slots=settings.build_slots))
     options = {
         "hostname": settings.name,

@@ -1,5 +1,6 @@
 """What a failed try costs its job: nothing where the cause lies in the worker or in an outage."""
 
+import errno
 import logging
 
 from app.faults import PortalFault
@@ -20,6 +21,8 @@ def end_failed_try(hold: Hold, settings: WorkerSettings, error: Exception) -> No
     hold.on_beat = None
     unwell = ailment(hold.portal, settings, with_sandbox=job.kind in (Kind.BUILD, Kind.RUN))
     outage = "The database was away." if is_outage(error) else ""
+    if _ran_out_of_disk(error):  # what it wrote is gone by now, so the worker seems well
+        outage = f"The worker {settings.name} has too little disk space for this job."
     may_be_source = job.kind == Kind.BUILD and isinstance(error, PortalFault) and not unwell
     if may_be_source and (host := absent_source(settings)):
         outage = f"The package source {host} does not answer the worker {settings.name}. {fault}"
@@ -34,3 +37,9 @@ def end_failed_try(hold: Hold, settings: WorkerSettings, error: Exception) -> No
             note_fault(work, job, fault)
 
     hold.store(end)
+
+
+def _ran_out_of_disk(error: BaseException | None) -> bool:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return error is not None and _ran_out_of_disk(error.__cause__)

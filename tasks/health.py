@@ -2,6 +2,8 @@
 
 import shutil
 import ssl
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -9,6 +11,8 @@ from rattler import Channel
 
 from app.faults import PortalFault
 from app.portal import Portal
+from tasks.environments.cache import open_cache
+from tasks.environments.eviction import tidy
 from tasks.sandbox.probe import require_sandbox
 from tasks.settings import BuildSettings
 from tasks.worker_settings import WorkerSettings
@@ -18,7 +22,7 @@ def ailment(portal: Portal, settings: WorkerSettings, with_sandbox: bool = False
     """What is wrong, or nothing. Trying the sandbox takes a moment, so it is done only on suspicion."""
     try:
         for folder in (settings.data_dir, settings.cache):
-            if folder.exists() and shutil.disk_usage(folder).free >> 20 < settings.min_free_disk_mb:
+            if _is_full(folder, settings):
                 return f"Its disk is nearly full: under {settings.min_free_disk_mb} MB are free in {folder}."
         portal.blobs.require_reachable()
         if with_sandbox:
@@ -26,6 +30,18 @@ def ailment(portal: Portal, settings: WorkerSettings, with_sandbox: bool = False
     except (PortalFault, OSError) as fault:
         return str(fault)
     return ""
+
+
+def make_room(settings: WorkerSettings) -> None:
+    """On a disk smaller than the cache's limit, drops the builds not in use. They can be fetched again."""
+    with suppress(PortalFault, OSError):
+        if _is_full(settings.cache, settings):
+            with open_cache(settings.model_copy(update={"cache_mb": 0})) as cache:
+                tidy(cache)
+
+
+def _is_full(folder: Path, settings: WorkerSettings) -> bool:
+    return folder.exists() and shutil.disk_usage(folder).free >> 20 < settings.min_free_disk_mb
 
 
 def absent_source(settings: BuildSettings) -> str | None:

@@ -17,7 +17,7 @@ from app.portal import QUEUE, Portal, Work
 from app.store.tables.jobs import Worker
 from app.submissions.setbacks import note_fault
 from app.submissions.sweeping import sweep
-from tasks.health import ailment
+from tasks.health import ailment, make_room
 from tasks.worker_settings import WorkerSettings
 
 log = logging.getLogger(__name__)
@@ -68,6 +68,7 @@ class Keeper:
     def _examine(self) -> Worker:
         with self._portal.work() as work:
             worker = self._report(work)
+        make_room(self._settings)
         # A failed job may have found the sandbox broken, so an ailing worker is examined in full.
         trouble = ailment(self._portal, self._settings, with_sandbox=bool(worker.ailment))
         if trouble != worker.ailment:
