@@ -71,7 +71,9 @@ def bring_in(work: Work, user: User, origin: Origin) -> Viewer:
     with work.portal.scratch() as scratch:
         spec, folder, secret = _described(origin, scratch / "bundle")
         renamed = {name: value for name, value in (("slug", origin.slug), ("title", origin.title)) if value}
-        spec = turn_down(validated(CompetitionSpec, dict(spec) | renamed), **dict(ceilings))
+        spec = validated(CompetitionSpec, dict(spec) | renamed)
+        if ceilings != Ceilings():
+            spec = turn_down(spec, **dict(ceilings))
         _lay_out(origin.data, spec, scratch / "data", folder)
         return create_competition(work, user, spec, folder, secret)
 

@@ -60,6 +60,8 @@ def validated(model: type[M], data: Any, *, place: Callable[[Location], str] | N
     """
     try:
         return model.model_validate(data)
+    except UnicodeEncodeError:  # pydantic cannot carry a message that quotes a lone surrogate
+        raise Refusal("A value holds a character that is not valid Unicode.") from None
     except ValidationError as error:
         # A misspelt field is also a missing one, and the spelling is what helps.
         details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")

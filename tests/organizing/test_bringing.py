@@ -33,6 +33,7 @@ tracks:
       - {name: given, train: tables/wind.csv, test: other.csv, target: Power, drop: [day]}
       - name: drawn
         generate: {formula: x1*x2, features: 2, train: {rows: 20, uniform: [0, 1]}, test: {rows: 9}}
+  - {slug: spare-seeds, title: Spare seeds, trials: 1, seeds: [7, 8]}
 """
 
 
@@ -73,6 +74,7 @@ def test_a_bundle_is_the_same_competition_on_another_portal(portal, make, tmp_pa
     with other.work() as work:
         copy = bring_in(work, host, Origin(file=("wind.zip", bundle))).competition
         assert spec_of(copy) == spec
+        assert spec.tracks[1].seeds == [7, 8]
         np.testing.assert_equal(list(trials_of(other, copy)), trials)
         fresh = bring_in(work, host, Origin(text=DESCRIPTION, data=tables(), slug="fresh")).competition
         assert next(trials_of(other, fresh))[0] != trials[0][0]
@@ -89,7 +91,7 @@ def test_tables_may_come_in_an_archive_and_the_competition_turned_down(portal, m
     host = make.user(is_host=True)
     with portal.work() as work:
         spec = spec_of(bring_in(work, host, origin).competition)
-    (track,) = spec.tracks
+    track = spec.tracks[0]
     assert (spec.title, track.trials, track.cores, track.seconds_for(9), len(track.datasets)) == (
         "Small",
         1,

@@ -54,6 +54,11 @@ def test_settings_change_in_part_and_are_audited(organized):
     assert len(jobs(cup.portal, Kind.STANDINGS)) == 1
 
 
+def test_a_date_that_is_not_even_text_is_refused(organized):
+    with pytest.raises(Refusal):
+        organized().do(amend_settings, {"closes": "\ud800"})
+
+
 def test_what_would_make_results_incomparable_is_refused(organized, make):
     cup = organized()
     make.submission(cup.competition)
