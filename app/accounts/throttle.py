@@ -91,7 +91,7 @@ class Throttle:
 
     def _connect(self, url: str) -> FixedWindowRateLimiter:
         storage = storage_from_string(url, wrap_exceptions=True, socket_timeout=1, socket_connect_timeout=1)
-        self._shared = FixedWindowRateLimiter(storage)  # type: ignore[arg-type]
+        self._shared = FixedWindowRateLimiter(storage)
         return self._shared
 
 

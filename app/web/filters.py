@@ -35,7 +35,8 @@ def duration(seconds: float | None) -> str:
         return "–"
     if seconds < 10:
         return f"{round(seconds, 1):g} s"
-    left, parts = round(seconds), []
+    left = round(seconds)
+    parts: list[tuple[int, str]] = []
     for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
         count, left = divmod(left, size)
         if count or parts:

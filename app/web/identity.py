@@ -42,7 +42,7 @@ async def identify(request: Request) -> Identity:
     """A bearer token comes before a cookie. A visitor costs no query."""
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     token = secret.strip() if scheme.lower() == "bearer" else None
-    session = request.cookies.get(SESSION_COOKIE)
+    session = request.cookies.get(SESSION_COOKIE, "")
     if token is not None or session:
         request.scope["identity"] = await run_in_threadpool(
             _look_up, request.app.state.portal, token, session

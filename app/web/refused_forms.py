@@ -49,7 +49,7 @@ class _PageAgain(Response):
         self.scope = scope
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await scope["app"].router(_left_by_middleware(scope) | self.scope, receive, send)
+        await scope["app"].router({**_left_by_middleware(scope), **self.scope}, receive, send)
 
 
 def _left_by_middleware(scope: Scope) -> dict[str, object]:
