@@ -19,6 +19,8 @@ COMMANDS = {
     "worker": "serving",
     "drain": "serving",
     "doctor": "doctor",
+    "backup": "backup",
+    "restore": "backup",
     "init": "starter",
     "check": "local",
     "run": "local",

@@ -1,0 +1,232 @@
+"""What `srarena doctor` looks at. None of it makes a database, a bucket or a stored file."""
+
+import difflib
+import os
+import shutil
+import ssl
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from enum import StrEnum
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import redis
+from alembic.script import ScriptDirectory
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, col, func, select
+
+from app.accounts.mail import _connect
+from app.faults import Refusal
+from app.jobs.workers import ONLINE_FOR
+from app.store import schema
+from app.store.backup import is_unmade
+from app.store.backup_rows import revision_of
+from app.store.blobs import open_blobs
+from app.store.database import open_database
+from app.store.tables.jobs import Job, JobState, Worker
+from app.store.tables.submissions import Submission
+from tasks.programs import program
+from tasks.sandbox.probe import require_sandbox
+from tasks.worker_settings import WorkerSettings
+
+# Read by commands, entries and tests, and no settings of a portal.
+OTHER_VARIABLES = {f"SRARENA_{name}" for name in ("URL", "TOKEN", "SEED", "TIME_LIMIT", "TEST_CACHE_DIR")}
+_PATIENCE_SECONDS = 10
+
+
+class Status(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Finding(NamedTuple):
+    status: Status
+    detail: str
+    mend: str | None = None
+
+
+class Check(NamedTuple):
+    make: Callable[[WorkerSettings], Finding]
+    mend: str  # where it raises or hangs
+
+
+def _settings(settings: WorkerSettings) -> Finding:
+    known = {f"SRARENA_{name.upper()}" for name in WorkerSettings.model_fields} | OTHER_VARIABLES
+    unknown = sorted({name.upper() for name in os.environ if name.upper().startswith("SRARENA_")} - known)
+    if unknown:
+        nearest = difflib.get_close_matches(unknown[0], known, n=1, cutoff=0)[0]
+        detail = f"There is no such setting: {', '.join(unknown)}."
+        return Finding(Status.WARNING, detail, f"Unset or correct it. The nearest is {nearest}.")
+    return Finding(Status.OK, f"The data folder is {settings.data_dir}.")
+
+
+def _tools(settings: WorkerSettings) -> Finding:
+    needed = [("bubblewrap", "bwrap")] + ([] if settings.redis_url else [("redis-server", "redis-server")])
+    for package, binary in needed:
+        subprocess.run([program(settings, package, binary), "--version"], check=True, capture_output=True)
+    return Finding(Status.OK, f"Ready to run: {', '.join(package for package, _ in needed)}.")
+
+
+def _sandbox(settings: WorkerSettings) -> Finding:
+    require_sandbox(settings)
+    return Finding(Status.OK, "It starts, as for a build and as for a run.")
+
+
+def _database(settings: WorkerSettings) -> Finding:
+    if settings.database_url and settings.database_url.startswith("postgres") and not find_spec("psycopg"):
+        return _without_extra("PostgreSQL")
+    with _session(settings) as session:
+        revision = session and revision_of(session.connection())
+    if not revision:
+        return Finding(Status.OK, "No portal yet. Its first start makes the tables.")
+    if revision not in _revisions():
+        return Finding(
+            Status.FAILED, f"It is of a newer SR Arena (revision {revision}).", "Upgrade this one."
+        )
+    if revision != _revisions()[0]:
+        detail = f"Migrations are due, from revision {revision} to {_revisions()[0]}."
+        return Finding(Status.WARNING, detail, "Run `srarena backup FILE`. The next start applies them.")
+    return Finding(Status.OK, f"It answers, and is up to date (revision {revision}).")
+
+
+def _broker(settings: WorkerSettings) -> Finding:
+    if settings.redis_url is None:
+        return Finding(Status.OK, "`srarena serve` starts a Redis of its own.")
+    patience = {"socket_timeout": _PATIENCE_SECONDS, "socket_connect_timeout": _PATIENCE_SECONDS}
+    with redis.Redis.from_url(settings.redis_url, retry=None, **patience) as client:
+        client.ping()
+    return Finding(Status.OK, "Redis answers.")
+
+
+def _files(settings: WorkerSettings) -> Finding:
+    if settings.blob_url and not find_spec("s3fs"):
+        return _without_extra("S3")
+    blobs, where, latest = open_blobs(settings), settings.blob_url or settings.private_dir / "blobs", None
+    # The database's own troubles are reported by its own check.
+    with suppress(DBAPIError, Refusal, ImportError), _current_session(settings) as session:
+        uploads = select(Submission.archive).where(col(Submission.archive).is_not(None))
+        latest = session and session.exec(uploads.order_by(col(Submission.id).desc()).limit(1)).first()
+    if not blobs.has(latest or "0" * 64) and latest:
+        mend = "Give every process the same SRARENA_BLOB_URL. If files are lost, restore a backup."
+        return Finding(Status.FAILED, f"{where} lacks the latest entry that the database names.", mend)
+    return Finding(Status.OK, f"{where} holds the latest entry." if latest else f"Files go to {where}.")
+
+
+def _disk(settings: WorkerSettings) -> Finding:
+    free = []
+    for folder, name in (
+        (settings.data_dir, "DATA_DIR"),
+        (settings.private_dir, "DATA_DIR"),
+        (settings.cache, "CACHE_DIR"),
+    ):
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+            mend = f"Run as its owner, or set SRARENA_{name} to another folder."
+            return Finding(Status.FAILED, f"{nearest} is not a folder that this user can write to.", mend)
+        free.append(shutil.disk_usage(nearest).free >> 20)
+        if free[-1] < settings.min_free_disk_mb:
+            detail = f"{free[-1]:,} MB are free for {folder}, which is under SRARENA_MIN_FREE_DISK_MB."
+            return Finding(Status.FAILED, detail, f"Make room, or put SRARENA_{name} on a larger disk.")
+    return Finding(Status.OK, f"{free[1]:,} MB are free for data, and {free[2]:,} MB for the cache.")
+
+
+def _workers(settings: WorkerSettings) -> Finding:
+    online, jobs = None, {}
+    with suppress(DBAPIError, Refusal, ImportError), _current_session(settings) as session:
+        if session:
+            jobs = dict(session.exec(select(Job.state, func.count()).group_by(Job.state)).all())
+            online = session.exec(select(Worker).where(Worker.seen_at > datetime.now(UTC) - ONLINE_FOR)).all()
+    if online is None:
+        return Finding(Status.SKIPPED, "They are listed in the database, which is not ready.")
+    if ailing := [f"{worker.name} takes no work. {worker.ailment}" for worker in online if worker.ailment]:
+        return Finding(Status.FAILED, " ".join(ailing), "Run `srarena doctor` on that machine.")
+    if all(worker.draining for worker in online):
+        waiting = jobs.get(JobState.QUEUED, 0) + jobs.get(JobState.LEASED, 0)
+        mend = "Run `srarena drain NAME --undo`." if online else "Start `srarena serve` or `srarena worker`."
+        detail = f"No worker takes work, and {waiting:,} job(s) wait."
+        return Finding(Status.FAILED if waiting else Status.WARNING, detail, mend)
+    if unfit := jobs.get(JobState.UNFIT):
+        detail = f"{unfit:,} run(s) need more cores or memory than any worker has."
+        return Finding(Status.WARNING, detail, "Start a larger worker, or have the track ask for less.")
+    if stuck := jobs.get(JobState.STUCK):
+        mend = "An organizer sees why, and can retry them, under Organize, Operations."
+        return Finding(Status.WARNING, f"{stuck:,} job(s) are out of tries.", mend)
+    return Finding(Status.OK, f"{len(online)} online, with {sum(len(w.cpus) for w in online)} core(s).")
+
+
+def _mail(settings: WorkerSettings) -> Finding:
+    if not settings.smtp_host:
+        return Finding(Status.SKIPPED, "SRARENA_SMTP_HOST is not set, so no mail is sent.")
+    with _connect(settings) as server:
+        if settings.smtp_security == "starttls":
+            server.starttls(context=ssl.create_default_context())
+        if settings.smtp_user and settings.smtp_password:
+            server.login(settings.smtp_user, settings.smtp_password.get_secret_value())
+        server.ehlo_or_helo_if_needed()
+    if not settings.public_url:
+        detail = "The server answers, but the portal has no address to put in a mail's links."
+        return Finding(Status.WARNING, detail, "Set SRARENA_PUBLIC_URL.")
+    return Finding(Status.OK, f"{settings.smtp_host} answers. Nothing was sent.")
+
+
+def _without_extra(service: str) -> Finding:
+    return Finding(Status.FAILED, f"The client for {service} is not installed.", 'pip install ".[cluster]"')
+
+
+@cache
+def _revisions() -> list[str]:
+    """The newest first."""
+    scripts = ScriptDirectory(Path(schema.__file__).parent / "migrations")
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+@contextmanager
+def _session(settings: WorkerSettings) -> Iterator[Session | None]:
+    engine = open_database(settings)
+    try:
+        with Session(engine) as session:
+            yield None if is_unmade(engine) else session
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def _current_session(settings: WorkerSettings) -> Iterator[Session | None]:
+    """None unless the tables are those of the models."""
+    with _session(settings) as session:
+        yield session if session and revision_of(session.connection()) == _revisions()[0] else None
+
+
+CHECKS = {
+    "settings": Check(_settings, "Check the SRARENA_ variables."),
+    "tools": Check(
+        _tools,
+        "Let this machine reach SRARENA_CHANNELS, and keep SRARENA_CACHE_DIR where programs may be "
+        "written and run. On a slow line, raise --timeout.",
+    ),
+    "sandbox": Check(
+        _sandbox,
+        "It needs its tools, Linux 5.11 or newer, unprivileged user namespaces, and SRARENA_CACHE_DIR on a "
+        "local disk. On a machine without a worker, add --skip sandbox.",
+    ),
+    "database": Check(
+        _database,
+        "Start PostgreSQL, and check SRARENA_DATABASE_URL. For SQLite, run as the data folder's owner, "
+        "or restore a backup if the file is damaged.",
+    ),
+    "broker": Check(_broker, "Start Redis, and check SRARENA_REDIS_URL: redis://:password@host:6379/0."),
+    "files": Check(
+        _files,
+        "Check SRARENA_BLOB_URL, SRARENA_S3_ENDPOINT and the two S3 keys, and that the server is up. "
+        "For a folder, run as its owner.",
+    ),
+    "disk": Check(_disk, "Check that this user can reach SRARENA_DATA_DIR and SRARENA_CACHE_DIR."),
+    "workers": Check(_workers, "Mend the database first."),
+    "mail": Check(_mail, "Check SRARENA_SMTP_HOST, _PORT, _SECURITY, _USER and _PASSWORD."),
+}
