@@ -3,6 +3,7 @@
     SRARENA_TOKEN=... python -m benchmarks.methods --url http://127.0.0.1:8000 [--data FOLDER]
 
 The token is that of an account which may host competitions. Everything goes through the API.
+Run again, it carries on where it was interrupted.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import io
 import secrets
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
@@ -37,6 +38,8 @@ class Contest:
 
     def open(self, data: Path | None) -> None:
         """Without a folder, the portal fetches the PMLB tables by name."""
+        if any(each["slug"] == self.slug for each in self.call("GET", "/competitions")):
+            return
         description = DESCRIPTION.read_bytes()
         files = [("file", (FILE, description))]
         for dataset in parse_competition(description).tracks[0].datasets if data else ():
@@ -49,6 +52,11 @@ class Contest:
         self.call("PUT", f"{self.path}/organize/state", json={"state": "open"})
 
     def submit(self, method: str) -> int:
+        """Or finds what an interrupted command submitted."""
+        team = f"Team {method}"
+        for submission in self.call("GET", f"{self.path}/organize/submissions"):
+            if submission["team"] == team:
+                return submission["id"]
         account = {
             "name": f"Example: {method}",
             "email": f"{method}-{secrets.token_hex(4)}@example.org",
@@ -57,7 +65,7 @@ class Contest:
         self.call("POST", "/accounts", json=account)
         token = self.call("POST", "/account/tokens", json=account)["token"]
         as_team = {"authorization": f"Bearer {token}"}
-        self.call("POST", f"{self.path}/team", json={"name": f"Team {method}"}, headers=as_team)
+        self.call("POST", f"{self.path}/team", json={"name": team}, headers=as_team)
         packed = io.BytesIO()
         pack_example(method, packed)
         upload = {"file": (f"{method}.zip", packed.getvalue())}
@@ -83,19 +91,24 @@ class Contest:
     def hold(self, methods: Iterable[str]) -> list[Json]:
         """One build at a time and no run before the last, so that no build is slowed by another entry."""
         checked = [
-            self.follow(self.submit(method), lambda found: found["status"] == "awaiting_approval")
+            self.follow(
+                self.submit(method), lambda found: found["status"] in ("awaiting_approval", "running")
+            )
             for method in methods
         ]
-        if waiting := [submission["id"] for submission in checked if not submission["ended"]]:
+        if waiting := [each["id"] for each in checked if each["status"] == "awaiting_approval"]:
             approval = {"submissions": waiting, "decision": "approve"}
             self.call("POST", f"{self.path}/organize/decisions", json=approval)
         return [self.follow(submission["id"], lambda found: False) for submission in checked]
 
-    def board(self, entries: int) -> Json:
+    def board(self, entries: Set[int]) -> Json:
         """A worker ranks an entry a moment after its last run."""
-        while (board := self.call("GET", f"{self.track}/leaderboard"))["total"] < entries:
+        while True:
+            board = self.call("GET", f"{self.track}/leaderboard")
+            board["entries"] = [entry for entry in board["entries"] if entry["submission_id"] in entries]
+            if len(board["entries"]) == len(entries):
+                return board
             time.sleep(2)
-        return board
 
     def runs(self, entry: Json, dataset: Json) -> list[Json]:
         return self.call(
@@ -124,7 +137,7 @@ def middle(runs: Sequence[Json], field: str, decimals: int) -> str:
 def report(contest: Contest, submissions: Sequence[Json]) -> bool:
     """Whether every run of every method gave a formula that agrees with its `predict`."""
     complete = {each["id"]: each for each in submissions if each["status"] == "complete"}
-    board = contest.board(len(complete))
+    board = contest.board(complete.keys())
     summary, accuracy, all_agree = [], [], True
     for entry in board["entries"]:
         by_dataset = [contest.runs(entry, dataset) for dataset in board["datasets"]]
