@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.judging.problem import Floats
 from app.judging.ranking import Counts
@@ -19,7 +20,9 @@ class History:
 
     times: Floats = field(default_factory=lambda: np.zeros(0))  # seconds since 1970
     team_ids: Counts = field(default_factory=lambda: np.zeros(0, np.int64))  # rising
-    places: Counts = field(default_factory=lambda: np.zeros((0, 0), np.int32))  # (times, teams); 0: none
+    places: NDArray[np.int32] = field(
+        default_factory=lambda: np.zeros((0, 0), np.int32)
+    )  # (times, teams); 0: none
 
     def then(self, at: datetime, place_of_team: dict[int, int]) -> "History":
         """With one more step, unless nobody moved."""

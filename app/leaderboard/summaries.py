@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Select, func, select
@@ -143,7 +144,7 @@ def load_summaries(
     columns = [col(Summary.evaluation_id), col(Summary.layout), col(Summary.counts), col(Summary.criteria)]
     stored = select(*columns, *([col(Summary.to_rate)] if rated else []))
     found = work.db.connection().execute(stored.where(col(Summary.evaluation_id).in_(evaluation_ids)))
-    by_id = {row[0]: row for row in found.all()}
+    by_id: dict[int, Any] = {row[0]: row for row in found.all()}
     rows = [by_id[evaluation_id] for evaluation_id in evaluation_ids]
 
     values = bytearray().join(laid_out(row[3], row[1], layout, FLOAT, np.nan) for row in rows)
@@ -151,7 +152,7 @@ def load_summaries(
     shape = len(rows), len(track.datasets)
     summaries = Summaries(
         np.frombuffer(values, FLOAT).reshape(*shape, len(COLUMNS)),
-        np.frombuffer(counts, INT).reshape(*shape, 2),
+        np.frombuffer(counts, INT).reshape(*shape, 2).astype(np.int64),
         [row[4] if rated else {} for row in rows],
     )
     if rated:

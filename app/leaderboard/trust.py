@@ -72,7 +72,7 @@ def find_to_rate(work: Work, viewer: Viewer, dataset_id: int, key: str) -> ToRat
 
 def specimen(work: Work, item: ToRate) -> Specimen:
     run = representative_run(work, work.get(Evaluation, item.evaluation_id), item.dataset)
-    detail = run and work.db.get(RunDetail, run.id)
+    detail = work.db.get(RunDetail, run.id) if run else None
     if run is None or detail is None:
         raise NotFound
     details: dict[str, Any] = detail.details
@@ -92,7 +92,7 @@ def rate(work: Work, viewer: Viewer, dataset_id: int, key: str, value: int) -> N
     track = work.lock(find_to_rate(work, viewer, dataset_id, key).dataset.track)
     same = Rating.dataset_id == dataset_id, Rating.formula_key == key, Rating.user_id == user.id
     rating = work.db.exec(select(Rating).where(*same)).first()
-    rating = rating or Rating(dataset_id=dataset_id, formula_key=key, user_id=user.id)
+    rating = rating or Rating(dataset_id=dataset_id, formula_key=key, user_id=user.id, value=value)
     rating.value, rating.rated_at = value, work.now
     work.add(rating)
     request_standings(work, track)
