@@ -144,7 +144,7 @@ def load_summaries(
     columns = [col(Summary.evaluation_id), col(Summary.layout), col(Summary.counts), col(Summary.criteria)]
     stored = select(*columns, *([col(Summary.to_rate)] if rated else []))
     found = work.db.connection().execute(stored.where(col(Summary.evaluation_id).in_(evaluation_ids)))
-    by_id: dict[int, Any] = {row[0]: row for row in found.all()}
+    by_id: dict[Any, Any] = {row[0]: row for row in found.all()}
     rows = [by_id[evaluation_id] for evaluation_id in evaluation_ids]
 
     values = bytearray().join(laid_out(row[3], row[1], layout, FLOAT, np.nan) for row in rows)
