@@ -25,7 +25,8 @@ def export(hold: Hold, settings: Settings) -> None:
         made_from = fingerprint(work, work.get(Export, wanted.id))
     with portal.scratch() as scratch:
         out = scratch / "export.zip"
-        _run_command(hold, settings, ["export", competition.slug, wanted.kind, str(out)], scratch / "log")
+        arguments = ["export", "--settled", competition.slug, wanted.kind, str(out)]
+        _run_command(hold, settings, arguments, scratch / "log")
         blob, size = hold.persist(lambda: portal.blobs.put(out)), out.stat().st_size
 
     def record(work: Work) -> None:

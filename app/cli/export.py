@@ -20,6 +20,7 @@ def export(
     slug: Annotated[str, typer.Argument(help="The competition's slug.")],
     kind: Annotated[ExportKind, typer.Argument(case_sensitive=False, help="Which of the two.")],
     out: Annotated[Path, typer.Argument(help="The zip to write.")],
+    settled: Annotated[bool, typer.Option("--settled", hidden=True)] = False,  # a worker has done that
 ) -> None:
     """Write a competition's results archive, or a static copy of its site.
 
@@ -33,7 +34,8 @@ def export(
         competition = work.db.exec(select(Competition).where(Competition.slug == slug)).first()
     if competition is None:
         raise NotFound(f"This portal has no competition with the slug {slug!r}.")
-    settle(portal, competition)
+    if not settled:
+        settle(portal, competition)
     with portal.work() as work, tempfile.TemporaryDirectory(dir=out.parent) as folder:
         operator = Viewer(work.get(Competition, competition.id), work.now, roles=frozenset({Role.ORGANIZER}))
         draft = Path(folder) / out.name

@@ -120,5 +120,6 @@ class _Rewriter(HTMLParser):
                     links.append(f'<a href="{escape(address)}"{current}>{escape(text)}</a>')
             label = escape(choice.label.strip())
             if links:
-                rows.append(f'<nav class="pills" aria-label="{label}"><b>{label}</b>{"".join(links)}</nav>')
+                title = f'<b style="align-self: center">{label}</b>'
+                rows.append(f'<nav class="pills" aria-label="{label}">{title}{"".join(links)}</nav>')
         return "".join(rows)

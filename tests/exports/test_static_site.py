@@ -11,6 +11,8 @@ from app.web import static_site
 from app.web.static_links import for_disk
 from tests.fixtures.exports import LOG, change, make_exports
 
+DRAWING_MS = 180_000  # Plotly is several megabytes of script
+
 
 def copied(portal, user, tmp_path):
     with portal.work() as work, ThreadPoolExecutor() as thread:  # Playwright holds this thread's event loop
@@ -47,16 +49,17 @@ def test_a_visitor_gets_a_copy_that_works_from_disk(
         assert absent not in text
 
     page = open_page((tmp_path / "cup-site").as_uri() + "/", offline=True)
+    page.set_default_timeout(DRAWING_MS)
     page.goto("index.html")
     page.get_by_role("navigation", name="Competition").get_by_role("link", name="Main").click()
     page.get_by_role("navigation", name="Task").get_by_role("link", name="Exact").click()
     expect(page.locator("#filtered")).to_contain_text("1 of the 2 datasets")
     page.get_by_role("link", name="By dataset").click()
-    expect(page.locator(".plot[data-drawn] svg").first).to_be_visible()
+    expect(page.locator(".plot[data-drawn] svg").first).to_be_visible(timeout=DRAWING_MS)
     page.locator("#cell-0-1").click()
     page.get_by_role("link", name="Trial 1").click()
     expect(page.locator("math").first).to_be_visible()
-    expect(page.locator("#predicted .plot[data-drawn]")).to_be_visible()
+    expect(page.locator("#predicted .plot[data-drawn]")).to_be_visible(timeout=DRAWING_MS)
     page.get_by_role("link", name="Downloads").click()
     assert page.locator(".shield img").first.evaluate(
         "image => image.decode().then(() => image.naturalWidth)"
