@@ -3,6 +3,8 @@
 import logging
 import smtplib
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, parseaddr
 from textwrap import shorten
@@ -74,11 +76,7 @@ def _send(work: Work, to: str, subject: str, text: str, path: str) -> None:
     link = f"\n\n{settings.public_url.rstrip('/')}{path}" if settings.public_url else ""
     mail.set_content(f"{text}{link}\n".encode(errors="replace").decode(), cte="quoted-printable")
     try:
-        with _connect(settings) as server:
-            if settings.smtp_security == "starttls":
-                server.starttls(context=ssl.create_default_context())
-            if settings.smtp_user and settings.smtp_password:
-                server.login(settings.smtp_user, settings.smtp_password.get_secret_value())
+        with mail_server(settings) as server:
             server.send_message(mail, to_addrs=[to])
     except smtplib.SMTPRecipientsRefused as error:
         code, _ = error.recipients[to]
@@ -87,6 +85,16 @@ def _send(work: Work, to: str, subject: str, text: str, path: str) -> None:
         log.warning("The mail server refused a recipient for good, with code %s", code)
     except OSError as error:
         raise PortalFault(f"Mail could not be sent through {settings.smtp_host}: {error}") from error
+
+
+@contextmanager
+def mail_server(settings: Settings) -> Iterator[smtplib.SMTP]:
+    with _connect(settings) as server:
+        if settings.smtp_security == "starttls":
+            server.starttls(context=ssl.create_default_context())
+        if settings.smtp_user and settings.smtp_password:
+            server.login(settings.smtp_user, settings.smtp_password.get_secret_value())
+        yield server
 
 
 def _connect(settings: Settings) -> smtplib.SMTP:

@@ -3,7 +3,6 @@
 import difflib
 import os
 import shutil
-import ssl
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +18,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, col, func, select
 
-from app.accounts.mail import _connect
+from app.accounts.mail import mail_server
 from app.faults import Refusal
 from app.jobs.workers import ONLINE_FOR
 from app.store import schema
@@ -163,11 +162,7 @@ def _workers(settings: WorkerSettings) -> Finding:
 def _mail(settings: WorkerSettings) -> Finding:
     if not settings.smtp_host:
         return Finding(Status.SKIPPED, "SRARENA_SMTP_HOST is not set, so no mail is sent.")
-    with _connect(settings) as server:
-        if settings.smtp_security == "starttls":
-            server.starttls(context=ssl.create_default_context())
-        if settings.smtp_user and settings.smtp_password:
-            server.login(settings.smtp_user, settings.smtp_password.get_secret_value())
+    with mail_server(settings) as server:
         server.ehlo_or_helo_if_needed()
     if not settings.public_url:
         detail = "The server answers, but the portal has no address to put in a mail's links."
