@@ -5,6 +5,7 @@ import shutil
 import stat
 import tempfile
 import zipfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -68,7 +69,7 @@ def load_entry(folder: Path) -> Entry:
     source = _head(folder / f"{module}.py", MAX_CHECKED_BYTES)
     if len(source) <= MAX_CHECKED_BYTES:
         check_regressor(source, f"{module}.py", environment, warnings)
-    return Entry(folder, metadata, module, environment, tuple(warnings[:20]), _digest(folder))
+    return Entry(folder, metadata, module, environment, tuple(warnings[:20]), digest_of(folder))
 
 
 def pack_entry(folder: Path, out: BinaryIO) -> None:
@@ -97,9 +98,11 @@ def _mode(member: Member) -> int:
     return stat.S_IFDIR | 0o755 if member.link is None else stat.S_IFLNK | 0o777
 
 
-def _digest(folder: Path) -> str:
+def digest_of(folder: Path, leaving_out: Collection[str] = ()) -> str:
     digest = hashlib.sha256()
     for member in folder_members(folder):
+        if member.name in leaving_out:
+            continue
         content = member.link or ""
         if member.open is not None:
             with member.open() as file:

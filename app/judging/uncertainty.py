@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.judging.outcomes import DEFAULT_CRITERIA, Criterion, Task
-from app.judging.problem import Floats, Mask
+from app.judging.problem import Floats
 from app.judging.ranking import Aggregate, Counts, mean_ranks, places_of, rank, track_scores
 from app.judging.rules import RuleSet
 from app.judging.summaries import TASK, comparable, summarise
@@ -26,13 +26,8 @@ class Bootstrap:
     ahead: Floats  # (entries, entries): the share of resamples in which the row beats the column
     informative: bool  # False with one dataset and one trial, where there is nothing to resample
 
-    @property
-    def told_apart(self) -> Mask:
-        """(entries, entries): one of the two is ahead in at least 97.5% of the resamples."""
-        return (np.maximum(self.ahead, self.ahead.T) >= 1 - ALPHA / 2) & self.informative
-
     def level_with(self, entry: int) -> list[int]:
-        """The other entries that cannot be told apart from this one."""
+        """The other entries that cannot be told apart from it: neither leads in 97.5% of the resamples."""
         apart = (np.maximum(self.ahead[entry], self.ahead[:, entry]) >= 1 - ALPHA / 2) & self.informative
         return [other for other in np.flatnonzero(~apart).tolist() if other != entry]
 

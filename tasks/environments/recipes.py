@@ -1,6 +1,5 @@
 """What each step of a build depends on, which decides when its layer can be used again."""
 
-import hashlib
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -9,8 +8,7 @@ from urllib.parse import urlsplit
 from rattler import MatchSpec
 from rattler.exceptions import InvalidMatchSpecError
 
-from app.formats.entry import Entry
-from app.formats.unpacking import folder_members
+from app.formats.entry import Entry, digest_of
 from tasks.environments.failures import StepFailed, failure
 
 # pip brings setuptools only up to Python 3.12, and install scripts count on it.
@@ -78,13 +76,4 @@ def names_regressor(script: str, module: str) -> bool:
 
 def digest_of_sources(entry: Entry) -> str:
     """Covers every file but the regressor and the metadata."""
-    digest = hashlib.sha256()
-    for member in folder_members(entry.folder):
-        if member.name in (f"{entry.module}.py", "metadata.yml"):
-            continue
-        content = member.link or ""
-        if member.open is not None:
-            with member.open() as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-        digest.update(f"{member.name}\0{member.executable}\0{member.link is None}\0{content}\0".encode())
-    return digest.hexdigest()
+    return digest_of(entry.folder, leaving_out=(f"{entry.module}.py", "metadata.yml"))

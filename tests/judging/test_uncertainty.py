@@ -30,7 +30,7 @@ def test_twins_share_first_and_cannot_be_told_apart():
     runs[1] = runs[0]
     found = bootstrap(runs, tasks, STANDARD, resamples=200)
     assert found.chance_of_first.tolist() == [0.5, 0.5, 0]
-    assert (found.level_with(0), found.told_apart[0].tolist()) == ([1], [False, False, True])
+    assert (found.level_with(0), found.level_with(2)) == ([1], [])
 
 
 def test_intervals_cover_the_true_places():
@@ -47,7 +47,7 @@ def test_equal_entries_are_seldom_told_apart():
     results = [
         bootstrap(*simulated([0] * 5, seed, datasets=20), STANDARD, resamples=150) for seed in range(15)
     ]
-    assert np.mean([r.told_apart[np.triu_indices(5, 1)] for r in results]) <= 0.08
+    assert np.mean([1 - len(r.level_with(entry)) / 4 for r in results for entry in range(5)]) <= 0.08
 
 
 def test_is_seeded():

@@ -8,7 +8,7 @@ from app.judging.outcomes import Task
 from app.judging.rules import SRBENCH_2022, STANDARD
 from tasks.judge import public_problem
 from tests.entries.sources import fitting, reported
-from tests.fixtures.building import LINEAR
+from tests.fixtures.portal import REGRESSOR
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_scaling_is_undone_under_both_rules(bench, make_entry):
     with_ones = [np.column_stack([x, np.ones(len(x))]) for x in (problem.x_train, problem.x_test)]
     predicted = with_ones[1] @ np.linalg.lstsq(with_ones[0], problem.y_train)[0]
     expected = 1 - np.mean((predicted - problem.y_test) ** 2) / np.var(problem.y_test)
-    build = bench.build(make_entry(LINEAR + "eval_kwargs = {'scale_x': True, 'scale_y': True}"))
+    build = bench.build(make_entry(REGRESSOR + "eval_kwargs = {'scale_x': True, 'scale_y': True}"))
     for rules in STANDARD, SRBENCH_2022:
         verdict = bench.run(build, problem, rules)
         assert verdict.answer.x_scale == pytest.approx(problem.x_train.std(axis=0))
