@@ -1,4 +1,4 @@
-"""The CPU time and memory of a scrape, a backup and a restore, as a SQLite portal grows tenfold."""
+"""The CPU time and memory of a scrape, a backup and a restore, for SQLite portals with the given numbers of runs."""
 
 import os
 import subprocess
@@ -65,6 +65,6 @@ def measure(runs: int, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for size in SIZES:
+    for size in map(int, sys.argv[1:] or SIZES):
         with tempfile.TemporaryDirectory() as scratch:
             measure(size, Path(scratch))

@@ -37,7 +37,7 @@ def _queue(work: Work) -> Iterator[Metric]:
     groups = col(Job.state), col(Job.kind)
     query = select(*groups, func.count(), func.min(Job.not_before), func.min(Job.leased_at))
     for state, kind, count, due_at, leased_at in work.db.connection().execute(query.group_by(*groups)):
-        key, since = (LANE_OF[kind], state), leased_at if state == JobState.LEASED else due_at
+        key, since = (LANE_OF[kind], state), leased_at if leased_at and state == JobState.LEASED else due_at
         counts[key] += count
         ages[key] = max(ages[key], (work.now - since).total_seconds())
     yield _gauge("jobs", "Jobs that are owed.", ("lane", "state"), counts)
