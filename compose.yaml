@@ -68,7 +68,7 @@ services:
   postgres:
     <<: *store
     image: postgres:18
-    command: [postgres, -c, max_connections=400]
+    command: [postgres, -c, max_connections=1000]
     environment:
       POSTGRES_USER: srarena
       POSTGRES_DB: srarena

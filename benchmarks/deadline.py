@@ -18,6 +18,7 @@ from sqlmodel import select
 
 from app.accounts.tokens import issue_token
 from app.portal import Portal
+from app.settings import Settings
 from app.store.tables.competitions import Competition
 from app.store.tables.submissions import Submission
 from tasks.settings import BuildSettings
@@ -75,6 +76,8 @@ def main() -> None:
     parser.add_argument("--uploads", type=int, default=100, choices=range(1, MOST_UPLOADS + 1), metavar="N")
     parser.add_argument("--lead", type=float, default=3, help="seconds before the deadline")
     options = parser.parse_args()
+    if (shell := Settings()).database_url or shell.redis_url or shell.blob_url:
+        sys.exit("This shell has a real portal's settings. The benchmark starts portals of its own.")
     cache = BuildSettings().cache
     with tempfile.TemporaryDirectory() as folder:
         with LivePortal(Path(folder), cache) as live:

@@ -1,6 +1,7 @@
 """The Celery app. A task carries no data: it claims jobs from the database until its lane has none left."""
 
 import logging
+import socket
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -126,12 +127,21 @@ def main() -> None:
         worker_enable_remote_control=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
+        # Or it would wait for ever on a Redis whose machine vanished without closing the connection.
+        broker_transport_options={
+            "socket_keepalive": True,
+            "socket_keepalive_options": {
+                socket.TCP_KEEPIDLE: 15,
+                socket.TCP_KEEPINTVL: 5,
+                socket.TCP_KEEPCNT: 3,
+            },
+        },
         worker_cancel_long_running_tasks_on_connection_loss=False,
     )
     for lane in LANES:
         celery.task(name=f"srarena.{lane}", bind=True, lane=lane)(work_off)
     _load_before_forking(settings)
-    room = slots(Worker(cpus=settings.worker_cpus, build_slots=settings.build_slots))
+    room = slots(Worker(cpus=settings.worker_cpus, memory_mb=0, build_slots=settings.build_slots))
     options = {
         "hostname": settings.name,
         "queues": f"{QUEUE},{own_queue(settings)}",

@@ -73,6 +73,8 @@ def one_worker(settings: WorkerSettings) -> Iterator[Running]:
         raise Refusal("Set SRARENA_REDIS_URL, or use `srarena serve`, which starts a Redis of its own.")
     with claim_cores(settings) as settings, _supervised(settings, DATABASE_WAIT_SECONDS) as running:
         _start_celery(running.supervisor, {"SRARENA_WORKER_CPUS": ",".join(map(str, settings.worker_cpus))})
+        if settings.database_url and not settings.blob_url:
+            log.warning("Without SRARENA_BLOB_URL, this worker must share the web server's data folder.")
         log.info("The worker %s has the cores %s", settings.name, settings.worker_cpus)
         yield running
 

@@ -13,7 +13,7 @@ from app.store.tables.jobs import Job, JobState
 
 log = logging.getLogger(__name__)
 
-_UNLEASED = {"lease": None, "lease_ends_at": None, "cpus": []}
+_UNLEASED: dict[str, object] = {"lease": None, "lease_ends_at": None, "cpus": []}
 _MOST_POSTPONEMENTS = 240  # four hours, by default
 
 

@@ -32,7 +32,6 @@ def cluster(tmp_path_factory, cache_dir):
     with Deployment(tmp_path_factory.mktemp("cluster"), cache_dir, **settings) as cluster:
         cluster.a = cluster.worker("a", cache_dir=cache_dir)
         cluster.b = cluster.worker("b", build_slots=0)
-        cluster.b.environment["SRARENA_CACHE_DIR"] = str(cluster.b.folder / "cache")
         cluster.workers = cluster.a, cluster.b
         cluster.enter_context(small_disk(cluster.b.data_dir))
         # In the worst order: the workers, then the database, and only then Redis and the file store.
@@ -65,7 +64,7 @@ def undisturbed(cluster):
     contest = Contest(cluster, cluster.people, cluster.workers)
     contest.reach_the_middle()
     results, standings = contest.finish()
-    assert len({r2 for _, _, r2, _ in results}) == 4
+    assert len({r2 for _, _, r2 in results}) == 4
     assert [(name, place) for name, place, *_ in standings] == list(zip(NOISE, (1, 2), strict=True))
     return results, standings
 

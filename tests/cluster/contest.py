@@ -151,7 +151,7 @@ class Contest:
             runs = work.db.exec(of_contest).all()
             written = work.db.connection().execute(text("SELECT run_id FROM result_written")).scalars().all()
             assert [(run.outcome, written.count(run.id)) for run in runs] == [("finished", 1)] * len(runs)
-            results = [(run.evaluation.submission.name, run.dataset.name, run.r2, run.nodes) for run in runs]
+            results = [(run.evaluation.submission.name, run.dataset.spec.name, run.r2) for run in runs]
         board = self.cluster.http.get(f"/api/v1/competitions/{self.slug}/tracks/main/leaderboard").json()
         standings = [
             [entry[key] for key in ("name", "place", "score", "criteria")] for entry in board["entries"]

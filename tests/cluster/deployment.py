@@ -77,6 +77,7 @@ class Worker(Role):
     def __init__(self, deployment, name, **settings):
         super().__init__(deployment, "worker", worker_name=name, **settings)
         self.name = name
+        self.environment.setdefault("SRARENA_CACHE_DIR", str(self.folder / "cache"))
 
     def launch(self):
         (self.data_dir / "healthy").unlink(missing_ok=True)
