@@ -1,4 +1,4 @@
-"""The CPU time and memory of a scrape, a backup and a restore, for SQLite portals with the given numbers of runs."""
+"""CPU time and memory of a scrape, a backup and a restore on SQLite. The arguments are numbers of runs."""
 
 import os
 import subprocess
