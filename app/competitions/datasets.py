@@ -1,5 +1,6 @@
 """A track's datasets: taking them in, and making one trial's rows from them."""
 
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -7,10 +8,12 @@ from app.faults import Refusal
 from app.formats.dataset_spec import DatasetSpec
 from app.judging.seeds import derive_seed
 from app.portal import Portal
-from app.store.tables.competitions import Dataset
+from app.store.tables.competitions import Dataset, Track
 
 if TYPE_CHECKING:
     from app.judging.problem import Problem
+
+_MOST_CELLS_DRAWN_AHEAD = 10_000_000  # of one dataset, over its trials
 
 
 class Seeds(NamedTuple):
@@ -53,6 +56,20 @@ def problem_of(portal: Portal, dataset: Dataset, data_seed: int) -> "Problem":
     from app.formats.dataset_sources import load_problem
 
     return load_problem(dataset.spec, local_files(portal, dataset), data_seed)
+
+
+def require_drawable(portal: Portal, track: Track) -> None:
+    """A generator can fail on some seeds only, and once an entry has been run it can no longer be mended."""
+    rounds = (0, 1) if track.settings.rerun_at_close else (0,)
+    draws = list(product(rounds, range(track.settings.trials)))
+    for dataset in (dataset for dataset in track.datasets if dataset.spec.generate):
+        cells = (dataset.train_rows + dataset.test_rows) * len(dataset.features)
+        for round_, trial in draws[: _MOST_CELLS_DRAWN_AHEAD // cells]:
+            try:
+                problem_of(portal, dataset, seeds_of(dataset, trial, round_).data)
+            except Refusal as refusal:
+                where = f"Dataset {dataset.spec.name} of '{track.settings.title}', trial {trial + 1}"
+                raise Refusal(f"{where}: {refusal}") from None
 
 
 def seeds_of(dataset: Dataset, trial: int, round_: int) -> Seeds:

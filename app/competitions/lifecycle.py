@@ -6,6 +6,7 @@ from enum import StrEnum
 from sqlmodel import func, select
 
 from app.competitions.audit import act
+from app.competitions.datasets import require_drawable
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
 from app.portal import Work
@@ -53,6 +54,10 @@ def window_of(competition: Competition, team: Team | None, now: datetime) -> Win
 
 
 def set_state(work: Work, viewer: Viewer, state: State) -> None:
+    viewer.require_organizer()
+    if state == State.OPEN and viewer.competition.state == State.DRAFT:
+        for track in viewer.competition.tracks:
+            require_drawable(work.portal, track)
     act(work, viewer, f"Set the competition to {state}")
     competition = work.lock(viewer.competition)
     if competition.imported:

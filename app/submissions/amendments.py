@@ -6,6 +6,7 @@ from typing import Any
 from sqlmodel import col, select
 
 from app.competitions.audit import act
+from app.competitions.datasets import require_drawable
 from app.competitions.editing import change_settings
 from app.competitions.track_editing import add_track, change_track
 from app.competitions.visibility import Viewer
@@ -29,12 +30,15 @@ def amend_settings(work: Work, viewer: Viewer, changes: Mapping[str, Any]) -> li
 def append_track(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Track:
     track = add_track(work, viewer, fields)
     if track.datasets:
+        require_drawable(work.portal, track)
         _move_on(work, viewer, IN_PLAY)
     return track
 
 
 def start_track(work: Work, viewer: Viewer, track: Track) -> None:
     """Ends its hold. The entries that are in play are run on it, which fixes its datasets."""
+    viewer.require_organizer()
+    require_drawable(work.portal, track)
     act(work, viewer, "Started a track", track.settings.title)
     if not work.lock(track).on_hold:
         raise Refusal("This track is not on hold.")
