@@ -18,6 +18,7 @@ from app.store.tables.boards import Snapshot, Uncertainty
 from app.store.tables.competitions import Track
 from app.store.tables.jobs import Kind
 from app.store.tables.results import Staging
+from app.store.tables.submissions import Status, Submission
 
 
 @dataclass(frozen=True)
@@ -130,8 +131,10 @@ def _store(work: Work, track: Track, table: Table, packed: bytes, stored: Sequen
     kept = None
     if freezes and freezes <= work.now:
         kept = next((snapshot for snapshot in stored if _stood_at(snapshot, freezes)), None)
+        if kept and _shows_disqualified(work, track, kept.id):
+            kept = None
         if kept is None:
-            # The freeze was moved into the past, where no snapshot was kept.
+            # Also where the freeze was moved into the past, for which no snapshot was kept.
             past = compute_table(work, track, as_of=freezes)
             row = _row(past, past.to_bytes(), history.until(freezes), freezes)
             db.execute(insert(Snapshot).values(track_id=track.id, version=0, replaced_at=freezes, **row))
@@ -151,6 +154,16 @@ def _store(work: Work, track: Track, table: Table, packed: bytes, stored: Sequen
 
 def _stood_at(snapshot: Any, instant: datetime) -> bool:
     return snapshot.created_at <= instant <= (snapshot.replaced_at or instant)
+
+
+def _shows_disqualified(work: Work, track: Track, snapshot_id: int) -> bool:
+    db = work.db.connection()
+    here = col(Submission.competition_id) == track.competition_id
+    barred = select(col(Submission.id)).where(here, col(Submission.status) == Status.DISQUALIFIED)
+    if not (disqualified := set(db.execute(barred).scalars())):
+        return False
+    packed = db.execute(select(col(Snapshot.standings)).where(col(Snapshot.id) == snapshot_id)).scalar_one()
+    return any(entry.submission_id in disqualified for entry in Table.from_bytes(packed).entries)
 
 
 def _row(table: Table, packed: bytes, history: History, at: datetime) -> dict[str, Any]:
