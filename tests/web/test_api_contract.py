@@ -1,11 +1,22 @@
 """Schemathesis finds no server error, and no answer that the OpenAPI document does not describe."""
 
+import socket
 import subprocess
 import sys
 
 import pytest
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+
+@pytest.fixture(autouse=True)
+def no_pmlb(portal):
+    """A made-up dataset name is then fetched from a closed port of our own."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        portal.settings = portal.settings.model_copy(update={"pmlb_url": address})
+        yield
 
 
 @pytest.mark.parametrize("examples", [3, pytest.param(40, marks=pytest.mark.slow)])
