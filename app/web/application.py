@@ -1,7 +1,6 @@
 """The web application."""
 
 import pkgutil
-import tempfile
 from collections.abc import Iterator
 from importlib import import_module
 
@@ -30,7 +29,7 @@ def create_app(portal: Portal | None = None) -> FastAPI:
         docs_url=None,  # these two load from a CDN
         redoc_url=None,
     )
-    app.state.portal = portal or _portal_of_this_process()
+    app.state.portal = portal or Portal(Settings())
     app.state.throttle = Throttle(app.state.portal.settings.redis_url)
     app.router.routes.extend(sorted(_routes(), key=_precedence))
     app.mount("/static", _VersionedFiles(directory=STATIC))
@@ -38,15 +37,6 @@ def create_app(portal: Portal | None = None) -> FastAPI:
     app.add_middleware(VisitorCache, engine=app.state.portal.engine)
     handle_errors(app)
     return app
-
-
-def _portal_of_this_process() -> Portal:
-    portal = Portal(Settings())
-    # Uploads are spooled to temporary files, and /tmp is often small or held in memory.
-    spool = portal.settings.private_dir / "spool"
-    spool.mkdir(exist_ok=True)
-    tempfile.tempdir = str(spool)
-    return portal
 
 
 def _routes() -> Iterator[GuardedRoute]:
