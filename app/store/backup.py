@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+import sqlalchemy as sa
 from sqlalchemy import Connection, Engine
 
 from app.faults import Refusal
-from app.store.backup_blobs import stored_names, uploaded_names
 from app.store.backup_file import FORMAT, Header, Writer, writing
 from app.store.backup_rows import columns_at, dump_rows, reflect, revision_of
 from app.store.blobs import Blobs, FolderBlobs
@@ -47,7 +47,7 @@ def back_up(
         tables = reflect(connection, ours)
         columns = {name: table.c.keys() for name, table in tables.items()}
         header = Header(format=FORMAT, revision=revision, made_at=now, secret_key=secret_key, columns=columns)
-        contents.lost = uploaded_names(connection)
+        contents.lost = _uploaded_names(connection)
         with writing(path, header) as writer:
             for name, table in tables.items():
                 for number, (count, chunk) in enumerate(dump_rows(connection, table)):
@@ -55,7 +55,7 @@ def back_up(
                     contents.rows += count
             connection.rollback()
             # A blob is stored before any row names it and is never deleted, so a later list has them all.
-            for blob in stored_names(blobs):
+            for blob in blobs.names():
                 if _add_blob(writer, blobs, blob, scratch):
                     contents.blobs += 1
                     contents.lost.discard(blob)
@@ -89,3 +89,10 @@ def _add_blob(writer: Writer, blobs: Blobs, blob: str, scratch: Path) -> bool:
         file.seek(0)
         writer.add_file(f"blobs/{blob}", file, local.stat().st_size, blob)
     return True
+
+
+def _uploaded_names(connection: Connection) -> set[str]:
+    """The datasets' tables and the entries. A store without them is the wrong one, or has lost files."""
+    tables = connection.execute(sa.select(sa.column("files", sa.JSON)).select_from(sa.table("dataset")))
+    entries = connection.execute(sa.text("SELECT archive FROM submission WHERE archive IS NOT NULL"))
+    return {blob for files in tables.scalars() for blob in files.values()} | set(entries.scalars())

@@ -12,7 +12,7 @@ from app.store.backup import Contents
 from app.store.backup_file import Header, members, read_header, require_whole
 from app.store.backup_rows import VERSION_TABLE, columns_at, load_rows, reflect, revision_of
 from app.store.blobs import Blobs
-from app.store.schema import _MIGRATION_LOCK, alembic
+from app.store.schema import alembic, begin_altering
 from app.store.tables.jobs import Job, JobState, Worker
 
 # All that a portal writes by merely starting: its workers, and the link that makes the first account.
@@ -45,7 +45,7 @@ def restore(engine: sa.Engine, blobs: Blobs, path: Path, header: Header, scratch
             blobs.put(scratch / "blob")
             contents.blobs += 1
     with engine.connect() as connection:
-        _begin_alone(connection)
+        begin_altering(connection)
         _drop_empty_tables(connection)
         alembic(connection, "upgrade", header.revision)
         contents.rows = _fill(connection, path, header)
@@ -53,16 +53,6 @@ def restore(engine: sa.Engine, blobs: Blobs, path: Path, header: Header, scratch
         _forget_workers(connection)
         connection.commit()
     return contents
-
-
-def _begin_alone(connection: sa.Connection) -> None:
-    if connection.dialect.name == "postgresql":
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-        return
-    # SQLite alters a table by dropping it for a copy, which would delete the rows that point at it.
-    connection.detach()
-    connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
 
 
 def _present_tables(connection: sa.Connection) -> dict[str, sa.Table]:

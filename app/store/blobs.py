@@ -1,7 +1,8 @@
-"""Files kept by the SHA-256 of their content, in a folder or on S3."""
+"""Files kept by the SHA-256 of their content, in a folder or on S3. None is ever deleted."""
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -14,6 +15,7 @@ from typing import Any
 from app.faults import PortalFault, Refusal
 from app.settings import Settings
 
+_NAME = re.compile(r"[0-9a-f]{64}")
 # Whoever was just given a copy's path has yet to open it.
 _SPARED_SECONDS = 120
 
@@ -72,6 +74,17 @@ class Blobs(ABC):
     def read(self, blob: str) -> bytes:
         return self.path(blob).read_bytes()
 
+    def names(self) -> Iterator[str]:
+        """By their first two digits, so that the whole list is never in memory."""
+        for start in (f"{number:02x}" for number in range(256)):
+            names = []
+            with _our_fault(), suppress(FileNotFoundError):
+                names = self._list(start)
+            yield from sorted(filter(_NAME.fullmatch, names))
+
+    @abstractmethod
+    def _list(self, start: str) -> list[str]: ...
+
     @abstractmethod
     def has(self, blob: str) -> bool: ...
 
@@ -104,6 +117,9 @@ class FolderBlobs(Blobs):
     def _store(self, source: Path, blob: str) -> None:
         with _whole(self._local(blob)) as draft:
             shutil.copyfile(source, draft)
+
+    def _list(self, start: str) -> list[str]:
+        return [path.name for path in (self.folder / start).iterdir()]
 
 
 class RemoteBlobs(Blobs):
@@ -151,6 +167,9 @@ class RemoteBlobs(Blobs):
         except FileNotFoundError:  # the first file of a new portal, whose bucket no worker has made yet
             self.require_reachable()
             self._remote.put_file(str(source), f"{self._root}/{blob}")
+
+    def _list(self, start: str) -> list[str]:
+        return [path.removeprefix(f"{self._root}/") for path in self._remote.find(self._root, prefix=start)]
 
     def _trim(self) -> None:
         """Drops the copies that were read longest ago, and the drafts of processes that were killed."""

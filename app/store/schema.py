@@ -25,9 +25,18 @@ def alembic(connection: Connection, verb: str, *arguments: object, **options: ob
 
 def migrate(engine: Engine) -> None:
     """All or nothing, and safe where several servers start at once."""
-    with engine.begin() as connection:
-        if engine.dialect.name == "postgresql":
-            connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
-        else:
-            connection.execute(text("BEGIN IMMEDIATE"))
+    with engine.connect() as connection:
+        begin_altering(connection)
         alembic(connection, "upgrade", "head")
+        connection.commit()
+
+
+def begin_altering(connection: Connection) -> None:
+    """Begins a transaction in which tables may be altered, and nobody else alters any."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+        return
+    # SQLite alters a table by dropping it for a copy, which would delete the rows that point at it.
+    connection.detach()
+    connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+    connection.exec_driver_sql("BEGIN IMMEDIATE")

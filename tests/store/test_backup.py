@@ -16,7 +16,6 @@ from app.jobs.claiming import claim
 from app.portal import Portal
 from app.settings import Settings
 from app.store import backup, backup_file, backup_restoring, schema
-from app.store.backup_blobs import stored_names
 from app.store.backup_rows import KNOWN_TYPES, columns_at, reflect, revision_of
 from app.store.tables.accounts import Notice
 from app.store.tables.jobs import Job, Worker
@@ -175,9 +174,9 @@ def test_a_whole_bucket_is_listed_without_its_folders(new_portal, s3):
     whole, inner = (
         new_portal(**s3.new_bucket() | {"blob_url": url}) for url in ("s3://whole", "s3://whole/ab")
     )
-    assert list(stored_names(whole.blobs)) == []
+    assert list(whole.blobs.names()) == []
     blob, _ = whole.blobs.put_bytes(b"ours"), inner.blobs.put_bytes(b"another portal's")
-    assert list(stored_names(whole.blobs)) == [blob]
+    assert list(whole.blobs.names()) == [blob]
 
 
 def test_a_backup_is_of_one_instant_and_keeps_no_writer_waiting(
@@ -239,6 +238,14 @@ def test_a_later_release_takes_and_restores_this_ones_backup(
     assert rows_of(target, but={"competition"}) == rows_of(portal, but={"competition"})
     with target.engine.connect() as connection:
         assert connection.exec_driver_sql("SELECT slug FROM competition WHERE seed > ''").all() == [("cup",)]
+
+
+def test_a_migration_that_rebuilds_a_table_keeps_the_rows_that_point_at_it(portal, entry, later_release):
+    before = rows_of(portal, but={"competition"})
+    later_release()
+    portal.migrate()
+    assert "prize" in table_names(portal)
+    assert before["submission"] and rows_of(portal, but={"competition"}) == before
 
 
 def test_lost_and_damaged_files_are_named(portal, entry, file, succeed, command):
