@@ -42,8 +42,9 @@ class Contest:
             return
         description = DESCRIPTION.read_bytes()
         files = [("file", (FILE, description))]
-        for dataset in parse_competition(description).tracks[0].datasets if data else ():
-            for name in dataset.files.values():
+        if data:
+            datasets = parse_competition(description).tracks[0].datasets
+            for name in (name for dataset in datasets for name in dataset.files.values()):
                 found = next(data.rglob(name), None)
                 if found is None:
                     raise Refusal(f"There is no {name} in {data} or below it.")
