@@ -29,7 +29,7 @@ class Window(StrEnum):
 
 
 def deadline_of(competition: Competition, team: Team | None) -> datetime | None:
-    closes, extension = competition.settings.closes, team and team.extended_until
+    closes, extension = competition.settings.closes, team.extended_until if team else None
     if competition.state == State.OPEN and closes is None:
         return None
     return max(filter(None, (closes, extension)), default=None)
@@ -46,7 +46,7 @@ def window_of(competition: Competition, team: Team | None, now: datetime) -> Win
             return Window.NOT_YET
         on_time = now <= (deadline_of(competition, team) or now)
     else:
-        extension = team and team.extended_until
+        extension = team.extended_until if team else None
         on_time = competition.state == State.CLOSED and extension is not None and now <= extension
     if on_time:
         return Window.OPEN

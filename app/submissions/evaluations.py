@@ -23,6 +23,13 @@ def current_evaluations(work: Work, submission: Submission) -> dict[int, Evaluat
     return {evaluation.track_id: evaluation for evaluation in work.db.exec(found)}
 
 
+def staged_evaluations(work: Work, submission: Submission, track: Track) -> Sequence[Evaluation]:
+    found = select(Evaluation).where(
+        Evaluation.submission_id == submission.id, Evaluation.track_id == track.id
+    )
+    return work.db.exec(found.where(Evaluation.standing == Standing.STAGED)).all()
+
+
 def runs_of(work: Work, evaluation: Evaluation) -> Sequence[Run]:
     return work.db.exec(select(Run).where(Run.evaluation_id == evaluation.id).order_by("id")).all()
 
@@ -35,7 +42,7 @@ def new_evaluation(
             submission_id=submission.id,
             track_id=track.id,
             round=round_,
-            staging_id=staging and staging.id,
+            staging_id=staging.id if staging else None,
             standing=Standing.STAGED if staging else Standing.CURRENT,
             created_at=work.now,
         )

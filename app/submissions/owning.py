@@ -22,7 +22,10 @@ def own_submissions(work: Work, viewer: Viewer) -> Sequence[Submission]:
 
 
 def may_cancel(viewer: Viewer, submission: Submission) -> bool:
-    return viewer.owns(submission) and submission.status in UNDER_WAY
+    if not viewer.owns(submission) or submission.status not in UNDER_WAY:
+        return False
+    # A running entry can have results on some tracks already, so cancelling it is as good as withdrawing it.
+    return submission.status != Status.RUNNING or submission.late or _before_deadline(viewer)
 
 
 def may_withdraw(viewer: Viewer, submission: Submission) -> bool:
@@ -36,6 +39,8 @@ def may_choose(viewer: Viewer, submission: Submission) -> bool:
 
 def cancel(work: Work, viewer: Viewer, submission: Submission) -> None:
     if not may_cancel(viewer, _own(work, viewer, submission)):
+        if submission.status == Status.RUNNING:
+            raise Refusal("Its hidden runs have begun, so it could be cancelled only until the deadline.")
         raise Refusal("This submission is no longer under way, so there is nothing to cancel.")
     halt(work, submission, Status.CANCELLED, "Cancelled by its team.")
 

@@ -10,7 +10,7 @@ from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.jobs import Job, Kind
 from app.store.tables.results import Evaluation, Standing
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Preparation, Status, Submission
-from app.submissions.evaluations import current_evaluations, discard, start_evaluation
+from app.submissions.evaluations import current_evaluations, discard, staged_evaluations, start_evaluation
 from app.submissions.timeline import move, record, tell_organizers, title_of
 
 
@@ -62,7 +62,12 @@ def preparation_of(work: Work, submission: Submission) -> Preparation:
 
 def tracks_for(submission: Submission) -> list[Track]:
     """The tracks that it is judged on, as far as it qualifies."""
-    tracks = [track for track in submission.competition.tracks if track.datasets and not track.on_hold]
+    started: dict[str, Track] = {}
+    for track in submission.competition.tracks:  # a gate comes before the tracks that wait for it
+        gate = track.settings.after
+        if track.datasets and not track.on_hold and (gate in started or not gate):
+            started[track.slug] = track
+    tracks = list(started.values())
     qualifications = [track for track in tracks if track.settings.kind == "qualification"]
     if submission.team.kind == TeamKind.BASELINE:
         return qualifications
@@ -93,7 +98,8 @@ def _advance_runs(work: Work, submission: Submission) -> None:
             if gate:
                 record(work, submission, f"Qualified for {track.settings.title}.")
         elif admitted is False and evaluation:  # a rerun took its qualification away
-            discard(work, evaluation)
+            for lost in (evaluation, *staged_evaluations(work, submission, track)):
+                discard(work, lost)
             request_standings(work, track)
         if not admitted or evaluation is None:
             passed[track.slug] = admitted

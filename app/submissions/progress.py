@@ -10,7 +10,7 @@ from app.competitions.visibility import Viewer
 from app.jobs import workers
 from app.judging.outcomes import Outcome
 from app.portal import Work
-from app.store.tables.competitions import Track
+from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.jobs import Job, JobState, Kind
 from app.store.tables.results import Evaluation, Run, Standing
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
@@ -65,7 +65,7 @@ def progress_of(work: Work, submission: Submission) -> Progress:
     total += sum(len(track.datasets) * track.settings.trials for track in to_come)
     jobs = work.db.exec(select(Job).where(Job.submission_id == submission.id).order_by("id")).all()
     cores = sum(len(worker.cpus) for worker in workers.online(work) if not worker.draining)
-    held_up = _held_up(jobs, cores)
+    held_up = _held_up(jobs or _jobs_of_baseline(work, submission), cores)
     running = submission.status == Status.RUNNING and cores and not held_up
     seconds_left = _seconds_left(work, jobs, to_come, cores) if running else None
     return Progress(done, total, _queue_place(work, jobs), seconds_left, held_up)
@@ -104,6 +104,14 @@ def _count_runs(work: Work, of_evaluations: object) -> tuple[int, int]:
     counts = select(func.count(col(Run.outcome)), func.count()).join_from(Run, Evaluation)
     done, total = work.db.exec(counts.where(Evaluation.standing == Standing.CURRENT, of_evaluations)).one()  # type: ignore[arg-type]
     return done, total
+
+
+def _jobs_of_baseline(work: Work, submission: Submission) -> Sequence[Job]:
+    """What a running entry without a job of its own waits for."""
+    if submission.status != Status.RUNNING:
+        return []
+    of_baseline = select(Job).join(Team, col(Team.id) == Job.team_id).where(Team.kind == TeamKind.BASELINE)
+    return work.db.exec(of_baseline.where(Job.competition_id == submission.competition_id)).all()
 
 
 def _held_up(jobs: Sequence[Job], cores: int) -> str | None:

@@ -4,13 +4,15 @@ from datetime import UTC, datetime
 import pytest
 
 from app.faults import Abandoned, Forbidden, NotFound, Refusal
+from app.jobs.queue import change_jobs
 from app.leaderboard.reading import read_board
 from app.store.tables.accounts import Notice
-from app.store.tables.competitions import AuditEntry
+from app.store.tables.competitions import AuditEntry, Track
 from app.store.tables.jobs import Job
 from app.store.tables.results import Evaluation, Run
-from app.store.tables.submissions import Submission
+from app.store.tables.submissions import Event, Submission
 from app.submissions import owning
+from app.submissions.amendments import start_track
 from app.submissions.moderation import Decision, decide
 from app.submissions.progress import outcomes_of, progress_of
 from tests.fixtures.portal import TRACK
@@ -164,3 +166,35 @@ def test_progress_counts_runs_and_the_queue(make, hands):
     assert (progress().runs_done, progress().runs_total, progress().seconds_left) == (6, 6, None)
     [(label, runs)] = on_own(hands, user, outcomes_of, submission)[0].datasets
     assert (label, [(run.run_id, run.outcome) for run in runs]) == ("Dataset 1", [(None, "finished")] * 2)
+
+
+def test_after_the_deadline_a_running_entry_cannot_be_cancelled_for_its_results(make, hands):
+    competition, user = make.competition(closes=datetime(2040, 1, 1, tzinfo=UTC)), make.user()
+    running = make.submission(competition, user)
+    make.work_off(lanes=["build"])
+    queued, afterwards = make.submission(competition, user), datetime(2041, 1, 1, tzinfo=UTC)
+    with pytest.raises(Refusal, match="only until the deadline"):
+        on_own(hands, user, owning.cancel, running, now=afterwards)
+    on_own(hands, user, owning.cancel, queued, now=afterwards)
+    assert [each.status for each in hands.rows(Submission)] == ["running", "cancelled"]
+
+
+def test_a_gate_on_hold_fails_nobody_and_opens_once_it_is_started(make, hands, organizer):
+    competition = make.competition(organizer, tracks=GATED)
+    with make.portal.work() as work:
+        work.get(Track, competition.tracks[0].id).on_hold = True
+    make.judged(competition, BEATS_LINEAR)
+    assert hands.rows(Event)[-1].message == "All runs have ended."
+    hands.as_user(organizer, lambda work, viewer: start_track(work, viewer, viewer.track("gate")))
+    make.work_off(BEATS_LINEAR)
+    assert board(make, hands) == ["Line"]
+
+
+def test_an_entry_that_waits_for_a_stuck_baseline_is_told_so(make, hands):
+    user = make.user()
+    submission = make.submission(make.competition(tracks=GATED), user)
+    make.work_off(BEATS_LINEAR, lanes=["build", "run"])
+    with make.portal.work() as work:
+        change_jobs(work, Job.kind == "score", state="stuck")
+    progress = on_own(hands, user, lambda work, _, own: progress_of(work, own), submission)
+    assert "fault on our side" in progress.held_up
