@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from sqlmodel import select
+
 from app.competitions.comparability import has_evaluations, rescore_due
 from app.competitions.cost import Cost, track_cost
 from app.competitions.staff import staff_of
@@ -10,6 +12,7 @@ from app.jobs import workers
 from app.judging.outcomes import Task
 from app.portal import Work
 from app.store.tables.competitions import Role, Track
+from app.store.tables.results import Redo, Staging, Standing
 
 POOR_TRUTH_R2 = 0.5
 
@@ -32,7 +35,9 @@ def readiness_of(work: Work, viewer: Viewer) -> list[TrackReadiness]:
             track_cost(track),
             has_evaluations(work, track),
             rescore_due(work, track),
-            [] if viewer.competition.imported else _of_data(track, has_expert) + _of_workers(work, track),
+            []
+            if viewer.competition.imported
+            else _of_data(track, has_expert) + _of_workers(work, track) + _of_final_rerun(work, track),
         )
         for track in viewer.competition.tracks
     ]
@@ -63,6 +68,15 @@ def _of_workers(work: Work, track: Track) -> list[str]:
         f"No online worker can hold its runs, which need {_room(cores, memory_mb)}. "
         f"The largest has {_room(len(largest.cpus), largest.memory_mb)}."
     ]
+
+
+def _of_final_rerun(work: Work, track: Track) -> list[str]:
+    undecided = select(Staging.id).where(
+        Staging.track_id == track.id, Staging.standing == Standing.STAGED, Staging.kind != Redo.FINAL
+    )
+    if track.settings.rerun_at_close and work.db.exec(undecided).first():
+        return ["Its rerun on fresh seeds cannot begin until you apply or discard its staged change."]
+    return []
 
 
 def _room(cores: int, memory_mb: int) -> str:

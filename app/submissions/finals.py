@@ -3,7 +3,7 @@
 from sqlmodel import col, select
 
 from app.competitions.lifecycle import Window, window_of
-from app.leaderboard.counted import counted_submissions
+from app.leaderboard.counted import contenders
 from app.portal import Work
 from app.store.tables.competitions import Competition, State, Team, TeamKind, Track
 from app.store.tables.results import Evaluation, Redo, Staging, Standing
@@ -39,7 +39,8 @@ def _settled(work: Work, competition: Competition) -> bool:
 
 
 def _due(work: Work, track: Track) -> list[Evaluation]:
-    counted = set(counted_submissions(work, track.competition).values())
+    """Late entries too: they are compared with the others and with the baseline, so need the same rows."""
+    counted = {entry.submission_id for entry in contenders(work, track.competition)}
     baselines = select(Submission.id).join(Team).where(Team.kind == TeamKind.BASELINE)
     counted.update(work.db.exec(baselines.where(Team.competition_id == track.competition_id)))
     ended = ended_evaluations(work, track)

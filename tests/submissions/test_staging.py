@@ -1,8 +1,12 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from app.competitions.lifecycle import set_state
+from app.competitions.readiness import readiness_of
 from app.faults import Refusal
 from app.leaderboard.reading import read_board
+from app.leaderboard.standings import preview
 from app.store.tables.competitions import Dataset, State
 from app.store.tables.results import Evaluation, Redo, Run, Staging
 from app.store.tables.submissions import Submission
@@ -10,6 +14,8 @@ from app.submissions.staging import apply_staging, discard_staging, stage
 from tests.fixtures.portal import TRACK
 
 PLANE_ONLY = TRACK | {"datasets": TRACK["datasets"][:1]}
+SQUARE = {"name": "square", "generate": TRACK["datasets"][0]["generate"] | {"formula": "x1**2"}}
+GATE = TRACK | {"slug": "gate", "kind": "qualification", "datasets": [SQUARE]}
 
 
 @pytest.fixture
@@ -73,9 +79,7 @@ def test_a_rescore_uses_the_stored_answers_and_the_corrected_facts(make, hands, 
 
 @pytest.mark.parametrize(("first", "then", "after"), [("x3", "x1**2", ["Line"]), ("x1**2", "x3", [])])
 def test_a_rerun_of_the_qualification_opens_or_shuts_the_gate(make, hands, organizer, first, then, after):
-    curve = {"name": "square", "generate": TRACK["datasets"][0]["generate"] | {"formula": "x1**2"}}
-    gate = TRACK | {"slug": "gate", "kind": "qualification", "datasets": [curve]}
-    make.judged(make.competition(organizer, tracks=[gate, PLANE_ONLY | {"after": "gate"}]), first)
+    make.judged(make.competition(organizer, tracks=[GATE, PLANE_ONLY | {"after": "gate"}]), first)
     staging = staged(hands, organizer, "rerun", track="gate")
     make.work_off(then)
     settle(hands, organizer, apply_staging, staging)
@@ -96,3 +100,28 @@ def test_at_the_close_the_counted_entries_run_again_on_fresh_seeds(make, hands, 
     seeds = [(run.data_seed, run.entry_seed) for run in hands.rows(Run)]
     assert seeds[:4] == [(1, 1), (2, 2)] * 2
     assert len({1, 2, *seeds[4], *seeds[5]}) == 6
+
+
+def test_a_late_entry_gets_the_fresh_seeds_with_the_baseline(make, hands, organizer):
+    gate = PLANE_ONLY | {"kind": "qualification", "rerun_at_close": True, "trials": 1}
+    closes = datetime.now(UTC) + timedelta(days=1)
+    competition = make.competition(organizer, tracks=[gate], closes=closes, late_entries=True)
+    assert make.judged(competition, now=closes + timedelta(seconds=1)).late
+    make.work_off(now=closes + timedelta(hours=1))
+    assert [each.round for each in hands.rows(Evaluation, Evaluation.standing == "current")] == [1, 1]
+
+
+def test_the_organizer_is_warned_of_a_staged_change_that_holds_up_the_final_rerun(make, hands, organizer):
+    make.judged(make.competition(organizer, tracks=[PLANE_ONLY | {"rerun_at_close": True, "trials": 1}]))
+    staging = staged(hands, organizer, "rerun")
+    assert "apply or discard" in hands.as_user(organizer, readiness_of)[0].warnings[-1]
+    settle(hands, organizer, discard_staging, staging)
+    assert hands.as_user(organizer, readiness_of)[0].warnings == []
+
+
+def test_an_entry_that_loses_its_qualification_leaves_the_next_tracks_staged_change(make, hands, organizer):
+    make.judged(make.competition(organizer, tracks=[GATE, PLANE_ONLY | {"after": "gate"}]), "x1**2")
+    of_gate, of_main = (staged(hands, organizer, "rerun", track=track) for track in ("gate", "main"))
+    make.work_off("x3")
+    settle(hands, organizer, apply_staging, of_gate)
+    assert hands.as_user(organizer, lambda work, _: preview(work, work.get(Staging, of_main.id))) == []
