@@ -9,6 +9,7 @@ from app.portal import Work
 from app.store.database import is_outage
 from app.store.tables.jobs import Kind
 from app.submissions.setbacks import note_fault
+from tasks.environments.shared_layers import PipIndexAway
 from tasks.health import absent_source, ailment
 from tasks.holding import Hold
 from tasks.worker_settings import WorkerSettings
@@ -24,7 +25,9 @@ def end_failed_try(hold: Hold, settings: WorkerSettings, error: Exception) -> No
     if _ran_out_of_disk(error):  # what it wrote is gone by now, so the worker seems well
         outage = f"The worker {settings.name} has too little disk space for this job."
     may_be_source = job.kind == Kind.BUILD and isinstance(error, PortalFault) and not unwell
-    if may_be_source and (host := absent_source(settings)):
+    if isinstance(error, PipIndexAway):
+        outage = fault
+    elif may_be_source and (host := absent_source(settings)):
         outage = f"The package source {host} does not answer the worker {settings.name}. {fault}"
     if unwell or outage:
         log.warning("Handing back %s %d. %s", job.kind, job.subject_id, unwell or outage)

@@ -45,7 +45,7 @@ def _is_full(folder: Path, settings: WorkerSettings) -> bool:
 
 
 def absent_source(settings: BuildSettings) -> str | None:
-    """The host of a conda channel or of the pip index that does not answer this worker."""
+    """The host of a conda channel or of the operator's pip index that does not answer this worker."""
     sources = [f"{Channel(name).base_url.rstrip('/')}/noarch/repodata.json" for name in settings.channels]
     if settings.pip_index_url:
         sources.append(f"{settings.pip_index_url.rstrip('/')}/pip/")

@@ -58,6 +58,10 @@ def listed_packages(report: dict[str, Any]) -> list[str]:
     return [printable(str(package))[:300] for package in found[:5000]] if isinstance(found, list) else []
 
 
+class PipIndexAway(PortalFault):
+    """pip's index does not answer a build."""
+
+
 def check_sources(shop: Workshop) -> None:
     """Tries the pip index from a sandbox with nothing of the entry's, so that it cannot sway the result."""
     quiet = Workshop(shop.cache, lambda text: None, shop.wanted)
@@ -66,7 +70,7 @@ def check_sources(shop: Workshop) -> None:
     with shop.cache.scratch() as scratch:
         ending = quiet.run(step, base, scratch, quiet.log)
     if ending.fault and not (ending.proxy and ending.proxy.refused):
-        raise PortalFault(f"The pip index cannot be reached from this worker.\n{ending.log[-1000:]}")
+        raise PipIndexAway(f"The pip index cannot be reached from this worker.\n{ending.log[-1000:]}")
 
 
 def _link(shop: Workshop, specs: Sequence[str]) -> Layer:
