@@ -72,6 +72,9 @@ def main() -> None:
         cli()
     except (Refusal, PortalFault, OSError) as error:
         sys.exit(f"srarena: {error}")
+    except SystemExit as ending:
+        # Typer gives 2 for a malformed option, which is refused input like any other.
+        sys.exit(1 if ending.code == 2 else ending.code)
     except ValidationError as error:
         if not error.title.endswith("Settings"):
             raise
