@@ -128,6 +128,6 @@ def view_submission(work: Work, user: User | None, submission_id: int) -> tuple[
         raise SignInNeeded
     submission = work.get(Submission, submission_id)
     viewer = viewer_of(work, user, submission.competition)
-    if not viewer.sees_submission(submission):
+    if not (viewer.sees_competition and viewer.sees_submission(submission)):
         raise NotFound
     return viewer, submission

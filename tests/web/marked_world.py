@@ -1,0 +1,221 @@
+"""A competition in which everything secret is marked, and which can be put into any stage and back."""
+
+import re
+import sqlite3
+from datetime import UTC, datetime, timedelta
+
+from sqlmodel import select
+
+from app.accounts.links import issue_link, open_links
+from app.accounts.notices import notify
+from app.accounts.sessions import start_session
+from app.accounts.tokens import issue_token
+from app.competitions.visibility import view_competition
+from app.formats.examples import example_names
+from app.leaderboard import trust
+from app.leaderboard.exports import keeping
+from app.leaderboard.exports.archive import write_archive
+from app.store.tables.accounts import ApiToken, Notice, Purpose
+from app.store.tables.competitions import Competition, Member, Role, Staff, State, Team
+from app.store.tables.exports import Export, ExportKind
+from app.store.tables.jobs import Job, JobState, Kind
+from app.store.tables.results import Evaluation, Redo, Run
+from app.store.tables.submissions import Preparation
+from app.submissions.staging import stage as stage_redo
+from app.web.identity import CSRF_HEADER, SESSION_COOKIE, Identity
+from app.web.static_site import write_site
+from tests.fixtures.exports import change
+from tests.fixtures.portal import PLANE, REGRESSOR, TRACK, Maker, entry_files
+
+# The organizer comes first, so that a cache which kept their view would be caught handing it on.
+# The outsider organizes another competition and is the portal's admin: neither gives a part in this one.
+ROLES = ("organizer", "participant", "rival", "expert", "outsider", "visitor")
+STAGES = {
+    "revealed": (State.REVEALED, "hidden"),
+    "closed": (State.CLOSED, "hidden"),
+    "open": (State.OPEN, "live"),
+    "frozen": (State.OPEN, "frozen"),
+    "hidden": (State.OPEN, "hidden"),
+    "draft": (State.DRAFT, "live"),
+}
+TITLE, SEED = "zqtitle", "zqseed"
+
+
+class World:
+    """The participant's entry came before the freeze and shares its code; the rival's did neither."""
+
+    def __init__(self, portal, folder):
+        self.portal, self.folder, self.make = portal, folder, Maker(portal)
+        with portal.work() as work:
+            self.secrets = {"set-up": issue_link(work, Purpose.SET_UP, {})}
+        rights = {"organizer": {"is_host": True}, "outsider": {"is_host": True, "is_admin": True}}
+        self.users = {
+            role: self.make.user(email=f"zq{role}@example.org", **rights.get(role, {}))
+            for role in (*ROLES[:-1], "teammate")
+        }
+        self._compete()
+        with portal.work() as work:
+            self.ids = self._furnish(work)
+            self.headers = {role: self._credentials(work, self.users.get(role)) for role in ROLES}
+            for token in work.db.exec(select(ApiToken)):
+                token.last_used_at = work.now + timedelta(days=1)  # or a refused request might note its use
+            own = select(ApiToken.id).where(ApiToken.user_id == self.users["participant"].id)
+            self.ids["token_id"] = work.db.exec(own).one()
+        self.database = sqlite3.connect(portal.settings.private_dir / "portal.db")
+        self.built = self._copy()
+
+    def _compete(self):
+        make, freezes = self.make, datetime.now(UTC) - timedelta(hours=1)
+        rows = [(n / 5, n * 7 % 11) for n in range(40)]
+        table = "zqfeature,other,y\n" + "".join(f"{a},{b},{735191.01 + a}\n" for a, b in rows)
+        (self.folder / "zqfile.csv").write_text(table)
+        datasets = [
+            {"name": "zqdrawn", "generate": PLANE | {"formula": "2.71828*x1 + x2**2"}, "task": "solution"},
+            {"name": "zqrated", "file": "zqfile.csv", "task": "trust"},
+        ]
+        self.cup = make.competition(
+            self.users["organizer"],
+            folder=self.folder,
+            title=TITLE,
+            pages={"Rules": "Be fair."},
+            freezes=freezes,
+            tracks=[TRACK | {"trials": 1, "datasets": datasets}],
+        )
+        change(self.portal, self.cup, secret_seed=SEED)
+        make.competition(self.users["outsider"], slug="other")
+        self.entries = {
+            "participant": self._enter("participant", "2.618034", freezes - timedelta(hours=1)),
+            "rival": self._enter("rival", "1.618034", freezes + timedelta(minutes=1)),
+        }
+        make.work_off(now=freezes + timedelta(minutes=30))
+
+    def _enter(self, role, weight, now):
+        def formula(run):
+            if run.dataset.spec.task == "trust":
+                return f"735190 + {weight}*zqfeature"
+            return f"{weight}*x1 + 0.9*x2**2 + 0.1*sin(x2)"
+
+        files = entry_files(f"zqentry{role}", f"{REGRESSOR}# zqcode{role}, by zqauthor@example.org\n")
+        files["metadata.yml"] = files["metadata.yml"].replace("one@", "zqauthor@")
+        submission = self.make.submission(self.cup, self.users[role], files, now)
+        self.make.work_off(formula, f"zqrunlog{role}", now)
+        with self.portal.work() as work:
+            own = select(Preparation).where(Preparation.submission_id == submission.id)
+            work.db.exec(own).one().log = f"zqbuildlog{role}"
+        return submission
+
+    def _furnish(self, work):
+        """One of each thing that a path can name. Returns the values of the paths' parameters."""
+        users, entry, here = self.users, self.entries["participant"], {"competition_id": self.cup.id}
+        work.get(Team, entry.team_id).shares_code = True
+        work.add(Member(team_id=entry.team_id, user_id=users["teammate"].id, **here))
+        expert = work.add(Staff(user_id=users["expert"].id, role=Role.EXPERT, **here))
+        notify(work, [users["participant"].id], "A notice.", "/")
+        self.secrets |= {
+            "team": issue_link(
+                work, Purpose.TEAM, {"team_id": entry.team_id, "to": ""}, users["participant"]
+            ),
+            "staff": issue_link(work, Purpose.STAFF, here | {"role": "expert"}, users["organizer"]),
+            "reset": issue_link(work, Purpose.RESET, {"user_id": users["teammate"].id}),
+        }
+        self.links = {each: open_links(work, each)[0].id for each in (Purpose.TEAM, Purpose.STAFF)}
+        self.runs = {}
+        for role, submission in self.entries.items():
+            own = select(Run).join(Evaluation).where(Evaluation.submission_id == submission.id)
+            self.runs[role] = work.db.exec(own.order_by(Run.dataset_id)).all()
+            for run in self.runs[role]:
+                run.seconds = 43.2175
+        viewer = view_competition(work, users["organizer"], "cup")
+        rated = trust.to_rate(work, viewer)[0]
+        staging = stage_redo(work, viewer, viewer.track("main"), Redo.RERUN, entry)
+        job = work.db.exec(select(Job).where(Job.kind == Kind.RUN)).first()
+        job.state, job.fault = JobState.STUCK, "zqfault"
+        notices = select(Notice.id).where(Notice.user_id == users["participant"].id)
+        return {
+            "slug": "cup",
+            "track": "main",
+            "name": example_names()[0],
+            "number": 1,
+            "id": entry.id,
+            "submission_id": entry.id,
+            "team_id": entry.team_id,
+            "user_id": users["teammate"].id,
+            "staff_id": expert.id,
+            "dataset_id": rated.dataset.id,
+            "key": rated.key,
+            "staging_id": staging.id,
+            "job_id": job.id,
+            "notice_id": work.db.exec(notices).first(),
+        }
+
+    def _credentials(self, work, user):
+        if user is None:
+            return {"page": {}, "api": {}}
+        session = start_session(work, user)
+        return {
+            "page": {
+                "cookie": f"{SESSION_COOKIE}={session}",
+                CSRF_HEADER: Identity(user, session).csrf_token,
+            },
+            "api": {"authorization": f"Bearer {issue_token(work, user, 'walk')}"},
+        }
+
+    def addresses(self, template, **ids):
+        """Each address that stands for a route's path."""
+        ids, choices = self.ids | ids, {"format": ("csv", "json", "tex"), "kind": list(ExportKind)}
+        choices["run_id"] = [run.id for run in self.runs["participant"]]
+        if template.endswith("/{secret}"):
+            return [self.secrets[template.split("/")[-2]]]
+        link = self.links[Purpose.STAFF if "/organize/" in template else Purpose.TEAM]
+        ids |= {"link_id": link, "invitation_id": link}
+        varied = next((name for name in re.findall(r"{(\w+)}", template) if name in choices), None)
+        return [template.format_map(ids | {varied: each}) for each in choices.get(varied, [None])]
+
+    def enter(self, stage):
+        self.built.backup(self.database)
+        state, board = STAGES[stage]
+        change(
+            self.portal, self.cup, state=state, settings=self.cup.settings.model_copy(update={"board": board})
+        )
+        keeping.settle(self.portal, self.cup)
+        if state != State.DRAFT:
+            self._export()
+        self.entered = self._copy()
+        self._version = self._data_version()
+
+    def _export(self):
+        """As a worker does, without its process."""
+        for kind in ExportKind:
+            out = self.folder / f"{kind}.zip"
+            with self.portal.work() as work:
+                viewer = view_competition(work, self.users["organizer"], "cup")
+                if kind == ExportKind.ARCHIVE:
+                    write_archive(work, viewer, out)
+                else:
+                    write_site(self.portal, viewer, out)
+            with self.portal.work() as work:
+                export = work.add(Export(competition=work.get(Competition, self.cup.id), kind=kind))
+                made_from, blob = keeping.fingerprint(work, export), work.blobs.put(out)
+                keeping.record_export(work, export.id, made_from, blob, 1, 0)
+
+    def undo(self):
+        """Takes the database back to the start of the stage. Says whether any row had changed."""
+        if self._data_version() == self._version:
+            return False
+        changed = _rows(self.database) != _rows(self.entered)
+        self.entered.backup(self.database)
+        self._version = self._data_version()
+        return changed
+
+    def _data_version(self):
+        return self.database.execute("PRAGMA data_version").fetchall()
+
+    def _copy(self):
+        copy = sqlite3.connect(":memory:")
+        self.database.backup(copy)
+        return copy
+
+
+def _rows(database):
+    tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+    return {name: database.execute(f'SELECT * FROM "{name}"').fetchall() for (name,) in tables}
