@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
+from datetime import datetime
 from functools import wraps
 from typing import Any
 
@@ -17,6 +18,7 @@ from starlette.datastructures import FormData
 from app.faults import Refusal, SignInNeeded
 from app.portal import Portal, Work
 from app.store.tables.accounts import User
+from app.web.arrival import Arrival
 from app.web.bodies import SMALL_BYTES, Precheck, Upload, bounded
 from app.web.errors import Error, as_refusal, status_of, wants_json
 from app.web.identity import CSRF_FIELD, identify, identity_of, require_csrf_token, require_same_origin
@@ -65,10 +67,11 @@ class GuardedRoute(APIRoute):
         handler = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
+            arrival = Arrival()
             await identify(request)
             if request.method == "GET":
                 return await _in_one_transaction(handler, request)
-            request = await self._admit(request)
+            request = arrival.timing(await self._admit(request, arrival.at))
             typed = await request.form(
                 max_files=request.app.state.portal.settings.max_entry_files + 1 if self.upload else 10,
                 max_fields=10_000,
@@ -76,11 +79,11 @@ class GuardedRoute(APIRoute):
             )
             request.scope["fastapi_middleware_astack"].push_async_callback(typed.close)
             require_csrf_token(request, typed.get(CSRF_FIELD))
-            return await self._write(handler, request, typed)
+            return await self._write(handler, request, typed, arrival.at if self.upload else None)
 
         return guarded
 
-    async def _admit(self, request: Request) -> Request:
+    async def _admit(self, request: Request, now: datetime) -> Request:
         """All that can be refused before the body is read."""
         portal, identity = request.app.state.portal, identity_of(request)
         if identity.session or not identity.user:
@@ -89,12 +92,14 @@ class GuardedRoute(APIRoute):
             if identity.user is None:
                 raise SignInNeeded
             if self.upload.precheck:
-                await run_in_threadpool(_precheck, self.upload.precheck, portal, identity.user, request)
+                await run_in_threadpool(_precheck, self.upload.precheck, portal, identity.user, request, now)
         return bounded(request, self.upload, portal.settings)
 
-    async def _write(self, handler: Handler, request: Request, typed: FormData) -> Response:
+    async def _write(
+        self, handler: Handler, request: Request, typed: FormData, now: datetime | None
+    ) -> Response:
         try:
-            return await _in_one_transaction(handler, request)
+            return await _in_one_transaction(handler, request, now)
         except (Refusal, RequestValidationError) as error:
             refusal = error if isinstance(error, Refusal) else as_refusal(error)
             if wants_json(request) or isinstance(refusal, SignInNeeded):
@@ -105,21 +110,21 @@ class GuardedRoute(APIRoute):
             return page
 
 
-def _precheck(check: Precheck, portal: Portal, user: User, request: Request) -> None:
-    with portal.work() as work:
+def _precheck(check: Precheck, portal: Portal, user: User, request: Request, now: datetime) -> None:
+    with portal.work(now) as work:
         check(work, user, request.path_params)
 
 
-async def _in_one_transaction(handler: Handler, request: Request) -> Response:
-    async with _unit_of_work(request.app.state.portal) as work:
+async def _in_one_transaction(handler: Handler, request: Request, now: datetime | None = None) -> Response:
+    async with _unit_of_work(request.app.state.portal, now) as work:
         request.scope["work"] = work
         return await handler(request)
 
 
 @asynccontextmanager
-async def _unit_of_work(portal: Portal) -> AsyncIterator[Work]:
+async def _unit_of_work(portal: Portal, now: datetime | None) -> AsyncIterator[Work]:
     """`Portal.work`, which leaves the event loop only where it has something to wait for."""
-    unit = portal.work()
+    unit = portal.work(now)
     work = unit.__enter__()
     ending: tuple[Any, Any, Any] = (None, None, None)
     try:

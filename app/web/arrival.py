@@ -1,0 +1,23 @@
+"""When an upload counts as having arrived."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+from fastapi import Request
+from starlette.types import Message
+
+
+class Arrival:
+    """Its clock runs only while we wait for the client, so our own queue at a deadline makes nobody late."""
+
+    def __init__(self) -> None:
+        self.at = datetime.now(UTC)
+
+    def timing(self, request: Request) -> Request:
+        async def receive() -> Message:
+            asked_at = time.monotonic()
+            message = await request.receive()
+            self.at += timedelta(seconds=time.monotonic() - asked_at)
+            return message
+
+        return Request(request.scope, receive)
