@@ -105,12 +105,13 @@ def viewer_of(work: Work, user: User | None, competition: Competition) -> Viewer
         return Viewer(competition, work.now)
     roles = select(Staff.role).where(Staff.competition_id == competition.id, Staff.user_id == user.id)
     team = select(Team).join(Member).where(Member.competition_id == competition.id, Member.user_id == user.id)
-    return Viewer(competition, work.now, user, frozenset(work.db.exec(roles)), work.db.exec(team).first())
+    held = frozenset(map(Role, work.db.exec(roles)))
+    return Viewer(competition, work.now, user, held, work.db.exec(team).first())
 
 
 def view_competition(work: Work, user: User | None, slug: str) -> Viewer:
     competition = work.db.exec(select(Competition).where(Competition.slug == slug)).first()
-    viewer = competition and viewer_of(work, user, competition)
+    viewer = viewer_of(work, user, competition) if competition else None
     if viewer is None or not viewer.sees_competition:
         raise NotFound("There is no such competition.")
     return viewer
