@@ -1,6 +1,7 @@
-"""A judged run of a linear model, beside importing its libraries in the same environment.
+"""A worker's judged run of a linear model, beside importing its libraries in the same environment.
 
-The import is timed inside a started sandbox, so the whole cost of starting one counts against the run.
+A run is timed from its claim to its stored result. The import is timed inside a started sandbox, so the
+whole cost of starting one counts against the run.
 """
 
 import os
@@ -9,46 +10,80 @@ import tempfile
 import time
 from pathlib import Path
 
-from app.formats.entry import read_entry
-from app.judging.rules import STANDARD
+from sqlmodel import select
+
+from app.accounts.registration import register
+from app.competitions.creation import create_competition
+from app.competitions.lifecycle import set_state
+from app.formats.competition import CompetitionSpec
+from app.formats.examples import example_folder
+from app.jobs.claiming import claim
+from app.judging.outcomes import Outcome
 from app.judging.scoring import warm_up
-from app.resources import EXAMPLES
-from tasks.environments.building import Build, build_entry
+from app.portal import Portal
+from app.store.tables.competitions import State
+from app.store.tables.results import Run
+from app.submissions.admission import admit
+from app.submissions.pipeline import preparation_of
+from tasks.celery_app import perform
 from tasks.environments.cache import BuiltEntry, use_build
-from tasks.judge import Budget, judge, public_problem
+from tasks.keeper import Keeper
 from tasks.sandbox.plan import Limits, Plan
 from tasks.sandbox.running import start_sandbox
-from tasks.settings import BuildSettings
+from tasks.worker_settings import WorkerSettings
 
 PAIRS = 15
-BUDGET = Budget(60, 10, 4096, (max(os.sched_getaffinity(0)),))
+CPUS = (max(os.sched_getaffinity(0)),)
+ROWS = {"rows": 1000, "uniform": [-5, 5]}
+DATASET = {
+    "name": "plane",
+    "task": "solution",
+    "generate": {"formula": "x1*x2 + x3", "features": 10, "train": ROWS, "test": ROWS},
+}
+TRACK = {"slug": "main", "title": "Main", "trials": PAIRS, "datasets": [DATASET]}
 
 
-def import_seconds(built: BuiltEntry, settings: BuildSettings) -> float:
+def import_seconds(built: BuiltEntry, settings: WorkerSettings) -> float:
     script = 'TIMEFORMAT=%R; time python -c "import sklearn.linear_model, pandas"'
-    with start_sandbox(Plan(script, built.layers, Limits(4096, 100, BUDGET.cpus)), settings) as sandbox:
+    with start_sandbox(Plan(script, built.layers, Limits(4096, 100, CPUS)), settings) as sandbox:
         sandbox.receive(time.monotonic() + 120)
     return float(sandbox.output.text())
 
 
-def run_seconds(built: BuiltEntry, settings: BuildSettings) -> float:
+def job_seconds(portal: Portal, settings: WorkerSettings, lane: str) -> float:
     began = time.perf_counter()
-    with use_build(settings, built.key) as held:
-        verdict = judge(held, public_problem(), 0, BUDGET, STANDARD, settings)
-    assert verdict.answer and verdict.score, verdict.message
-    verdict.answer.to_bytes()
+    with portal.work() as work:
+        job = claim(work, settings.name, lane)
+    assert job and perform(portal, settings, job)
     return time.perf_counter() - began
 
 
+def built_key(portal: Portal, settings: WorkerSettings) -> str:
+    spec = {"slug": "overhead", "title": "Overhead", "moderation": "none", "tracks": [TRACK]}
+    with portal.work() as work:
+        host = register(work, "host@example.org", "Host", "a password of no use")
+        host.is_host = True
+        viewer = create_competition(work, host, CompetitionSpec.model_validate(spec))
+        set_state(work, viewer, State.OPEN)
+        submission = admit(work, viewer, example_folder("linear"))
+    job_seconds(portal, settings, "build")
+    with portal.work() as work:
+        return preparation_of(work, submission).build_key
+
+
 def main() -> None:
-    settings = BuildSettings()
-    with tempfile.TemporaryDirectory() as scratch:
-        entry = read_entry(EXAMPLES / "entries" / "linear", Path(scratch) / "entry", settings)
-        build = build_entry(entry, "benchmark", settings, lambda text: None)
-    assert isinstance(build, Build), build
-    warm_up()
-    with use_build(settings, build.key) as built:
-        pairs = [(import_seconds(built, settings), run_seconds(built, settings)) for _ in range(PAIRS)]
+    with tempfile.TemporaryDirectory() as folder:
+        settings = WorkerSettings(data_dir=Path(folder), worker_cpus=list(CPUS))
+        portal = Portal(settings, of_worker=True)
+        portal.migrate()
+        Keeper(portal, settings).start()
+        warm_up()
+        with use_build(settings, built_key(portal, settings)) as built:
+            pairs = [
+                (import_seconds(built, settings), job_seconds(portal, settings, "run")) for _ in range(PAIRS)
+            ]
+        with portal.work() as work:
+            assert work.db.exec(select(Run.outcome)).all() == [Outcome.FINISHED] * PAIRS
     imports, runs = zip(*pairs, strict=True)
     print(f"import {statistics.median(imports):.2f} s, judged run {statistics.median(runs):.2f} s")
     print(f"median ratio of {PAIRS} pairs: {statistics.median(run / bare for bare, run in pairs):.2f}")

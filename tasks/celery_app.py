@@ -75,13 +75,13 @@ def work_off(task: Task) -> None:
                 job = claim(work, settings.name, lane)
             if job is None:
                 return
-            if not _perform(portal, settings, job):
+            if not perform(portal, settings, job):
                 return
     except DBAPIError as error:  # the keeper calls again, and a lease that is left will lapse
         log.warning("The database does not answer: %s", error.orig)
 
 
-def _perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
+def perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
     facts = {"job": job.id, "kind": job.kind, "subject": job.subject_id, "try": job.tries}
     facts["worker"] = settings.name
     try:
