@@ -22,6 +22,7 @@ class Competition(Row, table=True):
     slug: str = text(unique=True)
     settings: CompetitionSettings = column(Document(CompetitionSettings))
     state: State = column(Choice(State), default=State.DRAFT)
+    closed_at: datetime | None = instant(default=None)
     secret_seed: str = text()
     imported: bool = False  # results from elsewhere: read-only, and takes no entries
     created_at: datetime = instant()

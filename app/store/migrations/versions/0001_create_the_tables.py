@@ -26,6 +26,7 @@ def upgrade() -> None:
         sa.Column("slug", sa.Text(), nullable=False),
         sa.Column("settings", sa.JSON(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("closed_at", sa.DateTime(), nullable=True),
         sa.Column("secret_seed", sa.Text(), nullable=False),
         sa.Column("imported", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
