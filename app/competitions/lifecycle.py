@@ -41,7 +41,9 @@ def window_of(competition: Competition, team: Team | None, now: datetime) -> Win
         return Window.OVER
     if competition.state == State.DRAFT:
         return Window.NOT_YET
-    if competition.state == State.OPEN:
+    # An upload that arrived before the close may still be waiting its turn after it.
+    was_open = competition.state == State.CLOSED and now < (competition.closed_at or now)
+    if competition.state == State.OPEN or was_open:
         if settings.opens and now < settings.opens:
             return Window.NOT_YET
         on_time = now <= (deadline_of(competition, team) or now)
@@ -70,6 +72,8 @@ def set_state(work: Work, viewer: Viewer, state: State) -> None:
     if state == State.DRAFT and work.db.exec(entered).first():
         raise Refusal("Teams have submitted already, so it cannot become a draft again. Close it instead.")
     competition.state = state
+    if state == State.CLOSED:
+        competition.closed_at = work.now
 
 
 def reveal_track(work: Work, viewer: Viewer, track: Track) -> None:
@@ -80,12 +84,12 @@ def reveal_track(work: Work, viewer: Viewer, track: Track) -> None:
 def close_due(work: Work, margin_seconds: float = 60) -> None:
     """Closes each competition whose deadline and extensions have all passed.
 
-    The margin lets in the uploads that arrived in time and are still being read.
+    The margin lets the last uploads be read first, so that the final rerun does not begin without them.
     """
     for competition in work.db.exec(select(Competition).where(Competition.state == State.OPEN)).all():
         deadline = _last_deadline(work, competition)
         if deadline and (work.now - deadline).total_seconds() > margin_seconds:
-            competition.state = State.CLOSED
+            competition.state, competition.closed_at = State.CLOSED, work.now
 
 
 def _last_deadline(work: Work, competition: Competition) -> datetime | None:

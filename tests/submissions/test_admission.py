@@ -22,6 +22,13 @@ def test_the_deadline_is_one_instant(make):
         make.submission(competition, now=CLOSES + INSTANT)
 
 
+def test_a_timely_upload_is_taken_though_the_close_came_before_its_turn(make):
+    competition = make.competition(closes=CLOSES, late_entries=True)
+    make.work_off(now=CLOSES + timedelta(minutes=5), lanes=[])
+    assert make.fresh(competition).state == "closed"
+    assert [make.submission(competition, now=now).late for now in (CLOSES, CLOSES + INSTANT)] == [False, True]
+
+
 def test_an_extension_is_one_teams_and_holds_off_the_close(make, hands):
     competition, user = make.competition(closes=CLOSES, late_entries=True), make.user()
     first = make.submission(competition, user)
