@@ -1,6 +1,7 @@
 """PySR starts and compiles Julia at import, which takes a minute or more and comes before the budget."""
 
 import re
+import signal
 
 import numpy as np
 from pysr import PySRRegressor
@@ -14,6 +15,8 @@ class PySR(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X, y):
+        # It stops by its own clock. An alarm while it collects its results would lose them all.
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
         self.search_ = PySRRegressor(
             niterations=self.iterations,
             timeout_in_seconds=0.8 * self.max_time,
