@@ -14,6 +14,7 @@ from app.accounts.notices import notify
 from app.faults import PortalFault
 from app.store.tables.jobs import Job, Kind
 from tests.fixtures.forms import send
+from tests.fixtures.live import LivePortal, wait_for
 
 
 class Inbox(list):
@@ -117,3 +118,15 @@ def test_a_passing_failure_is_ours_and_a_lasting_refusal_is_dropped(portal, inbo
     inbox.answer = "550 No such user"
     deliver_all(portal)
     assert not inbox
+
+
+@pytest.mark.slow
+def test_a_real_worker_mails_that_an_entry_is_complete(portal, inbox, tmp_path_factory, cache_dir):
+    smtp = portal.settings.model_dump(include={"smtp_host", "smtp_port", "smtp_security"})
+    with LivePortal(tmp_path_factory.mktemp("live"), cache_dir, **smtp) as live:
+        user = live.make.user()
+        submission = live.settled(live.make.submission(live.make.competition(), user))
+        [(recipients, message)] = wait_for(lambda: inbox)
+    assert recipients == [user.email]
+    assert "is complete" in message.get_content()
+    assert f"{live.url}/submissions/{submission.id}" in message.get_content()
