@@ -46,8 +46,8 @@ def test_the_demo_ranks_its_entries_from_a_wheel(tmp_path, cache_dir):
 
         for entries in wait_for(boards, 1200, "the demo's boards"):
             assert entries[0]["place"] == 1 and entries[0]["score"] > entries[-1]["score"]
-        assert "saddle" not in get(live, "/competitions/demo/tracks/hidden").text
-        assert "kinetic-energy" in get(live, "/competitions/demo/tracks/practice").text
+        assert "saddle" not in get(live, "/competitions/demo/tracks/hidden/datasets").text
+        assert "kinetic-energy" in get(live, "/competitions/demo/tracks/practice/datasets").text
         wait_for(lambda: "Incomplete data ranks 1." in live.log)
         password = re.search(r"Password: (\S+)", live.log)[1]
 
