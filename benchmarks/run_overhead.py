@@ -1,7 +1,8 @@
 """A worker's judged run of a linear model, beside importing its libraries in the same environment.
 
 A run is timed from its claim to its stored result. The import is timed inside a started sandbox, so the
-whole cost of starting one counts against the run.
+whole cost of starting one counts against the run. A run skips the interpreter's shutdown, so an import
+that skips it too is timed as well.
 """
 
 import os
@@ -32,7 +33,9 @@ from tasks.sandbox.plan import Limits, Plan
 from tasks.sandbox.running import start_sandbox
 from tasks.worker_settings import WorkerSettings
 
-PAIRS = 15
+ROUNDS = 15
+IMPORT = "import sklearn.linear_model, pandas"
+BASELINES = {"import": IMPORT, "import without shutdown": f"{IMPORT}, os; os._exit(0)"}
 CPUS = (max(os.sched_getaffinity(0)),)
 ROWS = {"rows": 1000, "uniform": [-5, 5]}
 DATASET = {
@@ -40,11 +43,11 @@ DATASET = {
     "task": "solution",
     "generate": {"formula": "x1*x2 + x3", "features": 10, "train": ROWS, "test": ROWS},
 }
-TRACK = {"slug": "main", "title": "Main", "trials": PAIRS, "datasets": [DATASET]}
+TRACK = {"slug": "main", "title": "Main", "trials": ROUNDS, "datasets": [DATASET]}
 
 
-def import_seconds(built: BuiltEntry, settings: WorkerSettings) -> float:
-    script = 'TIMEFORMAT=%R; time python -c "import sklearn.linear_model, pandas"'
+def python_seconds(code: str, built: BuiltEntry, settings: WorkerSettings) -> float:
+    script = f'TIMEFORMAT=%R; time python -c "{code}"'
     with start_sandbox(Plan(script, built.layers, Limits(4096, 100, CPUS)), settings) as sandbox:
         sandbox.receive(time.monotonic() + 120)
     return float(sandbox.output.text())
@@ -72,6 +75,7 @@ def built_key(portal: Portal, settings: WorkerSettings) -> str:
 
 
 def main() -> None:
+    runs, bare = [], {name: [] for name in BASELINES}
     with tempfile.TemporaryDirectory() as folder:
         settings = WorkerSettings(data_dir=Path(folder), worker_cpus=list(CPUS))
         portal = Portal(settings, of_worker=True)
@@ -79,14 +83,16 @@ def main() -> None:
         Keeper(portal, settings).start()
         warm_up()
         with use_build(settings, built_key(portal, settings)) as built:
-            pairs = [
-                (import_seconds(built, settings), job_seconds(portal, settings, "run")) for _ in range(PAIRS)
-            ]
+            for _ in range(ROUNDS):
+                for name, code in BASELINES.items():
+                    bare[name].append(python_seconds(code, built, settings))
+                runs.append(job_seconds(portal, settings, "run"))
         with portal.work() as work:
-            assert work.db.exec(select(Run.outcome)).all() == [Outcome.FINISHED] * PAIRS
-    imports, runs = zip(*pairs, strict=True)
-    print(f"import {statistics.median(imports):.2f} s, judged run {statistics.median(runs):.2f} s")
-    print(f"median ratio of {PAIRS} pairs: {statistics.median(run / bare for bare, run in pairs):.2f}")
+            assert work.db.exec(select(Run.outcome)).all() == [Outcome.FINISHED] * ROUNDS
+    print(f"Medians of {ROUNDS} rounds. A judged run: {statistics.median(runs):.2f} s")
+    for name, seconds in bare.items():
+        ratio = statistics.median(run / each for run, each in zip(runs, seconds, strict=True))
+        print(f"{name}: {statistics.median(seconds):.2f} s; the run takes {ratio:.2f} times as long")
 
 
 if __name__ == "__main__":
