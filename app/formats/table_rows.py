@@ -200,8 +200,10 @@ def _parquet(path: Path) -> Sheet:
 
     reading = partial(_reading, "Parquet", pyarrow.ArrowException, OSError, ValueError, OverflowError)
     with reading(), ParquetFile(path) as file:
-        # pandas stores an index that has no name as a column.
-        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        # pandas stores its index last, where it would pass for the target. In a CSV it comes first.
+        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        stored = sorted(file.schema_arrow.names, key=lambda name: name not in index)
+        names = [name for name in stored if not name.startswith("__index_level_")]
         check_shape(file.metadata.num_rows, len(names))
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         if sum(group.total_byte_size for group in groups) > MAX_TABLE_MB * MB:

@@ -61,6 +61,7 @@ SAME = {
     "joined": CLEAN.replace("2,8,6", "a,b,y\n2,8,6"),
     "pandas index": FRAME.to_csv(),
     "parquet": FRAME.set_axis([5, 9, 2]).to_parquet(),
+    "parquet with a named index": FRAME.set_index("a").to_parquet(),
     "xlsx": workbook([["Read me"]], [["Title"], [], ["a", "b", "y"], ["0.5", 1200, -3], *VALUES[1:]]),
 }
 
