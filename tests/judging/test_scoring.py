@@ -146,6 +146,7 @@ def test_solution(formula, solved):
         ("x1 + exp(1000)", {}, "not finite"),
         ("x1/(x2 - x2)", {}, "not finite"),
         ("x1*sqrt(-2)", {}, "not a real number"),
+        ("Piecewise((1, Piecewise((x1, x1 > x2)) > 0), (0, True))", {}, "cannot represent"),
         ("x1", {"x_scale": np.zeros(3)}, "scaling"),
         ("x1", {"x_mean": np.zeros(7)}, "scaling"),
         ("x1", {"train_rows": np.array([10**6])}, "training rows"),

@@ -70,6 +70,10 @@ def to_sympy(program: Program, real: bool) -> sympy.Expr:
         raise InvalidFormula(NOT_FINITE) from None
     except (TypeError, ValueError):  # how SymPy declines to compare what is not real
         raise InvalidFormula(NOT_REAL) from None
+    except (InvalidFormula, MemoryError, RecursionError):
+        raise
+    except Exception as error:  # only the formula decides this, so another try would end the same way
+        raise InvalidFormula(f"SymPy cannot represent the formula ({type(error).__name__}).") from None
 
 
 def _apply(name: str, arguments: list[Any]) -> Any:
