@@ -32,6 +32,7 @@ COMMANDS = {
     "import-results": "import_results",
     "dataset": "dataset",
     "submit": "submit",
+    "submission": "submission",
     "competition": "competition",
     "account": "account",
 }

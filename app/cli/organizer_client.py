@@ -1,4 +1,4 @@
-"""What the `srarena competition` commands share: their options, their client, and how they print."""
+"""The organizers' client, and the options and printing that the API's commands share."""
 
 import json
 from collections.abc import Iterable, Sequence
