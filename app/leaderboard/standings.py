@@ -9,6 +9,7 @@ from sqlalchemy import delete, insert, select, update
 from sqlmodel import col
 
 from app.jobs.queue import enqueue_once
+from app.leaderboard.frozen import keep_in_step
 from app.leaderboard.history import History
 from app.leaderboard.packing import digest
 from app.leaderboard.sureness import compute_sureness, pause_before_bootstrap
@@ -18,7 +19,6 @@ from app.store.tables.boards import Snapshot, Uncertainty
 from app.store.tables.competitions import Track
 from app.store.tables.jobs import Kind
 from app.store.tables.results import Staging
-from app.store.tables.submissions import Status, Submission
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def _store(work: Work, track: Track, table: Table, packed: bytes, stored: Sequen
     kept = None
     if freezes and freezes <= work.now:
         kept = next((snapshot for snapshot in stored if _stood_at(snapshot, freezes)), None)
-        if kept and _shows_disqualified(work, track, kept.id):
+        if kept and not keep_in_step(work, track, kept.id, freezes):
             kept = None
         if kept is None:
             # Also where the freeze was moved into the past, for which no snapshot was kept.
@@ -154,16 +154,6 @@ def _store(work: Work, track: Track, table: Table, packed: bytes, stored: Sequen
 
 def _stood_at(snapshot: Any, instant: datetime) -> bool:
     return snapshot.created_at <= instant <= (snapshot.replaced_at or instant)
-
-
-def _shows_disqualified(work: Work, track: Track, snapshot_id: int) -> bool:
-    db = work.db.connection()
-    here = col(Submission.competition_id) == track.competition_id
-    barred = select(col(Submission.id)).where(here, col(Submission.status) == Status.DISQUALIFIED)
-    if not (disqualified := set(db.execute(barred).scalars())):
-        return False
-    packed = db.execute(select(col(Snapshot.standings)).where(col(Snapshot.id) == snapshot_id)).scalar_one()
-    return any(entry.submission_id in disqualified for entry in Table.from_bytes(packed).entries)
 
 
 def _row(table: Table, packed: bytes, history: History, at: datetime) -> dict[str, Any]:

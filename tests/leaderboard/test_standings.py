@@ -206,6 +206,21 @@ def test_a_frozen_board_stays_as_it_stood(arena_of, portal):
     assert arena.places() == {"B again": 1, "C": 1}
 
 
+def test_a_frozen_board_follows_names_disqualifications_and_their_reversal(arena_of):
+    arena = arena_of(board="frozen", freezes=FREEZE)
+    first = arena.enter("A", FAIR, now=FREEZE - 2 * HOUR)
+    arena.enter("B", POOR, now=FREEZE - HOUR)
+
+    def after(row, **values):
+        arena.change(row, **values)
+        arena.refresh()
+        return [entry.team for entry in arena.board().entries]
+
+    assert after(Team(id=first.team_id), name="Former team") == ["Former team", "B"]
+    assert after(first, status="disqualified") == ["B"]
+    assert after(first, status="complete", approved_at=FREEZE + HOUR) == ["Former team", "B"]
+
+
 def test_a_freeze_that_is_set_in_the_past_is_rebuilt(arena, portal):
     arena.enter("A", POOR, now=FREEZE - HOUR)
     arena.enter("B", FAIR, now=FREEZE + HOUR)
