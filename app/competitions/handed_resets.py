@@ -21,6 +21,11 @@ def reset_link_for(work: Work, viewer: Viewer, user_id: int) -> str:
     user = work.get(User, user_id)
     if viewer.competition.id not in _competitions_of(work, user):
         raise NotFound
+    # An API token may ask for a link, and must not win its own account or an admin's by it.
+    if user.id == organizer.id:
+        raise Forbidden("Change your own password on your account page.")
+    if user.is_admin:
+        raise Forbidden(f"{user.name} is an admin, so their link is made on the admins' page.")
     if not may_reset(work, organizer, user):
         raise Forbidden(
             f"{user.name} has a part in more than your competitions, so only an admin can issue their link."

@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlmodel import func, select
+from sqlmodel import col, func, select
 
 from app.competitions.audit import act
 from app.competitions.datasets import require_drawable
@@ -68,6 +68,8 @@ def set_state(work: Work, viewer: Viewer, state: State) -> None:
         raise Refusal(f"The competition is {competition.state}, so it cannot be set to {state}.")
     if state == State.OPEN:
         _require_ready(work, competition)
+    if state == State.CLOSED and competition.settings.board != "live":
+        _require_no_extension(work, competition)
     entered = select(Submission.id).where(Submission.competition_id == competition.id)
     if state == State.DRAFT and work.db.exec(entered).first():
         raise Refusal("Teams have submitted already, so it cannot become a draft again. Close it instead.")
@@ -98,6 +100,17 @@ def _last_deadline(work: Work, competition: Competition) -> datetime | None:
         return closes
     latest = select(func.max(Team.extended_until)).where(Team.competition_id == competition.id)
     return max(closes, work.db.exec(latest).one() or closes)
+
+
+def _require_no_extension(work: Work, competition: Competition) -> None:
+    extended = select(Team.name).where(
+        Team.competition_id == competition.id, col(Team.extended_until) > work.now
+    )
+    if team := work.db.exec(extended).first():
+        raise Refusal(
+            f"{team} has an extension, and closing would show it the final board while it may still submit. "
+            "Wait for its end, or take it back."
+        )
 
 
 def _require_ready(work: Work, competition: Competition) -> None:

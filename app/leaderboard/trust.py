@@ -16,7 +16,7 @@ from app.leaderboard.standings import request_standings
 from app.leaderboard.summaries import evaluations_in_force, load_summaries
 from app.portal import Work
 from app.store.tables.boards import Rating
-from app.store.tables.competitions import Dataset, Track
+from app.store.tables.competitions import Dataset, State, Track
 from app.store.tables.results import Evaluation, Run, RunDetail
 
 SCALE = range(1, 6)
@@ -90,8 +90,10 @@ def rate(work: Work, viewer: Viewer, dataset_id: int, key: str, value: int) -> N
     if value not in SCALE:
         raise Refusal(f"Give a rating from {SCALE[0]} to {SCALE[-1]}.", field="rating")
     track = work.lock(find_to_rate(work, viewer, dataset_id, key).dataset.track)
-    same = Rating.dataset_id == dataset_id, Rating.formula_key == key, Rating.user_id == user.id
-    rating = work.db.exec(select(Rating).where(*same)).first()
+    given = select(Rating).where(Rating.dataset_id == dataset_id, Rating.formula_key == key)
+    if viewer.competition.state == State.REVEALED and work.db.exec(given).first():
+        raise Refusal("It is public now whose formula this is, so its rating is final.", field="rating")
+    rating = work.db.exec(given.where(Rating.user_id == user.id)).first()
     rating = rating or Rating(dataset_id=dataset_id, formula_key=key, user_id=user.id, value=value)
     rating.value, rating.rated_at = value, work.now
     work.add(rating)

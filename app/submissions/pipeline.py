@@ -40,7 +40,8 @@ def halt(work: Work, submission: Submission, status: Status, message: str) -> No
     )
     for evaluation in work.db.exec(unended).all():
         evaluation.standing = Standing.DISCARDED
-    if submission.team.chosen_number == submission.number:
+    # A disqualification can be taken back after the deadline, when the team can no longer choose.
+    if submission.team.chosen_number == submission.number and status != Status.DISQUALIFIED:
         submission.team.chosen_number = None
     was_in_play = submission.status in IN_PLAY
     move(work, submission, status, message)

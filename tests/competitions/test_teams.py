@@ -176,7 +176,7 @@ def test_an_organizers_reset_link_gives_no_rights_elsewhere(portal, cup, organiz
         link_for(user)
     for member in (user, admin):
         make.submission(cup, member)
-    for target, issuer in ((admin, organizer), (organizer, user)):
+    for target, issuer in ((admin, organizer), (organizer, user), (organizer, organizer)):
         with pytest.raises(Forbidden):
             link_for(target, issuer)
     link = link_for(user)

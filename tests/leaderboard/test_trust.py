@@ -79,3 +79,14 @@ def test_what_is_refused(rated, new_expert, make, portal):
         trust.to_rate(work, view_competition(work, stranger, "cup"))
     with pytest.raises(NotFound), portal.work() as work:
         trust.rate(work, view_competition(work, expert, "cup"), 1, "no-such-formula", 3)
+
+
+def test_after_the_reveal_only_missing_ratings_are_taken(rated, new_expert):
+    expert = new_expert()
+    rate(rated, expert, 0.7, 5)
+    rated.change(rated.competition, state="revealed")
+    for late in expert, new_expert():
+        with pytest.raises(Refusal, match="final"):
+            rate(rated, late, 0.7, 1)
+    rate(rated, expert, 0.6, 4)
+    assert trust_of(rated) == {"A": 5, "B": 4, "Failing": None}

@@ -5,12 +5,13 @@ import pytest
 from app.accounts.notices import notices_of
 from app.competitions import staff
 from app.competitions.invitations import join_staff
+from app.competitions.lifecycle import set_state
 from app.competitions.team_oversight import change_team, teams_of
 from app.competitions.teams import create_team
 from app.faults import Forbidden, NotFound, Refusal
 from app.judging.outcomes import Outcome
 from app.leaderboard.table import compute_table
-from app.store.tables.competitions import Role
+from app.store.tables.competitions import Role, State
 from tests.fixtures.portal import TRACK
 
 
@@ -99,3 +100,14 @@ def test_an_extension_lets_one_team_submit_after_the_deadline(organized, make):
     cup.do(change_team, team_id, {"extended_until": None})
     with pytest.raises(Forbidden):
         make.submission(cup.competition, user, now=after)
+
+
+def test_a_hidden_board_is_not_opened_by_closing_during_an_extension(organized, make):
+    closes = datetime.now(UTC) + timedelta(days=1)
+    cup = organized(closes=closes, board="hidden")
+    team_id = make.submission(cup.competition).team_id
+    cup.do(change_team, team_id, {"extended_until": closes + timedelta(days=1)})
+    with pytest.raises(Refusal, match="has an extension"):
+        cup.do(set_state, State.CLOSED)
+    cup.do(change_team, team_id, {"extended_until": None})
+    cup.do(set_state, State.CLOSED)

@@ -150,6 +150,16 @@ def test_the_chosen_entry_counts_until_it_is_withdrawn(make, hands):
     assert board(make, hands) == ["Second"]
 
 
+def test_a_reinstated_entry_is_still_the_chosen_one(make, hands, organizer):
+    competition, user = make.competition(organizer), make.user()
+    first, _ = (make.judged(competition, user=user, name=name) for name in ("First", "Second"))
+    on_own(hands, user, owning.choose, first)
+    decided(hands, organizer, [first], "disqualify", "Copied.")
+    assert board(make, hands) == ["Second"]
+    decided(hands, organizer, [first], "reinstate")
+    assert board(make, hands) == ["First"]
+
+
 def test_progress_counts_runs_and_the_queue(make, hands):
     competition, user = make.competition(tracks=GATED), make.user()
     make.submission(competition)
