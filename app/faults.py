@@ -39,5 +39,9 @@ class PortalFault(Exception):
     """Our fault. The work is tried again, and it never costs a rank or quota."""
 
 
+class DiskFull(PortalFault):
+    """The worker's disk has no room for the job."""
+
+
 class Abandoned(Exception):
     """The work is no longer wanted here: it was cancelled, or its lease ran out."""

@@ -3,7 +3,7 @@
 import errno
 import logging
 
-from app.faults import PortalFault
+from app.faults import DiskFull, PortalFault
 from app.jobs import leases, workers
 from app.portal import Work
 from app.store.database import is_outage
@@ -29,20 +29,22 @@ def end_failed_try(hold: Hold, settings: WorkerSettings, error: Exception) -> No
         outage = fault
     elif may_be_source and (host := absent_source(settings)):
         outage = f"The package source {host} does not answer the worker {settings.name}. {fault}"
-    if unwell or outage:
-        log.warning("Handing back %s %d. %s", job.kind, job.subject_id, unwell or outage)
+    if excuse := unwell or outage:
+        log.warning("Handing back %s %d. %s", job.kind, job.subject_id, excuse)
 
     def end(work: Work) -> None:
         if unwell:
             workers.report(work, settings.name, ailment=unwell)  # the keeper clears it
-            leases.hand_back(work, job)
-        elif not (outage and leases.postpone(work, job, outage)):
+        # Counted even where the worker is unwell: it may be this job that fills its disk each time.
+        if not (excuse and leases.postpone(work, job, excuse)):
             note_fault(work, job, fault)
 
     hold.store(end)
 
 
 def _ran_out_of_disk(error: BaseException | None) -> bool:
+    if isinstance(error, DiskFull):
+        return True
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return True
     return error is not None and _ran_out_of_disk(error.__cause__)

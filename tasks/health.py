@@ -37,7 +37,7 @@ def make_room(settings: WorkerSettings) -> None:
     with suppress(PortalFault, OSError):
         if _is_full(settings.cache, settings):
             with open_cache(settings.model_copy(update={"cache_mb": 0})) as cache:
-                tidy(cache)
+                tidy(cache, short_of_room=True)
 
 
 def _is_full(folder: Path, settings: WorkerSettings) -> bool:

@@ -59,7 +59,9 @@ def prepare(hold: Hold, settings: WorkerSettings) -> None:
     began = time.monotonic()
     with portal.scratch() as scratch:
         portal.blobs.copy(submission.archive, scratch / "entry.zip")
-        entry = read_entry(scratch / "entry.zip", scratch / "entry", settings)
+        # It was admitted, and the portal's zip of it may be larger than what was uploaded.
+        roomy = settings.model_copy(update={"max_upload_mb": 2 * settings.max_unpacked_mb})
+        entry = read_entry(scratch / "entry.zip", scratch / "entry", roomy)
         build = build_entry(entry, owner, settings, log.write, hold.wanted)
     if isinstance(build, Failure):
         return end(Status.BUILD_FAILED, failure=asdict(build))
@@ -67,7 +69,7 @@ def prepare(hold: Hold, settings: WorkerSettings) -> None:
     facts = {"build_key": build.key, "packages": build.packages, "build_seconds": time.monotonic() - began}
     with use_build(settings, build.key) as built:
         hold.store(lambda work: report_preparation(work, job, Status.CHECKING, **facts))
-        check = public_check(built, rules, settings, log.write, hold.wanted, tuple(settings.worker_cpus[:4]))
+        check = public_check(built, rules, settings, log.write, hold.wanted, settings.check_cpus)
         found = {"check": _shown(check.verdict), "warnings": [*warnings, *check.warnings]}
         if check.failure:
             return end(Status.CHECK_FAILED, failure=asdict(check.failure), **found)

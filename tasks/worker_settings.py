@@ -32,6 +32,12 @@ class WorkerSettings(Settings, BuildSettings):
         folder = hashlib.sha256(bytes(self.data_dir)).hexdigest()[:6]
         return self.worker_name or f"{socket.gethostname()}-{folder}"
 
+    @property
+    def check_cpus(self) -> tuple[int, ...]:
+        """For public checks: cores that no run gets, or else those that runs are given last."""
+        spare = sorted(os.sched_getaffinity(0) - set(self.worker_cpus))
+        return tuple((spare or self.worker_cpus)[-4:])
+
     @field_validator("worker_cpus", mode="before")
     @classmethod
     def _cpu_list(cls, written: Any) -> Any:

@@ -151,8 +151,8 @@ def _workers(settings: WorkerSettings) -> Finding:
         detail = f"No worker takes work, and {waiting:,} job(s) wait."
         return Finding(Status.FAILED if waiting else Status.WARNING, detail, mend)
     if unfit := jobs.get(JobState.UNFIT):
-        detail = f"{unfit:,} run(s) need more cores or memory than any worker has."
-        return Finding(Status.WARNING, detail, "Start a larger worker, or have the track ask for less.")
+        detail = f"{unfit:,} job(s) need a build slot, or more cores or memory than any worker has."
+        return Finding(Status.WARNING, detail, "Start such a worker, or have the track ask for less.")
     if stuck := jobs.get(JobState.STUCK):
         mend = "An organizer sees why, and can retry them, under Organize, Operations."
         return Finding(Status.WARNING, f"{stuck:,} job(s) are out of tries.", mend)

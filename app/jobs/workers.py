@@ -52,14 +52,18 @@ def held_by(work: Work, name: str) -> Sequence[Job]:
 
 
 def sort_out_unfit(work: Work) -> set[int]:
-    """Sets aside the runs that no worker can hold, and brings back those that one now can.
+    """Sets aside the jobs that no worker can take, and brings back those that one now can.
 
     Returns the competitions that had none set aside before.
     """
     workers = online(work)
     if not workers:
         return set()
+    workers = [worker for worker in workers if not worker.draining] or workers
     fits = or_(false(), *(and_(Job.cores <= len(w.cpus), Job.memory_mb <= w.memory_mb) for w in workers))
+    is_build = col(Job.kind) == Kind.BUILD
+    if not any(worker.build_slots for worker in workers):
+        fits = and_(fits, not_(is_build))
     unfit, queued = col(Job.state) == JobState.UNFIT, col(Job.state) == JobState.QUEUED
 
     def competitions(*conditions: Any) -> set[int]:
@@ -69,10 +73,14 @@ def sort_out_unfit(work: Work) -> set[int]:
     if competitions(unfit, fits):
         change_jobs(work, unfit, fits, state=JobState.QUEUED, fault="")
         wake(work, Kind.RUN)
+        wake(work, Kind.BUILD)
     affected = competitions(queued, not_(fits))
     if not affected:
         return set()
     known = competitions(unfit)
-    fault = "No worker has the cores and memory that this run needs."
-    change_jobs(work, queued, not_(fits), state=JobState.UNFIT, fault=fault)
+    for kind, fault in (
+        (is_build, "No worker has a build slot."),
+        (not_(is_build), "No worker has the cores and memory that this run needs."),
+    ):
+        change_jobs(work, queued, kind, not_(fits), state=JobState.UNFIT, fault=fault)
     return affected - known

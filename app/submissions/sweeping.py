@@ -36,7 +36,7 @@ def _end_lapsed_leases(work: Work) -> None:
 
 def _report_unfit(work: Work) -> None:
     for competition_id in sort_out_unfit(work):
-        message = "Runs are waiting that need more cores or memory than any worker has."
+        message = "Jobs are waiting that need a build slot, or more cores or memory than any worker has."
         tell_organizers(work, work.get(Competition, competition_id), message, "operations")
 
 

@@ -56,7 +56,8 @@ def prepare_base(settings: BuildSettings, wanted: Wanted = always) -> None:
 
 
 def _build(shop: Workshop, entry: Entry, owner: str) -> BuiltEntry:
-    linked, compiled = conda_layers(shop, recipes.conda_specs(entry.environment.conda, shop.log))
+    specs = recipes.conda_specs(entry.environment.conda, shop.log)
+    linked, compiled = base_layers(shop) if set(specs) == set(recipes.BASE) else conda_layers(shop, specs)
     stack = [linked, compiled, _files_layer(shop, entry)]
     made_from: tuple[object, ...] = (owner, compiled.name, shop.cache.settings.pip_index_url)
     for step, depends_on in _install_steps(entry):

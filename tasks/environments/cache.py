@@ -58,6 +58,14 @@ def fresh_name() -> str:
     return secrets.token_hex(16)
 
 
+def read_facts(layer: Path) -> dict[str, Any]:
+    """Empty where a power cut came before the layer had reached the disk."""
+    try:
+        return json.loads((layer / FACTS).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+
+
 class Cache:
     """Every layer that it hands out is held against eviction until `holds` closes."""
 
@@ -78,7 +86,8 @@ class Cache:
         if not _NAME.fullmatch(name) or not self._holds.enter_context(try_lock(folder, shared=True)):
             return None
         os.utime(folder)
-        return Layer(folder, json.loads((folder / FACTS).read_text()))
+        facts = read_facts(folder)
+        return Layer(folder, facts) if facts else None
 
     def hold_build(self, key: str) -> BuiltEntry | None:
         top = self.hold(key)

@@ -1,5 +1,6 @@
 """Installs conda packages into a folder."""
 
+import errno
 import json
 import os
 import select
@@ -12,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypedDict
 
-from app.faults import Abandoned, PortalFault, Refusal
+from app.faults import Abandoned, DiskFull, PortalFault, Refusal
 from tasks.environments import solver
 from tasks.sandbox.launcher import launcher_command
 from tasks.sandbox.locks import Wanted, always
@@ -62,7 +63,7 @@ def install_packages(
                 if log:
                     log(f"Fetching and linking {len(packages)} conda packages\n")
             fault = event.get("fault", fault)
-    raise PortalFault(
+    raise (DiskFull if os.strerror(errno.ENOSPC) in fault else PortalFault)(
         f"Conda packages could not be installed ({fault}). "
         f"Check this machine's network, its free disk space and SRARENA_CHANNELS ({', '.join(channels)})."
     )

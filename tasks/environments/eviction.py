@@ -1,11 +1,9 @@
 """Keeps the cache within its size, and clears away what dead processes left."""
 
-import json
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
-from tasks.environments.cache import FACTS, Cache, fresh_name
+from tasks.environments.cache import FACTS, Cache, fresh_name, read_facts
 from tasks.sandbox.locks import lock_file, try_lock
 from tasks.sandbox.trees import remove_tree
 from tasks.settings import MB
@@ -14,22 +12,23 @@ from tasks.settings import MB
 SPARED_SECONDS = 120
 
 
-def tidy(cache: Cache) -> None:
+def tidy(cache: Cache, short_of_room: bool = False) -> None:
     """Drops the layers that were used longest ago, and never one that is held."""
     with lock_file(cache.root / "eviction.lock"):
         evicted = _evict(cache)
     _sweep(cache)
-    if evicted:
+    if evicted or short_of_room:  # a failed install leaves downloads and no layer
         _drop_recipes(cache)
         _drop_downloads(cache)
 
 
-def _facts(layer: Path) -> dict:
-    return json.loads((layer / FACTS).read_text())
-
-
 def _evict(cache: Cache) -> bool:
-    sizes = {layer: _facts(layer)["bytes"] for layer in cache.layers.iterdir()}
+    sizes = {}
+    for layer in list(cache.layers.iterdir()):
+        if facts := read_facts(layer):
+            sizes[layer] = facts["bytes"]
+        else:
+            layer.rename(cache.scratches / fresh_name())
     excess = sum(sizes.values()) - cache.settings.cache_mb * MB
     evicted = False
     for used, layer in sorted((layer.stat().st_mtime, layer) for layer in sizes):
@@ -64,7 +63,7 @@ def _drop_downloads(cache: Cache) -> None:
         if not idle:
             return
         with lock_file(cache.root / "eviction.lock"):
-            pins = [pin for layer in cache.layers.iterdir() for pin in _facts(layer).get("conda", [])]
+            pins = [pin for layer in cache.layers.iterdir() for pin in read_facts(layer).get("conda", [])]
         needed = {pin.replace("=", "-") for pin in pins}
         for package in list(cache.downloads.glob("packages/*/")):
             if package.is_dir() and package.name not in needed:

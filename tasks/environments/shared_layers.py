@@ -69,7 +69,10 @@ def check_sources(shop: Workshop) -> None:
     base = base_layers(quiet)
     with shop.cache.scratch() as scratch:
         ending = quiet.run(step, base, scratch, quiet.log)
-    if ending.fault and not (ending.proxy and ending.proxy.refused):
+    assert ending.proxy
+    # pip goes on without an extra index of the operator's that is away.
+    unreached = any("could not reach" in note for note in ending.proxy.notes)
+    if unreached or (ending.fault and not ending.proxy.refused):
         raise PipIndexAway(f"The pip index cannot be reached from this worker.\n{ending.log[-1000:]}")
 
 

@@ -17,6 +17,7 @@ import random
 import signal
 import socket
 import sys
+import time
 import traceback
 from typing import Any
 
@@ -79,11 +80,13 @@ class Run:
     def fit_and_report(self) -> None:
         unknown = [key for key in self.options if key not in KNOWN_OPTIONS]
         # The handler is in place before the worker starts the clock.
-        signal.signal(signal.SIGALRM, _time_is_up)
+        if not callable(signal.getsignal(signal.SIGALRM)):
+            signal.signal(signal.SIGALRM, _time_is_up)
         self.worker.tell(
             ready=True, warnings=[f"eval_kwargs: {key!r} is unknown and ignored." for key in unknown]
         )
         self.job = job = self.worker.hear()
+        self.last_second = time.monotonic() + job["seconds"] - 1
         x = self.worker.hear_array(job["rows"], len(job["features"]))
         y = self.worker.hear_array(job["rows"])
         self.answer: dict = {}
@@ -177,9 +180,20 @@ class Run:
         try:
             self.est.fit(table, target)
         except Exception as error:
-            # A library may wrap the interruption, and an entry's own handler raises a class of its own.
-            if not _was_interrupted(error):
+            if not self._was_interrupted(error):
                 raise
+
+    def _was_interrupted(self, error: BaseException | None) -> bool:
+        """A library may wrap the interruption, and an entry's own handler raises a class of its own."""
+        may_have_rung = time.monotonic() > self.last_second or signal.getsignal(signal.SIGALRM) != _time_is_up
+        for _ in range(20):
+            if error is None:
+                break
+            named_so = "timeout" in type(error).__name__.lower()
+            if isinstance(error, TimeOutException) or (named_so and may_have_rung):
+                return True
+            error = error.__cause__ or error.__context__
+        return False
 
     def _formula(self, x: Any) -> str:
         model = self.module.model
@@ -191,7 +205,7 @@ class Run:
             formula = model(self.est, self._table(x))
         if formula is None:
             raise Invalid("`model` returned None. Return the formula, as text or as a SymPy expression.")
-        return _text_of(formula)[:MAX_FORMULA]
+        return _text_of(formula, self.job["features"])[:MAX_FORMULA]
 
     def _predict(self, x: Any) -> list:
         import numpy as np
@@ -213,21 +227,15 @@ def _time_is_up(number: int, frame: Any) -> None:
     raise TimeOutException("the time budget is used up")
 
 
-def _was_interrupted(error: BaseException | None) -> bool:
-    for _ in range(20):
-        if error is None:
-            break
-        if "timeout" in type(error).__name__.lower():
-            return True
-        error = error.__cause__ or error.__context__
-    return False
-
-
-def _text_of(formula: Any) -> str:
+def _text_of(formula: Any, features: list) -> str:
     sympy = sys.modules.get("sympy")
-    if sympy and isinstance(formula, sympy.Basic):
-        return sympy.sstr(formula, full_prec=True, order="none")
-    return formula.decode(errors="replace") if isinstance(formula, bytes) else str(formula)
+    if not (sympy and isinstance(formula, sympy.Basic)):
+        return formula.decode(errors="replace") if isinstance(formula, bytes) else str(formula)
+    printer = sympy.printing.str.StrPrinter({"full_prec": True, "order": "none"})
+    # A bare name would be read as the feature that has it.
+    printer._print_Exp1 = lambda _: "sp.E" if "E" in features else "E"
+    printer._print_Pi = lambda _: "sp.pi" if "pi" in features else "pi"
+    return printer.doprint(formula)
 
 
 def _print_traceback(error: BaseException) -> None:

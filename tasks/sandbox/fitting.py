@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 import psutil
 
+from app.faults import PortalFault
 from app.judging.imputation import mean_filled
 from app.judging.problem import Floats
 from tasks.sandbox.locks import Wanted
+from tasks.sandbox.meter import kills_for_memory
 from tasks.sandbox.plan import HARNESS, Breach, Limits, Plan
 from tasks.sandbox.replies import parse_reply
 from tasks.sandbox.running import Sandbox, start_sandbox
@@ -75,6 +77,7 @@ def fit_in_sandbox(
         "PYTHONHASHSEED": str(given.seed),
     }
     plan = Plan(f"exec python {HARNESS}/run_entry.py run {module}", layers, fitting.limits, variables)
+    kills_before = kills_for_memory()
     with start_sandbox(plan, settings, wanted, log) as sandbox:
         tested = 0 if given.x_test is None else len(given.x_test)
         imputed = given.x.size if np.isnan(given.x).any() else 0
@@ -83,6 +86,9 @@ def fit_in_sandbox(
         sandbox.stop(None if done or "error" in fitting.replies else Breach.TIME)
         fitting.breach = sandbox.breach if done else sandbox.last_breach()
     fitting.exit_code, fitting.signal_name = sandbox.exit_code, sandbox.signal_name()
+    killed = not done and fitting.signal_name == "SIGKILL" and fitting.breach is None
+    if killed and kills_for_memory() > kills_before:
+        raise PortalFault("The worker's machine ran out of memory, and the kernel ended the run.")
     fitting.log = sandbox.output.text()
     return fitting
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from app.faults import PortalFault
+from app.faults import DiskFull
 from tasks.sandbox.plan import PARTS, PREFIX, Breach, Plan
 from tasks.sandbox.trees import UnreadableTree, footprint, walk
 from tasks.settings import MB, BuildSettings
@@ -81,10 +81,16 @@ class Meter:
         if used > limit:
             return Breach.DISK
         if full:
-            raise PortalFault(f"The disk that holds {scratch.parents[2]} is full.")
+            raise DiskFull(f"The disk that holds {scratch.parents[2]} is full.")
         self._on_disk, self._free_at_walk = used, free
         self._next_walk = began + max(1.0, 20 * (time.monotonic() - began))
         return None
+
+
+def kills_for_memory() -> int:
+    """How many processes the kernel has ended for want of memory, since it started."""
+    found = re.search(r"^oom_kill (\d+)", Path("/proc/vmstat").read_text(), re.MULTILINE)
+    return int(found[1]) if found else 0
 
 
 def _fields(path: Path) -> dict[bytes, int]:

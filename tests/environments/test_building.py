@@ -141,6 +141,13 @@ def test_an_unreachable_pip_index_is_our_fault_unless_the_entry_chose_it(bench, 
         bench.try_build(make_entry(fitting(), {"install.sh": "pip install --retries 0 iniconfig"}))
 
 
+def test_an_unreachable_extra_index_is_our_fault(bench, make_entry, closed_port, monkeypatch):
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"http://127.0.0.1:{closed_port}/simple")
+    bench.configure(build_private_hosts=f"127.0.0.1:{closed_port}", build_variables="PIP_EXTRA_INDEX_URL")
+    with pytest.raises(PortalFault, match="pip index"):
+        bench.try_build(make_entry(fitting(), {"install.sh": "pip install --retries 0 iniconfig==99"}))
+
+
 def test_contradicting_pins_reach_the_log_in_full(bench, make_entry):
     failure = bench.try_build(make_entry(files={"environment.yml": "dependencies: [python=3.7, numpy>=2]"}))
     assert failure.step == "conda"

@@ -49,6 +49,14 @@ def test_a_build_in_use_is_never_dropped(settings):
         pass
 
 
+def test_a_layer_that_a_power_cut_emptied_is_missing_and_dropped(settings):
+    whole, cut = add_layer(settings), add_layer(settings, days_old=0)
+    (cut / "layer.json").write_bytes(b"")
+    with pytest.raises(BuildMissing), use_build(settings, cut.name):
+        pass
+    assert tidied(settings) == {whole}
+
+
 def test_downloads_go_with_the_last_layer_that_needs_them(settings):
     add_layer(settings, days_old=9, conda=["old=1=0", "both=1=0"])
     for _ in range(3):

@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from app.store.tables.accounts import Notice
 from app.store.tables.jobs import Job
 from tests.fixtures.portal import TRACK
@@ -90,3 +92,19 @@ def test_a_run_that_fits_no_worker_goes_before_the_organizer_until_one_does(make
     hands.worker("large", cpus=range(8))
     hands.sweep()
     assert hands.claim("large").cpus == list(range(8))
+
+
+@pytest.mark.parametrize("builder", [{"draining": True}, {"at": -3600}], ids=["drained", "gone"])
+def test_a_build_without_a_builder_goes_before_the_organizer_until_there_is_one(make, hands, builder):
+    organizer = make.user(is_host=True)
+    make.submission(make.competition(organizer))
+    hands.worker("runner", build_slots=0)
+    hands.worker("builder", **builder)
+    hands.sweep()
+    assert [(job.state, job.fault) for job in hands.rows(Job, Job.kind == "build")] == [
+        ("unfit", "No worker has a build slot.")
+    ]
+    assert "build slot" in hands.rows(Notice, Notice.user_id == organizer.id)[-1].message
+    hands.worker("builder", draining=False)
+    hands.sweep()
+    assert hands.claim("builder", "build")

@@ -20,3 +20,9 @@ def test_workers_of_one_host_divide_its_cores_and_memory(tmp_path, monkeypatch):
         sized = running.enter_context(claim_cores(host.model_copy(update={"worker_memory_mb": 123})))
     assert pinned == [[0, 1], [2, 3], [0, 1]]
     assert (first.worker_memory_mb, sized.worker_memory_mb) == (host.worker_memory_mb * 2 // 5, 123)
+
+
+def test_public_checks_keep_off_the_cores_that_runs_take_first(monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(8)))
+    assert WorkerSettings(worker_cpus="2-7").check_cpus == (0, 1)
+    assert WorkerSettings().check_cpus == (4, 5, 6, 7)

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from app.faults import PortalFault
+from app.faults import DiskFull, PortalFault
 from app.jobs import leases
 from app.store.tables.jobs import Job, Worker
 from tasks.failing import end_failed_try
@@ -72,9 +72,18 @@ def test_a_lost_database_or_a_disk_too_small_costs_nothing(fail):
     fault.__cause__ = OSError(errno.ENOSPC, "No space left on device")
     assert fail(fault).tries == 0
     assert fail(OperationalError(None, None, OSError("refused")), at=3600).tries == 0
+    assert fail(DiskFull("The disk is full."), at=5400).tries == 0
     assert fail(ZeroDivisionError(), at=7200).tries == 1
 
 
 def test_an_ailing_worker_takes_no_further_job(fail, hands):
     assert fail(PortalFault("Anything."), min_free_disk_mb=2**40).tries == 0
     assert "disk" in hands.rows(Worker)[0].ailment and hands.claim(lane="build") is None
+
+
+def test_a_build_that_always_fills_the_disk_comes_before_the_organizer(fail, hands, monkeypatch):
+    monkeypatch.setattr(leases, "_MOST_POSTPONEMENTS", 2)
+    for hour in range(5):
+        hands.worker(ailment="")
+        job = fail(DiskFull("The disk is full."), at=3600 * hour, min_free_disk_mb=2**40)
+    assert job.state == "stuck"

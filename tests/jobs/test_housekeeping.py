@@ -27,6 +27,9 @@ def test_a_worker_short_of_disk_drops_the_builds_that_are_not_in_use(tmp_path):
         assert unused.exists()
         make_room(settings.model_copy(update={"min_free_disk_mb": 2**40}))
         assert used.exists() and not unused.exists()
+        (of_a_failed_install := cache.downloads / "packages" / "large-1-0").mkdir(parents=True)
+        make_room(settings.model_copy(update={"min_free_disk_mb": 2**40}))
+        assert not of_a_failed_install.exists()
 
 
 def test_what_a_killed_process_left_is_cleared_after_a_day(portal):

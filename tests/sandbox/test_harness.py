@@ -1,9 +1,11 @@
 import random
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
 
+from app.faults import PortalFault
 from app.judging.outcomes import Task
 from app.judging.rules import SRBENCH_2022, STANDARD
 from tasks.judge import public_problem
@@ -101,6 +103,35 @@ def test_the_alarm_ends_fit_and_the_formula_still_counts(fit, bench, make_entry)
     verdict = bench.run(make_entry(fitting(fit)), seconds=3)
     assert verdict.outcome == "finished", verdict
     assert verdict.seconds >= 3
+
+
+def test_a_handler_set_at_import_gets_the_alarm(bench, make_entry):
+    top = "signal.signal(signal.SIGALRM, lambda *_: setattr(est, 'best_', 'x1'))"
+    source = fitting("while not hasattr(self, 'best_'): time.sleep(0.05)", formula="est.best_", top=top)
+    assert bench.run(make_entry(source), seconds=1).outcome == "finished"
+
+
+def test_a_time_out_of_the_entrys_own_is_a_crash_with_its_name(bench, make_entry):
+    verdict = bench.run(make_entry(fitting("subprocess.run(['sleep', '60'], timeout=0.1)")), seconds=600)
+    assert verdict.outcome == "crashed" and "`fit` raised TimeoutExpired" in verdict.message
+
+
+def test_sympys_constants_are_not_taken_for_features_of_their_name(bench, make_entry):
+    source = fitting(
+        formula="sympy.E * sympy.Symbol('pi') + sympy.pi * sympy.Symbol('E')",
+        predict="np.e * X['pi'] + np.pi * X['E']",
+        top="import sympy",
+    )
+    problem = replace(public_problem(), features=["E", "pi", "other"], true_formula=None)
+    assert bench.run(make_entry(source), problem).score.agrees
+
+
+def test_a_run_that_the_kernel_kills_for_the_machines_memory_is_our_fault(bench, make_entry, monkeypatch):
+    build = bench.build(make_entry(fitting("os.kill(os.getpid(), signal.SIGKILL)")))
+    assert bench.run(build).outcome == "crashed"
+    monkeypatch.setattr("tasks.sandbox.fitting.kills_for_memory", count().__next__)
+    with pytest.raises(PortalFault, match="ran out of memory"):
+        bench.run(build)
 
 
 def test_no_formula_after_the_alarm_is_a_time_out(bench, make_entry):

@@ -44,7 +44,7 @@ TITLE, SEED = "zqtitle", "zqseed"
 class World:
     """The participant's entry came before the freeze and shares its code; the rival's did neither."""
 
-    def __init__(self, portal, folder):
+    def __init__(self, portal, folder, more_tracks=()):
         self.portal, self.folder, self.make = portal, folder, Maker(portal)
         with portal.work() as work:
             self.secrets = {"set-up": issue_link(work, Purpose.SET_UP, {})}
@@ -53,7 +53,7 @@ class World:
             role: self.make.user(email=f"zq{role}@example.org", **rights.get(role, {}))
             for role in (*ROLES[:-1], "teammate")
         }
-        self._compete()
+        self._compete(more_tracks)
         with portal.work() as work:
             self.ids = self._furnish(work)
             self.headers = {role: self._credentials(work, self.users.get(role)) for role in ROLES}
@@ -64,7 +64,7 @@ class World:
         self.database = sqlite3.connect(portal.settings.private_dir / "portal.db")
         self.built = self._copy()
 
-    def _compete(self):
+    def _compete(self, more_tracks):
         make, freezes = self.make, datetime.now(UTC) - timedelta(hours=1)
         rows = [(n / 5, n * 7 % 11) for n in range(40)]
         table = "zqfeature,other,y\n" + "".join(f"{a},{b},{735191.01 + a}\n" for a, b in rows)
@@ -79,7 +79,7 @@ class World:
             title=TITLE,
             pages={"Rules": "Be fair."},
             freezes=freezes,
-            tracks=[TRACK | {"trials": 1, "datasets": datasets}],
+            tracks=[TRACK | {"trials": 1, "datasets": datasets}, *more_tracks],
         )
         change(self.portal, self.cup, secret_seed=SEED)
         make.competition(self.users["outsider"], slug="other")
@@ -91,6 +91,8 @@ class World:
 
     def _enter(self, role, weight, now):
         def formula(run):
+            if run.dataset.track.slug != "main":
+                return "x1"
             if run.dataset.spec.task == "trust":
                 return f"735190 + {weight}*zqfeature"
             return f"{weight}*x1 + 0.9*x2**2 + 0.1*sin(x2)"

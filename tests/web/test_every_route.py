@@ -5,6 +5,8 @@ import shutil
 import socket
 import zipfile
 from collections import defaultdict
+from contextlib import contextmanager
+from itertools import product
 
 import pytest
 from fastapi.testclient import TestClient
@@ -13,7 +15,7 @@ from starlette.routing import Mount
 from app.portal import Portal
 from app.settings import Settings
 from app.web.application import create_app
-from tests.fixtures.portal import entry_files
+from tests.fixtures.portal import PLANE, TRACK, entry_files
 from tests.fixtures.web import make_hashes_cheap
 from tests.web.marked_world import ROLES, STAGES, World
 from tests.web.route_rules import ADMITTED, RULE_OF, SIGN_IN, Sight, markers, routes_in
@@ -59,21 +61,26 @@ VISITOR_MEETS = {
 }
 
 
-@pytest.fixture(scope="module")
-def world(tmp_path_factory, migrated_database):
-    folder = tmp_path_factory.mktemp("marked")
+@contextmanager
+def served_world(folder, migrated_database, more_tracks=()):
     with pytest.MonkeyPatch.context() as patch, socket.socket() as closed:
         make_hashes_cheap(patch)
         closed.bind(("127.0.0.1", 0))
         nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
         portal = Portal(Settings(data_dir=folder / "data", pmlb_url=nowhere, metrics_token="the operator's"))
         shutil.copy(migrated_database, portal.settings.private_dir)
-        world = World(portal, folder)
+        world = World(portal, folder, more_tracks)
         with TestClient(create_app(portal), follow_redirects=False, raise_server_exceptions=False) as client:
             world.client = client
             yield world
         world.database.close()
         portal.engine.dispose()
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory, migrated_database):
+    with served_world(tmp_path_factory.mktemp("marked"), migrated_database) as served:
+        yield served
 
 
 def look_up(table, route, default):
@@ -184,3 +191,20 @@ def test_an_organizer_cannot_reach_in_through_their_own_competition(world):
             assert response.status_code in (403, 404, 422), (route, response.status_code)
             assert not world.undo(), route
             assert not [pattern for pattern in secrets if pattern.search(response.text)], route
+
+
+def test_a_revealed_track_gives_away_nothing_of_a_secret_one(tmp_path, migrated_database):
+    datasets = [{"name": "zqpublic", "generate": PLANE}]
+    practice = TRACK | {"slug": "practice", "revealed": True, "trials": 1, "datasets": datasets}
+    names = "dataset name", "true formula", "formula", "feature name", "data value", "unrounded accuracy"
+    with served_world(tmp_path, migrated_database, [practice]) as world:
+        world.enter("open")
+        secrets, met_the_revealed = markers(world), set()
+        reads = [route for route in RULE_OF if route[0] == "GET" and "/static" not in route[1]]
+        for route, track, role in product(reads, ("main", "practice"), ("participant", "visitor")):
+            for address, body in requests_for(world, route, track=track):
+                text = text_of(send(world, role, "GET", address, body).content)
+                assert not [name for name in names if secrets[name][0].search(text)], (role, address)
+                if "zqpublic" in text:
+                    met_the_revealed.add(role)
+    assert met_the_revealed == {"participant", "visitor"}

@@ -24,7 +24,7 @@ class Kind(StrEnum):
 class JobState(StrEnum):
     QUEUED = "queued"
     LEASED = "leased"
-    UNFIT = "unfit"  # no worker is large enough; queued again when one appears
+    UNFIT = "unfit"  # no worker can take it; queued again when one appears
     STUCK = "stuck"  # out of tries; waits for an organizer
 
 
