@@ -1,8 +1,11 @@
 """`srarena serve` as an operator uses it."""
 
+import random
+import shutil
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import httpx
 import psutil
@@ -78,3 +81,19 @@ def test_a_taken_port_or_data_folder_is_refused_in_words(live):
         assert "another --port" in refusal(taken.getsockname()[1])
     assert "already using" in refusal(0)
     assert "administrator's account" in live.log
+
+
+def test_an_admitted_upload_builds_even_if_its_stored_zip_is_past_the_limit(tmp_path, cache_dir):
+    # A tar.gz shares what its files repeat, and a zip does not.
+    weights = random.Random(0).randbytes(8_000).hex()
+    files = entry_files(**{f"weights-{number}.txt": weights for number in range(200)})
+    (folder := tmp_path / "entry").mkdir()
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    upload = Path(shutil.make_archive(folder, "gztar", folder))
+    with LivePortal(tmp_path, cache_dir, max_upload_mb=1) as live:
+        competition = live.make.competition(tracks=[TRACK | {"trials": 1}])
+        submission = live.make.submission(competition, files=upload)
+        live.portal.blobs.copy(submission.archive, stored := tmp_path / "stored.zip")
+        assert upload.stat().st_size < 10**6 and stored.stat().st_size > 2**20
+        assert live.settled(submission).status == "complete"

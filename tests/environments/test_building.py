@@ -131,6 +131,13 @@ def test_an_unreachable_channel_is_our_fault(bench, make_entry, closed_port, bas
         bench.try_build(make_entry(fitting()))
 
 
+@pytest.mark.slow
+def test_a_base_environment_that_cannot_be_built_is_our_fault(bench, make_entry, tmp_path):
+    bench.configure(cache_dir=tmp_path / "cold", build_seconds=0.1)
+    with pytest.raises(PortalFault, match="The base environment cannot be built"):
+        bench.try_build(make_entry(fitting()))
+
+
 def test_an_unreachable_pip_index_is_our_fault_unless_the_entry_chose_it(bench, make_entry, closed_port):
     index = f"http://127.0.0.1:{closed_port}/simple"
     bench.configure(build_private_hosts=f"127.0.0.1:{closed_port}")
