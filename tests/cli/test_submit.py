@@ -7,7 +7,7 @@ import pytest
 from app.accounts.tokens import issue_token
 from app.cli.submit import submit
 from app.faults import PortalFault, Refusal
-from tests.fixtures.portal import entry_files
+from tests.fixtures.portal import entry_files, write_files
 
 
 @pytest.fixture
@@ -16,10 +16,7 @@ def entry(portal, make, tmp_path, monkeypatch):
     user = make.user()
     with portal.work() as work:
         monkeypatch.setenv("SRARENA_TOKEN", f"{issue_token(work, user, 'tests')}\n")
-    (tmp_path / "entry").mkdir()
-    for name, text in entry_files().items():
-        (tmp_path / "entry" / name).write_text(text)
-    return tmp_path / "entry"
+    return write_files(tmp_path / "entry", entry_files())
 
 
 @pytest.mark.parametrize("packing", [None, "zip", "gztar"])

@@ -15,7 +15,7 @@ from sqlmodel import select
 from app.store.tables.jobs import Job
 from app.store.tables.results import Run
 from tests.fixtures.live import SRARENA, LivePortal, wait_for
-from tests.fixtures.portal import REGRESSOR, TRACK, entry_files
+from tests.fixtures.portal import REGRESSOR, TRACK, entry_files, write_files
 
 # On hidden data it waits in a child, which shows that a sandbox is up.
 DAWDLER = REGRESSOR + (
@@ -87,9 +87,7 @@ def test_an_admitted_upload_builds_even_if_its_stored_zip_is_past_the_limit(tmp_
     # A tar.gz shares what its files repeat, and a zip does not.
     weights = random.Random(0).randbytes(8_000).hex()
     files = entry_files(**{f"weights-{number}.txt": weights for number in range(200)})
-    (folder := tmp_path / "entry").mkdir()
-    for name, text in files.items():
-        (folder / name).write_text(text)
+    folder = write_files(tmp_path / "entry", files)
     upload = Path(shutil.make_archive(folder, "gztar", folder))
     with LivePortal(tmp_path, cache_dir, max_upload_mb=1) as live:
         competition = live.make.competition(tracks=[TRACK | {"trials": 1}])

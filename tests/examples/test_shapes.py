@@ -11,6 +11,7 @@ import pytest
 from app.formats.entry import read_entry
 from app.judging.problem import Problem, split
 from tests.entries.servers import serving
+from tests.fixtures.portal import write_files
 
 SHAPES = Path(__file__).parent / "shapes"
 LIBRARY = {
@@ -36,8 +37,7 @@ def server(tmp_path, bench):
     source.mkdir()
     served.mkdir()
     (served / "weights.txt").write_text("3.0")
-    for name, text in LIBRARY.items():
-        (source / name).write_text(text)
+    write_files(source, LIBRARY)
     for command in (
         ["init", "-q"],
         ["add", "."],

@@ -14,7 +14,7 @@ from tasks.environments.pinning import build_as_recorded
 from tests.exports.test_archive import mend_checksums
 from tests.fixtures.exports import change, srarena
 from tests.fixtures.live import wait_for
-from tests.fixtures.portal import CURVE, REGRESSOR, TRACK, entry_files
+from tests.fixtures.portal import CURVE, REGRESSOR, TRACK, entry_files, write_files
 
 SEEDED = REGRESSOR.replace(
     "est = LinearRegression()",
@@ -75,9 +75,7 @@ def test_unshared_code_is_asked_for_and_other_code_is_named(finished_once, cache
     run = file_names(finished_once.archive, "secret-curve")[-1]
     refused = srarena("repeat", finished_once.archive, run)
     assert refused.returncode == 1 and "--entry" in refused.stderr
-    (tmp_path / "entry").mkdir()
-    for name, text in entry_files().items():
-        (tmp_path / "entry" / name).write_text(text)
+    write_files(tmp_path / "entry", entry_files())
     outsider = os.environ | {"SRARENA_DATA_DIR": str(tmp_path / "own"), "SRARENA_CACHE_DIR": str(cache_dir)}
     done = srarena("repeat", finished_once.archive, run, "--entry", tmp_path / "entry", env=outsider)
     assert "not exactly those that were submitted" in done.stdout, done.stderr

@@ -10,17 +10,10 @@ from app.accounts.set_up import set_up_path
 from app.store.tables.accounts import Purpose
 from app.store.tables.submissions import Status, Submission
 from app.submissions.pipeline import halt, preparation_of
-from tests.fixtures.portal import TRACK, entry_files
+from tests.fixtures.portal import TRACK, entry_files, write_files
 
 MARKUP = '"><img class=injected src=x>&amp;'
 PHONE = {"viewport": {"width": 360, "height": 640}, "color_scheme": "dark"}
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
 
 
 def test_every_page_shows_markup_as_text_fits_a_phone_and_passes_axe(
@@ -131,13 +124,13 @@ def test_a_dropped_folder_is_uploaded_after_a_refusal(make, page_for, tmp_path):
     upload.click()
     expect(page.get_by_role("alert")).to_contain_text("Choose an archive")
 
-    broken = write(tmp_path / "broken", entry_files(regressor="def model(:\n"))
+    broken = write_files(tmp_path / "broken", entry_files(regressor="def model(:\n"))
     page.get_by_label("Choose a folder").set_input_files(broken)
     expect(page.locator("#upload-chosen")).to_contain_text("broken/regressor.py")
     upload.click()
     expect(page.get_by_role("alert")).to_contain_text("regressor.py, line 1")
 
-    folder = write(tmp_path / "entry", entry_files("Dropped") | {"part/helper.py": "", ".git/HEAD": ""})
+    folder = write_files(tmp_path / "entry", entry_files("Dropped") | {"part/helper.py": "", ".git/HEAD": ""})
     box, devtools = page.locator("#dropzone").bounding_box(), page.context.new_cdp_session(page)
     drag = {
         "x": box["x"] + 9,
@@ -160,7 +153,7 @@ def test_a_slow_upload_shows_its_progress_and_can_be_stopped(make, page_for, tmp
     devtools = page.context.new_cdp_session(page)
     devtools.send("Network.enable")
     devtools.send("Network.emulateNetworkConditions", slow)
-    folder = write(tmp_path / "entry", entry_files() | {"weights.txt": "0" * 10_000_000})
+    folder = write_files(tmp_path / "entry", entry_files() | {"weights.txt": "0" * 10_000_000})
     page.get_by_label("Choose an archive or files").set_input_files(list(folder.iterdir()))
     page.get_by_role("button", name="Upload").click()
     expect(page.get_by_role("progressbar", name="Upload")).to_have_attribute("value", re.compile(r"^0\.\d"))
@@ -172,7 +165,9 @@ def test_uploading_and_cancelling_work_without_scripts(make, page_for, tmp_path)
     make.competition()
     page = page_for(make.user(), java_script_enabled=False)
     page.goto("/competitions/cup/submit")
-    page.get_by_label("Choose a folder").set_input_files(write(tmp_path / "entry", entry_files("Plain")))
+    page.get_by_label("Choose a folder").set_input_files(
+        write_files(tmp_path / "entry", entry_files("Plain"))
+    )
     page.get_by_role("button", name="Upload").click()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Plain Cancelled")

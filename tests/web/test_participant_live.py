@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from app.accounts.tokens import issue_token
 from tests.fixtures.live import SRARENA
-from tests.fixtures.portal import REGRESSOR, TRACK, entry_files
+from tests.fixtures.portal import REGRESSOR, TRACK, entry_files, write_files
 
 ONE_RUN = [TRACK | {"trials": 1, "budget": 120, "datasets": TRACK["datasets"][:1]}]
 PATIENCE_MS = 600_000
@@ -63,8 +63,7 @@ def test_the_command_follows_an_entry_to_its_end(live, tmp_path):
         environment = os.environ | {"SRARENA_TOKEN": issue_token(work, user, "tests")}
 
     def submit(regressor, *options):
-        for name, text in entry_files(regressor=regressor).items():
-            (tmp_path / name).write_text(text)
+        write_files(tmp_path, entry_files(regressor=regressor))
         command = [
             *SRARENA,
             "submit",
