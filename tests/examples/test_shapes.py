@@ -34,7 +34,6 @@ class Scaler:
 def server(tmp_path, bench):
     """Offers weights and a git repository. The shapes call it server.test."""
     source, served = tmp_path / "source", tmp_path / "served"
-    source.mkdir()
     served.mkdir()
     (served / "weights.txt").write_text("3.0")
     write_files(source, LIBRARY)
