@@ -19,6 +19,8 @@ class RuleSet:
     # Otherwise a dataset without a summary is left out of the entry's track score.
     missing_is_worst: bool
     rounds_accuracy_task: bool
+    # Goes up when a release would score a stored answer differently.
+    version: int = 1
 
 
 STANDARD = RuleSet(
@@ -31,6 +33,7 @@ STANDARD = RuleSet(
     ranks="mean_of_ties",
     missing_is_worst=True,
     rounds_accuracy_task=True,
+    version=2,
 )
 
 SRBENCH_2022 = RuleSet(
@@ -43,6 +46,7 @@ SRBENCH_2022 = RuleSet(
     ranks="dense_from_top",
     missing_is_worst=False,
     rounds_accuracy_task=False,
+    version=2,
 )
 
 RULE_SETS = {rules.name: rules for rules in (STANDARD, SRBENCH_2022)}
