@@ -1,1 +1,5 @@
 """SR Arena: a portal for symbolic-regression competitions."""
+
+from app import aliases
+
+aliases.install()

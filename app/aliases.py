@@ -1,0 +1,114 @@
+"""Keeps the old import paths of modules and names that have moved."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+
+# Old dotted path -> today's dotted path, of a package, a module or one name. The longest match wins, so a
+# module that was split takes one line for itself and one for each name that went elsewhere.
+ALIASES: dict[str, str] = {}
+
+
+class AliasFinder:
+    """An import hook. It imports nothing until an old path is asked for."""
+
+    def __init__(self, aliases: dict[str, str]) -> None:
+        self._aliases = aliases
+        # The modules and packages that something has left.
+        self._left = {old.rsplit(".", up)[0] for old in aliases for up in range(1, old.count(".") + 1)}
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name in self._left:
+            spec = None if self._new_path(name) else PathFinder.find_spec(name, path)
+            if spec and spec.origin:
+                spec.loader = _SourceWithAliases(name, spec.origin, self)
+                return spec
+            return ModuleSpec(name, _StandIn(self), is_package=True)  # type: ignore[arg-type]
+        if (new := self._new_path(name)) and isinstance(module := _look_up(new, None), ModuleType):
+            return ModuleSpec(name, _SameModule(module))  # type: ignore[arg-type]
+        return None
+
+    def add_old_names(self, module: ModuleType) -> None:
+        """Through a module's `__getattr__`, which Python calls only for a name that is missing."""
+        own = vars(module).get("__getattr__")
+
+        def old_name(name: str) -> object:
+            old = f"{module.__name__}.{name}"
+            if old in self._left:
+                return import_module(old)
+            if (new := self._new_path(old)) and (found := _look_up(new, _MISSING)) is not _MISSING:
+                return found
+            if own:
+                return own(name)
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+
+        vars(module)["__getattr__"] = old_name
+
+    def _new_path(self, old: str) -> str | None:
+        moved = old
+        while moved and moved not in self._aliases:
+            moved = moved.rpartition(".")[0]
+        return self._aliases[moved] + old.removeprefix(moved) if moved else None
+
+
+class _SourceWithAliases(SourceFileLoader):
+    """Loads a module that is still there, and has lost some names."""
+
+    def __init__(self, name: str, path: str, finder: AliasFinder) -> None:
+        super().__init__(name, path)
+        self._finder = finder
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        self._finder.add_old_names(module)
+
+
+class _StandIn:
+    """Loads a module whose names went to several places."""
+
+    def __init__(self, finder: AliasFinder) -> None:
+        self._finder = finder
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._finder.add_old_names(module)
+
+
+class _SameModule:
+    """Loads a module that moved whole. Both paths give one object, so its code runs once."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = self._module
+
+
+_MISSING = object()
+
+
+def _look_up(path: str, default: object) -> object:
+    from pkgutil import resolve_name
+
+    parent, _, name = path.rpartition(".")
+    holder = resolve_name(parent)
+    if not hasattr(holder, name) and hasattr(holder, "__path__"):
+        try:
+            return import_module(path)
+        except ModuleNotFoundError as error:
+            if error.name != path:
+                raise
+    return getattr(holder, name, default)
+
+
+def install() -> None:
+    sys.meta_path.insert(0, AliasFinder(ALIASES))
