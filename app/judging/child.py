@@ -39,6 +39,7 @@ class OutOfTime(BaseException):
 
 
 ERRORS = {"invalid": InvalidFormula, "refused": Refusal, "exhausted": Exhausted, "fault": PortalFault}
+ERRORS |= {kind.__name__: kind for kind in InvalidFormula.__subclasses__()}
 
 
 def in_child(work: Callable[[], Any], cpu_seconds: float) -> Any:
@@ -112,9 +113,8 @@ def _serve(work: Callable[[], Any], cpu_seconds: float, writing: int, parent: in
             allow_cpu_seconds(cpu_seconds)
             reply = json.dumps(["result", work()])
         except Refusal as refusal:
-            reply = json.dumps(
-                ["invalid" if isinstance(refusal, InvalidFormula) else "refused", str(refusal)]
-            )
+            names = {kind: name for name, kind in ERRORS.items()}
+            reply = json.dumps([names.get(type(refusal), "refused"), str(refusal)])
         except (MemoryError, RecursionError):
             reply = '["exhausted", ""]'
         except Exception:

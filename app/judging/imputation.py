@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.judging.criteria import rms
-from app.judging.outcomes import InvalidFormula
+from app.judging.outcomes import InvalidImputation
 from app.judging.problem import Floats, Problem
 from app.judging.summaries import LARGEST, mean_of_known
 
@@ -22,13 +22,13 @@ def filled_table(problem: Problem, imputed: Floats | None) -> Floats:
     if imputed is None:
         return mean_filled(given)
     if np.shape(imputed) != given.shape:
-        raise InvalidFormula(f"impute returned a table of shape {np.shape(imputed)}, not {given.shape}.")
+        raise InvalidImputation(f"impute returned a table of shape {np.shape(imputed)}, not {given.shape}.")
     spread = np.sqrt(mean_of_known((given - mean_of_known(given, axis=0)) ** 2, axis=0))
     changed = np.abs(imputed - given) > 1e-7 * np.abs(given) + UNCHANGED * spread
     for fault, cells in ("left a gap", ~np.isfinite(imputed)), ("changed an observed value", changed):
         if cells.any():
             row, column = np.argwhere(cells)[0]
-            raise InvalidFormula(f"impute {fault} in {problem.features[column]}, training row {row + 1}.")
+            raise InvalidImputation(f"impute {fault} in {problem.features[column]}, training row {row + 1}.")
     return imputed
 
 

@@ -21,7 +21,7 @@ from app.judging.formulas.program import Program
 from app.judging.formulas.symbolic import to_sympy
 from app.judging.hessian import hessian_complexity
 from app.judging.imputation import filled_table, imputation_score, mean_filled
-from app.judging.outcomes import InvalidFormula, Task
+from app.judging.outcomes import InvalidFormula, InvalidPredictions, NotFinite, Task
 from app.judging.problem import Floats, Problem
 from app.judging.rules import RuleSet
 from app.judging.scaling import in_own_units
@@ -115,11 +115,11 @@ def _accuracy(
     test, source = formula_test, "The formula"
     if not rules.accuracy_from_formula:
         if own_test is None:
-            raise InvalidFormula("predict did not give one number for each test row.")
+            raise InvalidPredictions("predict did not give one number for each test row.")
         agrees = criteria.agrees(formula_test, own_test, y_test)
         train, test, source = own_train, own_test, "predict"
     if undefined := np.count_nonzero(~np.isfinite(test)):
-        raise InvalidFormula(
+        raise (NotFinite if rules.accuracy_from_formula else InvalidPredictions)(
             f"{source} is not finite on {undefined:,} of {len(test):,} test rows. Look for a division "
             "by zero, an overflow, or the root or logarithm of a negative number."
         )

@@ -9,7 +9,14 @@ from difflib import get_close_matches
 
 from app.judging.formulas.functions import CONSTANTS, FUNCTIONS, MANY, PREFIXES, SPELLINGS, Kind
 from app.judging.formulas.program import FEATURE, NUMBER, Program, Step, number
-from app.judging.outcomes import InvalidFormula
+from app.judging.outcomes import (
+    AbsoluteValueBars,
+    FormulaTooLarge,
+    InvalidFormula,
+    NotFinite,
+    UnknownFeature,
+    UnknownFunction,
+)
 
 MAX_CHARACTERS = 200_000
 MAX_LEVELS = 200
@@ -41,7 +48,7 @@ NOT_ONE_NUMBER = "a formula gives one number, not a list"
 
 def parse(text: str, features: Sequence[str]) -> Program:
     if len(text) > MAX_CHARACTERS:
-        raise InvalidFormula(f"The formula has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
+        raise FormulaTooLarge(f"The formula has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
     if not text.strip():
         raise InvalidFormula("The formula is empty.")
     return _Parser(text, features).read()
@@ -96,6 +103,8 @@ class _Parser:
             self.open.append(_Open(*PREFIX[token[0]], 1, self.position))
         elif token[0] == "[":
             raise self.fault(NOT_ONE_NUMBER)
+        elif token[0] == "|":
+            raise self.fault("bars have no single meaning; write abs(x) for |x|", kind=AbsoluteValueBars)
         elif token[0] in INFIX or token[0] in "),":
             if token[0] != "+":
                 raise self.fault(f"a value is missing before {token[0]!r}")
@@ -109,7 +118,7 @@ class _Parser:
             if function != "pow":  # which groups from the right, and binds tightest
                 self.close_operators(binding)
             elif (powers := self.powers + 1) > MAX_LEVELS:
-                raise self.fault(f"it has more than {MAX_LEVELS} levels of powers")
+                raise self.fault(f"it has more than {MAX_LEVELS} levels of powers", kind=FormulaTooLarge)
             else:
                 self.powers = powers
             self.open.append(_Open(function, binding, 2, self.position))
@@ -134,7 +143,7 @@ class _Parser:
     def number(self, digits: str) -> Step:
         value = float(digits)
         if math.isinf(value):
-            raise self.fault(f"the constant {digits[:40]} is not finite")
+            raise self.fault(f"the constant {digits[:40]} is not finite", kind=NotFinite)
         if digits.isdecimal():
             return NUMBER, digits.lstrip("0") or "0"
         # SymPy would work with every digit of a very long or very small number.
@@ -148,10 +157,10 @@ class _Parser:
         if bare in CONSTANTS:
             return CONSTANTS[bare], 0
         if bare.lower() in NOT_FINITE:
-            raise self.fault(f"the constant {name} is not finite")
+            raise self.fault(f"the constant {name} is not finite", kind=NotFinite)
         if bare == "I":
             raise self.fault("I is not a real number")
-        raise self.fault(f"the name {name[:60]} is unknown", advice=self.feature_list())
+        raise self.fault(f"the name {name[:60]} is unknown", advice=self.feature_list(), kind=UnknownFeature)
 
     def function(self, written: str) -> str:
         name = _without_prefix(written).lower()
@@ -161,12 +170,12 @@ class _Parser:
             raise self.fault(f"{written} is a feature, not a function; write a product with *")
         similar = get_close_matches(name[:60], SPELLINGS, n=1, cutoff=0.82)
         advice = f"Did you mean {similar[0]}?" if similar else ""
-        raise self.fault(f"the function {written[:60]} is unknown", advice=advice)
+        raise self.fault(f"the function {written[:60]} is unknown", advice=advice, kind=UnknownFunction)
 
     def open_bracket(self, function: str | None) -> None:
         self.brackets += 1
         if self.brackets > MAX_LEVELS:
-            raise self.fault(f"it has more than {MAX_LEVELS} levels of brackets")
+            raise self.fault(f"it has more than {MAX_LEVELS} levels of brackets", kind=FormulaTooLarge)
         self.open.append(_Open(function, 0, 1, self.position))
 
     def close_bracket(self) -> None:
@@ -210,11 +219,17 @@ class _Parser:
             return f"The features are {', '.join(names[:29])} and {len(names) - 29} more, up to {names[-1]}."
         return f"The features are {', '.join(names)}." if names else "There are no features."
 
-    def fault(self, cause: str, position: int | None = None, advice: str = "") -> InvalidFormula:
+    def fault(
+        self,
+        cause: str,
+        position: int | None = None,
+        advice: str = "",
+        kind: type[InvalidFormula] = InvalidFormula,
+    ) -> InvalidFormula:
         position = self.position if position is None else position
         around = " ".join(self.text[max(position - 20, 0) : position + 30].split())
         where = f"at character {position + 1}, near {around!r}"
-        return InvalidFormula(f"The formula cannot be read: {cause} ({where}). {advice}".strip())
+        return kind(f"The formula cannot be read: {cause} ({where}). {advice}".strip())
 
 
 def _without_prefix(name: str) -> str:
