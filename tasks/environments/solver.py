@@ -19,14 +19,15 @@ def _tell(**event: object) -> None:
 
 async def _install(request: dict[str, Any]) -> None:
     import rattler
-    from rattler.exceptions import SolverError
+    from rattler.exceptions import InvalidMatchSpecError, SolverError
 
     downloads = Path(request["downloads"])
     client = rattler.Client.default_client()
     try:
         records = await rattler.solve(
             request["channels"],
-            request["specs"],
+            # Given as text they are read strictly, which forbids the dots that real build strings have.
+            [rattler.MatchSpec(spec) for spec in request["specs"]],
             gateway=rattler.Gateway(cache_dir=downloads / "repodata", client=client),
             # An environment has to run on every worker, so it depends on no worker's graphics card.
             virtual_packages=[
@@ -36,7 +37,7 @@ async def _install(request: dict[str, Any]) -> None:
             ],
             timeout=timedelta(seconds=SOLVE_SECONDS),
         )
-    except SolverError as error:
+    except (InvalidMatchSpecError, SolverError) as error:
         return _tell(refused=str(error))
     size = sum(record.size or 0 for record in records)
     if request["max_bytes"] and size > request["max_bytes"]:

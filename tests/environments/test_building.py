@@ -182,3 +182,10 @@ def test_workers_that_want_the_same_build_make_it_once(bench, make_entry):
 def test_an_import_that_ends_the_process_fails(bench, make_entry):
     failure = bench.try_build(make_entry(fitting(top="os._exit(0)")))
     assert (failure.step, "ended the process" in failure.message) == ("import", True)
+
+
+def test_a_build_string_with_dots_reaches_the_solver(bench, make_entry):
+    files = {"environment.yml": "dependencies: [numpy=1.26.4=py3.9_cuda11.1_0]"}
+    failure = bench.try_build(make_entry(files=files))
+    assert failure.step == "conda"
+    assert "No package matches `numpy ==1.26.4 py3.9_cuda11.1_0`" in failure.advice
