@@ -9,7 +9,6 @@ from __future__ import annotations
 import builtins
 import contextlib
 import faulthandler
-import importlib
 import inspect
 import json
 import os
@@ -19,7 +18,14 @@ import socket
 import sys
 import time
 import traceback
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+# In the sandbox these lie beside this script. Their prefix keeps them from hiding a module of the entry's.
+if TYPE_CHECKING:
+    from tasks.harness import srarena_importing, srarena_time_limits
+else:
+    import srarena_importing
+    import srarena_time_limits
 
 KNOWN_OPTIONS = (
     *("pre_train", "test_params", "max_train_samples", "scale_x", "scale_y", "DataFrame", "use_dataframe"),
@@ -65,7 +71,7 @@ class Run:
 
     def load(self, name: str) -> None:
         sys.argv = [f"{name}.py"]
-        self.module = importlib.import_module(name)
+        self.module = srarena_importing.import_regressor(name)
         if not hasattr(self.module, "est"):
             raise Invalid(f"{name}.py defines no `est`. Set it to a scikit-learn regressor.")
         self.est = self.module.est
@@ -97,6 +103,7 @@ class Run:
             self._fit(x, y)
             signal.signal(signal.SIGALRM, signal.SIG_IGN)
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        signal.alarm(0)  # the entry's own, which would otherwise ring for a handler that `model` sets
         self.stage = "model"
         self.worker.tell(formula=self._formula(x), **self.answer)
         self.stage = "predict"
@@ -114,16 +121,16 @@ class Run:
             if hasattr(self.est, name):
                 with contextlib.suppress(AttributeError):  # a read-only property
                     setattr(self.est, name, value)
-        if self.job["check"] and self.options.get("test_params"):
-            self.est.set_params(**self.options["test_params"])
 
     def _table(self, x: Any) -> Any:
-        x = x.copy(order="C")
-        if not self.options.get("DataFrame", self.options.get("use_dataframe", True)):
-            return x
+        if self.options.get("DataFrame", self.options.get("use_dataframe", True)):
+            return self._frame(x)
+        return x.copy(order="C")
+
+    def _frame(self, x: Any) -> Any:
         import pandas as pd
 
-        return pd.DataFrame(x, columns=self.job["features"])
+        return pd.DataFrame(x.copy(order="C"), columns=self.job["features"])
 
     def _fill(self, x: Any) -> Any:
         import numpy as np
@@ -173,12 +180,19 @@ class Run:
 
     def _fit(self, x: Any, y: Any) -> None:
         table, target = self._table(x), y.copy()
+        began = time.monotonic()
         if self.options.get("pre_train"):
             self.stage = "pre_train"
             self.options["pre_train"](self.est, table, target)
+        if self.job["check"] and self.options.get("test_params"):
+            self.stage = "test_params"
+            self.est.set_params(**self.options["test_params"])
+        # Without the time in `impute`: an entry that has one shares out the budget itself.
+        seconds = srarena_time_limits.longest_limit(self.job["seconds"], time.monotonic() - began)
+        srarena_time_limits.lower_limits(self.est, seconds)
         self.stage = "fit"
         try:
-            self.est.fit(table, target)
+            self.est.fit(table, target, **srarena_time_limits.limits_for_fit(self.est, seconds))
         except Exception as error:
             if not self._was_interrupted(error):
                 raise
@@ -197,15 +211,14 @@ class Run:
 
     def _formula(self, x: Any) -> str:
         model = self.module.model
-        try:
-            inspect.signature(model).bind(None, None)
-        except TypeError:
-            formula = model(self.est)
-        else:
-            formula = model(self.est, self._table(x))
-        if formula is None:
-            raise Invalid("`model` returned None. Return the formula, as text or as a SymPy expression.")
-        return _text_of(formula, self.job["features"])[:MAX_FORMULA]
+        formula = model(self.est, self._frame(x)) if _takes_rows(model) else model(self.est)
+        text = _text_of(formula, self.job["features"])[:MAX_FORMULA]
+        if text.strip() in ("", "None"):
+            raise Invalid(
+                f"`model` returned {text.strip() or 'empty text'}. "
+                "Return the formula, as text or as a SymPy expression."
+            )
+        return text
 
     def _predict(self, x: Any) -> list:
         import numpy as np
@@ -221,6 +234,17 @@ def seed_generators(seed: int) -> None:
 
     random.seed(seed)
     np.random.seed(seed)
+
+
+def _takes_rows(model: Any) -> bool:
+    """A second parameter with a default of its own, such as `digits=3`, is not meant for the rows."""
+    signature = inspect.signature(model)
+    try:
+        name = list(signature.bind(None, None).arguments)[-1]
+    except TypeError:
+        return False
+    default = signature.parameters[name].default
+    return name == "X" or default is None or default is inspect.Parameter.empty
 
 
 def _time_is_up(number: int, frame: Any) -> None:
@@ -240,9 +264,8 @@ def _text_of(formula: Any, features: list) -> str:
 
 def _print_traceback(error: BaseException) -> None:
     frames = error.__traceback__
-    while frames and (
-        frames.tb_frame.f_code.co_filename == __file__ or "importlib" in frames.tb_frame.f_code.co_filename
-    ):
+    ours = (os.path.dirname(__file__), "importlib")
+    while frames and any(part in frames.tb_frame.f_code.co_filename for part in ours):
         frames = frames.tb_next
     traceback.print_exception(type(error), error, frames)
 
@@ -251,7 +274,7 @@ def main(mode: str, name: str) -> None:
     # The C stack, which Python 3.14 adds, would push the entry's own lines out of the log's end.
     options: dict = {"c_stack": False} if sys.version_info[:2] > (3, 13) else {}
     faulthandler.enable(**options)
-    sys.path[0] = os.getcwd()
+    sys.path[:] = [os.getcwd(), *sys.path[1:], os.path.dirname(__file__)]
     builtins.TimeOutException = TimeOutException  # type: ignore[attr-defined]
     run = Run(Worker())
     code = 0

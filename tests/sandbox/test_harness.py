@@ -39,7 +39,7 @@ def test_fit_gets_writable_floats_the_seed_and_the_budget(bench, make_entry):
         "kinds": ["DataFrame", "ndarray"],
         "columns": ["x1", "x10", "air_speed"],
         "first": public_problem().x_train[0, 0],
-        "told": [7, 90, "90"],
+        "told": [7, 81, "90"],
         "drawn": [random.Random(7).random(), np.random.RandomState(7).rand()],
     }
     assert (verdict.answer.formula, verdict.score.agrees, verdict.warnings) == ("x1", True, ())

@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression
 
 class Regressor(RegressorMixin, BaseEstimator):
     def __init__(self, max_time=60, random_state=0):
-        # The portal sets both before `fit`: the budget in seconds, and the trial's seed.
+        # The portal sets both before `fit`: the seconds that it may take, and the trial's seed.
         self.max_time = max_time
         self.random_state = random_state
 
@@ -40,5 +40,5 @@ eval_kwargs = {
     "test_params": {},  # given to `est.set_params` in the public check only, to keep it short
     "scale_x": False,  # standardise the features; the portal puts the scaling back into the formula
     "scale_y": False,
-    "use_dataframe": True,  # False gives X as a NumPy array, without the feature names
+    "use_dataframe": True,  # False gives `fit` and `predict` a NumPy array, without the feature names
 }

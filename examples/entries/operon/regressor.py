@@ -25,7 +25,7 @@ est = Operon(
 
 
 def leave_time_to_finish(est, X, y):
-    """The portal has set `max_time` to the whole budget. Operon wants whole seconds."""
+    """Here `max_time` is still the whole budget. Operon wants whole seconds."""
     est.max_time = max(1, int(0.9 * (est.max_time or 60)) - 1)
 
 
