@@ -2,6 +2,7 @@
 
 import io
 import sys
+from contextlib import nullcontext
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +10,7 @@ import typer
 from pydantic import ValidationError
 from typer.core import TyperGroup
 
+from app.cli.json_errors import errors_as_json
 from app.faults import PortalFault, Refusal
 
 # Each command is the function (or Typer group) of that name in the module given here.
@@ -70,14 +72,20 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names may hold what the locale cannot
     try:
-        cli()
+        with errors_as_json() if "--json" in sys.argv[1:] else nullcontext():
+            _run_command()
     except (Refusal, PortalFault, OSError) as error:
         sys.exit(f"srarena: {error}")
     except SystemExit as ending:
         # Typer gives 2 for a malformed option, which is refused input like any other.
         sys.exit(1 if ending.code == 2 else ending.code)
+
+
+def _run_command() -> None:
+    try:
+        cli()
     except ValidationError as error:
         if not error.title.endswith("Settings"):
             raise
         faults = (f"SRARENA_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
-        sys.exit(f"srarena: {'; '.join(faults)}")
+        raise Refusal("; ".join(faults)) from None
