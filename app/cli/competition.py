@@ -170,7 +170,9 @@ def _tables(data: Path, spec: CompetitionSpec | None, most_a_track: int | None) 
     if spec is None:
         raise Refusal("A bundle brings its own tables. Leave out --data, or give one archive.")
     used = [dataset for track in spec.tracks for dataset in track.datasets[:most_a_track]]
-    names = {name for dataset in used for name in dataset.files.values()}
+    names = {
+        other for dataset in used for name in dataset.files.values() for other in dataset.names_for(name)
+    }
     found = {name: data / name for name in names if (data / name).is_file()}
     sought = {PurePosixPath(name).name.casefold() for name in names - found.keys()}
     for parent, _, files in os.walk(data) if sought else ():

@@ -29,7 +29,8 @@ def fetch_files(spec: DatasetSpec, folder: Path | None, scratch: Path, pmlb_url:
         return {"table": _write_diabetes(scratch)}
     files = {}
     for role, name in spec.files.items():
-        path = _find(name, folder) if folder else None
+        candidates = (_find(other, folder) for other in spec.names_for(name)) if folder else ()
+        path = next(filter(None, candidates), None)
         if path is None and spec.pmlb:
             path = _download(spec.pmlb, scratch, pmlb_url)
         if path is None:

@@ -75,6 +75,12 @@ class DatasetSpec(Strict):
         name = f"{self.pmlb}.tsv.gz" if self.pmlb else self.file
         return {"table": name} if name else {}
 
+    def names_for(self, name: str) -> tuple[str, ...]:
+        """What one of its files may be called, the best first. A table is the same gzipped or not."""
+        if self.pmlb or self.sha256:  # a hash is that of the very bytes
+            return (name,)
+        return name, name[:-3] if name.casefold().endswith(".gz") else f"{name}.gz"
+
     @field_validator("pmlb")
     @classmethod
     def _pmlb_name(cls, name: str) -> str:

@@ -97,3 +97,16 @@ def test_two_files_of_one_name_are_not_guessed_between(load, tmp_path):
     (tmp_path / "data/other/toy.tsv").write_bytes(TABLE + b"1\t2\t3\n")
     with pytest.raises(Refusal, match=r"deep/toy\.tsv or other/toy\.tsv"):
         load(file="toy.tsv")
+
+
+def test_a_table_is_found_gzipped_or_not_unless_its_hash_is_given(load, tmp_path):
+    (tmp_path / "data/deep/packed.tsv.gz").write_bytes(PACKED)
+    problem = load(train="toy.tsv.gz", test="packed.tsv")
+    assert len(problem.y_train) == len(problem.y_test) == 40
+    with pytest.raises(Refusal, match="not found"):
+        load(file="toy.tsv.gz", sha256=hashlib.sha256(PACKED).hexdigest())
+
+
+def test_the_very_name_is_preferred(load, tmp_path):
+    (tmp_path / "data/toy.tsv.gz").write_bytes(gzip.compress(TABLE + b"1\t2\t3\n" * 40))
+    assert [len(load(file=name).y_train) for name in ("toy.tsv", "toy.tsv.gz")] == [30, 60]

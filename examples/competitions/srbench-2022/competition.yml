@@ -231,20 +231,20 @@ tracks:
     memory_mb: 16384
     datasets:
       - name: covid_cases
-        train: 135_NY_value_cases_14_14_train.csv.gz
-        test: 135_NY_value_cases_14_14_test.csv.gz
+        train: 135_NY_value_cases_14_14_train.csv
+        test: 135_NY_value_cases_14_14_test.csv
         target: value_cases
         drop: [date]
         task: trust
       - name: covid_hosp
-        train: 135_NY_value_hosp_14_14_train.csv.gz
-        test: 135_NY_value_hosp_14_14_test.csv.gz
+        train: 135_NY_value_hosp_14_14_train.csv
+        test: 135_NY_value_hosp_14_14_test.csv
         target: value_hosp
         drop: [date]
         task: trust
       - name: covid_deaths
-        train: 135_NY_value_deaths_14_14_train.csv.gz
-        test: 135_NY_value_deaths_14_14_test.csv.gz
+        train: 135_NY_value_deaths_14_14_train.csv
+        test: 135_NY_value_deaths_14_14_test.csv
         target: value_deaths
         drop: [date]
         task: trust
