@@ -1,5 +1,6 @@
 """What an entry's environment.yml asks for."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,9 @@ from app.formats.validation import Location, suggestion
 from app.formats.yaml_text import line_of, load_yaml
 
 FILE = "environment.yml"
-_KNOWN = ("name", "prefix", "channels", "dependencies")
+_KNOWN = ("name", "prefix", "channels", "dependencies", "variables")
+# Any name that a shell can set, but those that the entry could not be started without.
+_VARIABLE = re.compile(r"(?!PATH$|CONDA_PREFIX$|SRARENA_)[A-Za-z_][A-Za-z0-9_]*")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class EnvironmentSpec:
     channels: tuple[str, ...] = ()
     conda: tuple[str, ...] = ()
     pip: tuple[str, ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()  # names and values
 
 
 def read_environment(source: bytes, warnings: list[str]) -> EnvironmentSpec:
@@ -64,4 +68,22 @@ def read_environment(source: bytes, warnings: list[str]) -> EnvironmentSpec:
             MatchSpec(conda[-1])
         except InvalidMatchSpecError as error:
             raise fault(location, f"{conda[-1][:80]!r} is not a conda package ({error}).") from None
-    return EnvironmentSpec(tuple(channels), tuple(conda), tuple(pip))
+    variables = _variables(document.get("variables") or {}, warnings)
+    return EnvironmentSpec(tuple(channels), tuple(conda), tuple(pip), variables)
+
+
+def _variables(written: Any, warnings: list[str]) -> tuple[tuple[str, str], ...]:
+    """A fault here is only a warning, since stored entries were admitted with any `variables`."""
+    if not isinstance(written, dict):
+        warnings.append(f"{FILE}: 'variables' is ignored. Write one 'NAME: value' a line below it.")
+        return ()
+    variables = []
+    for key, value in written.items():
+        name, value = str(key), "" if value is None else value
+        if not _VARIABLE.fullmatch(name):
+            warnings.append(f"{FILE}: the variable {name[:40]!r} is ignored, since that name cannot be set.")
+        elif not isinstance(value, str) or re.search("[\0\ud800-\udfff]", value):
+            warnings.append(f"{FILE}: the variable {name[:40]!r} is ignored, since its value is not text.")
+        else:
+            variables.append((name, value))
+    return tuple(variables)

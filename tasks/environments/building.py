@@ -1,5 +1,6 @@
 """Builds an entry, layer by layer: conda packages, its files, pip, install.sh, and the first import."""
 
+import shlex
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ __all__ = ["Build", "Failure", "build_entry", "prepare_base"]
 
 # In the entry's folder, since pip reads `-r other.txt` from beside the file that says so.
 _PIP_LINES = ".environment-pip.txt"
+# As in conda, activation sets the packages' variables, then the entry's, and then runs the packages' scripts.
+_VARIABLES_SCRIPT = "env/etc/conda/activate.d/0-variables_of_entry.sh"
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,8 @@ def build_entry(
         log(f"Dropped the channel {channel}: it is not on this portal's list\n")
     with open_cache(settings) as cache:
         tidy(cache)
-        with cache.recipe(("entry", owner, entry.digest, settings.channels), wanted) as recipe:
+        ingredients = ("entry", owner, entry.digest, settings.channels, *entry.environment.variables)
+        with cache.recipe(ingredients, wanted) as recipe:
             if built := cache.hold_build(recipe.read_text()):
                 log("These very files are already built\n")
             else:
@@ -60,6 +64,7 @@ def _build(shop: Workshop, entry: Entry, owner: str) -> BuiltEntry:
     linked, compiled = base_layers(shop) if set(specs) == set(recipes.BASE) else conda_layers(shop, specs)
     stack = [linked, compiled, _files_layer(shop, entry)]
     made_from: tuple[object, ...] = (owner, compiled.name, shop.cache.settings.pip_index_url)
+    made_from += entry.environment.variables
     for step, depends_on in _install_steps(entry):
         stack.append(_install_layer(shop, entry, step, stack, (*made_from, depends_on)))
         made_from = (owner, stack[-1].name)
@@ -94,6 +99,11 @@ def _files_layer(shop: Workshop, entry: Entry) -> Layer:
             dirs_exist_ok=True,
             copy_function=shutil.copy,
         )
+        if variables := entry.environment.variables:
+            script = scratch / "layer" / _VARIABLES_SCRIPT
+            script.parent.mkdir(parents=True)
+            lines = (f"export {name}={shlex.quote(value)}\n" for name, value in variables)
+            script.write_text("".join(lines), "utf-8")
         return shop.cache.publish(scratch, fresh_name(), {})
 
 

@@ -46,7 +46,9 @@ def _pinned(entry: Entry, conda: list[str], pip: list[str], folder: Path) -> Ent
     constraint, section = f"-c {_CONSTRAINTS}", list(entry.environment.pip)
     dependencies = [*conda, *([{"pip": [*section, constraint]}] if section else [])]
     files = {
-        "environment.yml": dump_yaml({"dependencies": dependencies}),
+        "environment.yml": dump_yaml(
+            {"dependencies": dependencies, "variables": dict(entry.environment.variables)}
+        ),
         _CONSTRAINTS: "\n".join([*pip, ""]),
     }
     for name, line in (

@@ -30,12 +30,12 @@ _INIT = f"""
 ulimit -u "$1" -f "$2" && echo >&"$SRARENA_CHANNEL" && read -r -u "$SRARENA_CHANNEL" || exit
 exec 2>/dev/null
 (
-  script=$3; set --
+  SRARENA_script=$3; set --
   export CONDA_PREFIX={PREFIX} CONDA_DEFAULT_ENV={PREFIX} CONDA_SHLVL=1 PATH={PREFIX}/bin:$PATH
   cd {ENTRY} || exit
   for hook in {PREFIX}/etc/conda/activate.d/*.sh; do [ -f "$hook" ] && . "$hook"; done
   set +eu
-  eval "$script"
+  eval "$SRARENA_script"
 ) 2>&1
 exit $?
 """

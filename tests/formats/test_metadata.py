@@ -158,3 +158,12 @@ def test_an_environment_is_read_as_written():
 def test_a_bad_environment_names_its_line(text, words):
     with pytest.raises(Refusal, match=f"environment.yml, {words}"):
         read_environment(text.encode(), [])
+
+
+def test_variables_are_read_as_text_and_those_that_cannot_be_set_are_warned_of():
+    warnings = []
+    text = b'variables: {Level: 3.10, EMPTY: , PATH: /x, SRARENA_SEED: 1, "a;b": 1, LIST: [1], NUL: "\\0"}'
+    assert read_environment(text, warnings).variables == (("Level", "3.10"), ("EMPTY", ""))
+    assert [warning.split("'")[1] for warning in warnings] == ["PATH", "SRARENA_SEED", "a;b", "LIST", "NUL"]
+    assert read_environment(b"variables: [A=1]", warnings).variables == ()
+    assert "NAME: value" in warnings[-1]
