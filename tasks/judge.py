@@ -1,20 +1,16 @@
 """One judged run: fit in the sandbox, score outside it. The portal and the command line both come here."""
 
-import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from app.judging.answer import Answer
-from app.judging.outcomes import InvalidFormula, Outcome
-from app.judging.problem import Problem, split
+from app.judging.outcomes import InvalidFormula, InvalidImputation, InvalidPredictions, NotFinite, Outcome
+from app.judging.problem import Problem
 from app.judging.rules import RuleSet
 from app.judging.score import Score, SizeCache
 from app.judging.scoring import score_answer
+from tasks.environments.advice import advice_for_exception
 from tasks.environments.cache import BuiltEntry
-from tasks.environments.failures import PROTECTED_OPERATORS, Failure, failure
 from tasks.sandbox.fitting import Budget, Fitting, Given, fit_in_sandbox
 from tasks.sandbox.locks import Wanted, always
 from tasks.sandbox.output import printable
@@ -22,18 +18,17 @@ from tasks.sandbox.plan import Breach, explain_breach
 from tasks.sandbox.replies import answer_from
 from tasks.settings import BuildSettings
 
-__all__ = [
-    "Budget",
-    "Check",
-    "Verdict",
-    "advice_for",
-    "judge",
-    "public_check",
-    "public_problem",
-    "verdict_for",
-]
+__all__ = ["Budget", "Verdict", "judge", "verdict_for"]
 
 Log = Callable[[str], None]
+
+_MORE_TIME = (
+    "Keep to `est.max_time` or SRARENA_TIME_LIMIT, or let TimeOutException end `fit` with the "
+    "best formula so far. `test_params` in `eval_kwargs` can make the public check shorter."
+)
+_LESS_MEMORY = "Use a smaller population or fewer processes, or set `max_train_samples` in `eval_kwargs`."
+_QUICKER_IMPORT = "Do slow work, such as compiling or downloading, in install.sh."
+_INVALID_AT = {"impute": InvalidImputation, "predict": InvalidPredictions}
 
 
 @dataclass(frozen=True)
@@ -47,13 +42,7 @@ class Verdict:
     answer: Answer | None = None
     score: Score | None = None
     warnings: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Check:
-    verdict: Verdict
-    failure: Failure | None
-    warnings: tuple[str, ...]
+    advice: str | None = None  # chosen by the type of the fault
 
 
 def judge(
@@ -97,88 +86,36 @@ def verdict_for(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCac
     try:
         score = score_answer(answer, problem, rules, sizes)
     except InvalidFormula as error:
-        return Verdict(Outcome.INVALID_FORMULA, str(error), answer=answer)
+        return Verdict(Outcome.INVALID_FORMULA, str(error), answer=answer, advice=error.advice)
     disagreement = (
         "The formula does not reproduce `predict`. Print constants at full precision, use the dataset's own "
-        f"feature names, and undo any scaling. {PROTECTED_OPERATORS}"
+        f"feature names, and undo any scaling. {NotFinite.advice}"
     )
     warnings = (disagreement,) if score.agrees is False else ()
     return Verdict(Outcome.FINISHED, answer=answer, score=score, warnings=warnings)
-
-
-def public_problem(with_gaps: bool = False) -> Problem:
-    """Small, with both signs, and with names that show up an adapter which counts features by position."""
-    random = np.random.RandomState(2022)
-    x = random.uniform(-3, 3, (200, 3))
-    y = 1.5 * x[:, 0] * x[:, 1] - 2 * x[:, 2] + 0.5 + random.normal(0, 0.05, len(x))
-    rows = split(x, y, seed=0)
-    blanked = (random.uniform(size=rows.x_train.shape) < [0, 0.1, 0.1]) if with_gaps else None
-    return Problem(["x1", "x10", "air_speed"], *rows, blanked=blanked)
-
-
-def public_check(
-    built: BuiltEntry,
-    rules: RuleSet,
-    settings: BuildSettings,
-    log: Log,
-    wanted: Wanted = always,
-    cpus: tuple[int, ...] | None = None,
-) -> Check:
-    cpus = cpus or tuple(sorted(os.sched_getaffinity(0))[:4])
-    budget = Budget(settings.check_seconds, settings.check_grace_seconds, settings.check_memory_mb, cpus)
-    log(f"Running the public check, with {budget.seconds:g} seconds\n")
-    problem = public_problem(with_gaps=built.imputes)
-    verdict = judge(built, problem, 1, budget, rules, settings, None, wanted, log=log, is_check=True)
-    if verdict.answer:
-        log(f"Formula: {printable(verdict.answer.formula)}\n")
-    for line in (*(f"Warning: {warning}" for warning in verdict.warnings), verdict.message):
-        if line:
-            log(f"{line}\n")
-    if verdict.outcome is Outcome.FINISHED:
-        return Check(verdict, None, verdict.warnings)
-    return Check(
-        verdict, failure("check", verdict.message, verdict.log, advice_for(verdict)), verdict.warnings
-    )
-
-
-def advice_for(verdict: Verdict) -> str | None:
-    if verdict.outcome is Outcome.TIMED_OUT:
-        return (
-            "Keep to `est.max_time` or SRARENA_TIME_LIMIT, or let TimeOutException end `fit` with the "
-            "best formula so far. `test_params` in `eval_kwargs` can make the public check shorter."
-        )
-    if verdict.outcome is Outcome.OUT_OF_MEMORY:
-        return "Use a smaller population or fewer processes, or set `max_train_samples` in `eval_kwargs`."
-    if verdict.outcome is not Outcome.INVALID_FORMULA or verdict.answer is None:
-        return None
-    if verdict.message.startswith("impute "):
-        return "`impute` must fill every gap, and give the other cells back as they are."
-    if "finite" in verdict.message:
-        return PROTECTED_OPERATORS
-    if re.search(r"\b[xX]_?\d+\b", verdict.message):
-        return "In `model(est, X)`, use the names in `X.columns`, not X0. Beware `x1` inside `x10`."
-    return "`model` must return one expression in the dataset's features, such as `2.5*x1 + sin(x10)`."
 
 
 def _unfinished(fitting: Fitting, budget: Budget, settings: BuildSettings) -> Verdict:
     replies = fitting.replies
     if fitting.breach is Breach.TIME:
         if not fitting.started:
-            return Verdict(
-                Outcome.TIMED_OUT, f"The import took more than {settings.import_seconds:g} seconds."
-            )
+            message = f"The import took more than {settings.import_seconds:g} seconds."
+            return Verdict(Outcome.TIMED_OUT, message, advice=_QUICKER_IMPORT)
         late = "`predict` had not returned" if "formula" in replies else "There was no formula"
         allowed = f"{budget.seconds:g} seconds and a grace period of {budget.grace_seconds:g}"
-        return Verdict(Outcome.TIMED_OUT, f"{late} after the time limit of {allowed}.")
+        return Verdict(Outcome.TIMED_OUT, f"{late} after the time limit of {allowed}.", advice=_MORE_TIME)
     if fitting.breach:
-        outcome = Outcome.OUT_OF_MEMORY if fitting.breach is Breach.MEMORY else Outcome.CRASHED
         reason = explain_breach(fitting.breach, fitting.limits, settings)
-        return Verdict(outcome, f"The entry was stopped, because it {reason}.")
+        message = f"The entry was stopped, because it {reason}."
+        if fitting.breach is Breach.MEMORY:
+            return Verdict(Outcome.OUT_OF_MEMORY, message, advice=_LESS_MEMORY)
+        return Verdict(Outcome.CRASHED, message)
 
     error, stage = (printable(str(replies.get(name, "")))[:1000] for name in ("error", "stage"))
-    if replies.get("kind") == "invalid":
-        return Verdict(Outcome.CRASHED if stage == "import" else Outcome.INVALID_FORMULA, error)
-    if "error" in replies:
+    invalid = replies.get("kind") == "invalid"
+    if invalid:
+        cause = error
+    elif "error" in replies:
         cause = f"`{stage[:20]}` raised {error}"
     elif fitting.signal_name:
         crash = " (a segmentation fault)" if fitting.signal_name == "SIGSEGV" else ""
@@ -186,9 +123,11 @@ def _unfinished(fitting: Fitting, budget: Budget, settings: BuildSettings) -> Ve
     else:
         cause = f"The entry exited with code {fitting.exit_code} before it had given its answer."
     if replies.get("kind") == "memory":
-        return Verdict(Outcome.OUT_OF_MEMORY, cause)
-    if fitting.alarmed and "formula" not in replies:
-        return Verdict(
-            Outcome.TIMED_OUT, f"The time limit of {budget.seconds:g} seconds ran out. Then: {cause}"
-        )
-    return Verdict(Outcome.CRASHED, cause)
+        return Verdict(Outcome.OUT_OF_MEMORY, cause, advice=_LESS_MEMORY)
+    # An interrupted `fit` may leave nothing for `model` or `predict` to work with.
+    if fitting.alarmed:
+        message = f"The time limit of {budget.seconds:g} seconds ran out. Then: {cause}"
+        return Verdict(Outcome.TIMED_OUT, message, advice=_MORE_TIME)
+    if invalid and stage != "import":
+        return Verdict(Outcome.INVALID_FORMULA, cause, advice=_INVALID_AT.get(stage, InvalidFormula).advice)
+    return Verdict(Outcome.CRASHED, cause, advice=advice_for_exception(replies))

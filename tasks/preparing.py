@@ -9,12 +9,13 @@ from app.judging.rules import rule_set
 from app.store.tables.submissions import Status, Submission
 from app.submissions.pipeline import preparation_of
 from app.submissions.recording import record_preparation, report_preparation
+from tasks.checking import public_check
 from tasks.environments.building import build_entry
 from tasks.environments.cache import use_build
 from tasks.environments.failures import Failure
 from tasks.environments.packing import pack_build
 from tasks.holding import Hold
-from tasks.judge import Verdict, public_check
+from tasks.judge import Verdict
 from tasks.worker_settings import WorkerSettings
 
 _KEPT_CHARACTERS = 150_000  # of the log's beginning, and as many of its end
@@ -49,6 +50,7 @@ def prepare(hold: Hold, settings: WorkerSettings) -> None:
         # The time tells this portal's teams from those of another that shares the cache.
         owner = f"{submission.team_id}:{submission.team.created_at.isoformat()}"
         warnings = preparation_of(work, submission).warnings
+        tracks = [track.settings for track in submission.competition.tracks]
         report_preparation(work, job, Status.BUILDING)
     log = _LiveLog(hold)
 
@@ -69,7 +71,16 @@ def prepare(hold: Hold, settings: WorkerSettings) -> None:
     facts = {"build_key": build.key, "packages": build.packages, "build_seconds": time.monotonic() - began}
     with use_build(settings, build.key) as built:
         hold.store(lambda work: report_preparation(work, job, Status.CHECKING, **facts))
-        check = public_check(built, rules, settings, log.write, hold.wanted, settings.check_cpus)
+        check = public_check(
+            built,
+            rules,
+            settings,
+            log.write,
+            hold.wanted,
+            settings.check_cpus,
+            run_seconds=max((step.seconds for track in tracks for step in track.budget), default=0),
+            run_grace_seconds=max((track.grace_seconds for track in tracks), default=0),
+        )
         found = {"check": _shown(check.verdict), "warnings": [*warnings, *check.warnings]}
         if check.failure:
             return end(Status.CHECK_FAILED, failure=asdict(check.failure), **found)

@@ -30,6 +30,7 @@ class BuildSettings(MachineSettings):
 
     check_seconds: float = Field(default=60, gt=0)
     check_grace_seconds: float = Field(default=60, ge=0)
+    check_retry_seconds: float | None = Field(default=None, ge=0)
     check_memory_mb: int = Field(default=4096, gt=0)
 
     import_seconds: float = Field(default=600, gt=0)
@@ -58,6 +59,11 @@ class BuildSettings(MachineSettings):
             if not name or not port.isdecimal() or not 0 < int(port) < 65536:
                 raise ValueError(f"{host!r} is not host:port")
         return hosts
+
+    @property
+    def second_check_seconds(self) -> float:
+        """The most time for a check that is made again because its first budget ran out."""
+        return 10 * self.check_seconds if self.check_retry_seconds is None else self.check_retry_seconds
 
     @property
     def cache(self) -> Path:

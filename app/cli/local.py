@@ -16,7 +16,7 @@ from app.faults import Refusal
 from app.formats.entry import Entry, read_entry
 from app.judging.outcomes import Outcome
 from app.judging.rules import STANDARD, rule_set
-from tasks.environments.failures import Failure, advice_from
+from tasks.environments.failures import Failure
 from tasks.sandbox.output import printable
 from tasks.settings import BuildSettings
 
@@ -36,19 +36,26 @@ def check(
     entry_path: EntryPath,
     static: Annotated[bool, typer.Option("--static", help="Only the checks made at upload.")] = False,
     rules: Rules = STANDARD.name,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(help="The competition's budget in seconds. By default, the check's longest time."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check an entry as the portal does: its files, its build, and a run on a small public dataset."""
     settings, chosen = BuildSettings(), rule_set(rules)
+    if time_limit is not None and not 0 < time_limit <= LONGEST_SECONDS:
+        raise Refusal("--time-limit must be above 0, and not above 30 days.")
+    run_seconds = time_limit or settings.second_check_seconds
     result: dict[str, Any] = {"ok": False, "status": "refused", "warnings": []}
     failed = None
     try:
         with _uploaded(entry_path, settings) as entry:
             result.update(name=entry.metadata.name, status="accepted", warnings=list(entry.warnings))
             if not static:
+                from tasks.checking import public_check
                 from tasks.environments.building import build_entry
                 from tasks.environments.cache import use_build
-                from tasks.judge import public_check
 
                 build = build_entry(entry, OWNER, settings, _log)
                 if isinstance(build, Failure):
@@ -56,7 +63,7 @@ def check(
                     result.update(status=Outcome.BUILD_FAILED)
                 else:
                     with use_build(settings, build.key) as built:
-                        checked = public_check(built, chosen, settings, _log)
+                        checked = public_check(built, chosen, settings, _log, run_seconds=run_seconds)
                     failed = checked.failure
                     warnings = [*entry.warnings, *checked.warnings]
                     result.update(_fields(checked.verdict), warnings=warnings, packages=build.packages)
@@ -69,7 +76,10 @@ def check(
         _print_json(result)
     elif not failed:
         _print_summary(result)
-        print(f"{result['name']} passes the {'upload checks' if static else 'public check'}.")
+        if result["status"] in ("accepted", Outcome.FINISHED):
+            print(f"{result['name']} passes the {'upload checks' if static else 'public check'}.")
+        else:
+            print(f"{result['name']} would be admitted, though the public check had too little time for it.")
     if failed:
         raise Refusal("\n".join(filter(None, (failed.message, failed.advice))))
 
@@ -94,7 +104,7 @@ def run(
     """Build an entry, run it once on a table in the sandbox, and score it."""
     from tasks.environments.building import build_entry
     from tasks.environments.cache import use_build
-    from tasks.judge import Budget, Verdict, advice_for, judge
+    from tasks.judge import Budget, Verdict, judge
 
     settings, chosen = BuildSettings(), rule_set(rules)
     grace = max(5, time_limit / 10) if grace is None else grace
@@ -110,12 +120,11 @@ def run(
         problem = _problem(table, test, target, drop or [], seed)
         build = build_entry(entry, OWNER, settings, _log)
     if isinstance(build, Failure):
-        verdict, advice = Verdict(Outcome.BUILD_FAILED, build.message), build.advice
+        verdict = Verdict(Outcome.BUILD_FAILED, build.message, advice=build.advice)
     else:
         with use_build(settings, build.key) as built:
             verdict = judge(built, problem, seed, budget, chosen, settings, log=_log)
-        advice = (advice_for(verdict) or advice_from(verdict.log)) if verdict.message else None
-    result = _fields(verdict) | {"advice": advice, "warnings": [*entry.warnings, *verdict.warnings]}
+    result = _fields(verdict) | {"advice": verdict.advice, "warnings": [*entry.warnings, *verdict.warnings]}
     if as_json:
         _print_json(result)
     else:

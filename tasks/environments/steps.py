@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tasks.environments.advice import Fault, advice_for_commands, advice_for_exception, advice_on
 from tasks.environments.cache import Cache, Layer
 from tasks.environments.failures import StepFailed, failure
 from tasks.sandbox.addresses import network_rule
@@ -71,7 +72,7 @@ class Workshop:
                     fault = explain_breach(Breach.UNREADABLE, self.limits, self.cache.settings)
         if self.check_sources and ending.proxy and ending.proxy.used and _blames_network(ending.log):
             self.check_sources(self)
-        raise StepFailed(failure(step.name, f"The {step.name} step {fault}.", ending.log))
+        raise StepFailed(failure(step.name, f"The {step.name} step {fault}.", ending.log, _advice(ending)))
 
     def run(self, step: Step, below: Sequence[Layer], scratch: Path, log: Callable[[str], None]) -> Ending:
         settings = self.cache.settings
@@ -110,6 +111,14 @@ class Workshop:
         elif sandbox.exit_code:
             fault = f"failed with exit code {sandbox.exit_code}"
         return Ending(fault, sandbox.output.text() + notes, report, proxy)
+
+
+def _advice(ending: Ending) -> str | None:
+    if ending.proxy and ending.proxy.refused_host:
+        return advice_on(Fault.HOST_REFUSED, ending.proxy.refused_host)
+    if "error" in ending.report:
+        return advice_for_exception(ending.report)
+    return advice_for_commands(ending.log)
 
 
 def _blames_network(log: str) -> bool:

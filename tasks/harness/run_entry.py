@@ -22,8 +22,9 @@ from typing import TYPE_CHECKING, Any
 
 # In the sandbox these lie beside this script. Their prefix keeps them from hiding a module of the entry's.
 if TYPE_CHECKING:
-    from tasks.harness import srarena_importing, srarena_time_limits
+    from tasks.harness import srarena_faults, srarena_importing, srarena_time_limits
 else:
+    import srarena_faults
     import srarena_importing
     import srarena_time_limits
 
@@ -296,7 +297,8 @@ def main(mode: str, name: str) -> None:
             kind = "memory" if isinstance(error, MemoryError) else "raised"
             text = f"{type(error).__name__}: {error}"
             _print_traceback(error)
-        run.worker.tell(error=text[:1000], kind=kind, stage=run.stage)
+        fault, about = srarena_faults.fault_of(error)
+        run.worker.tell(error=text[:1000], kind=kind, stage=run.stage, fault=fault, fault_name=about[:100])
     # Without waiting for the entry's threads, or for the interpreter to take itself apart.
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(Exception):

@@ -25,7 +25,8 @@ from tasks.settings import BuildSettings
 
 _BYTES_A_NUMBER = 26
 _WITH_FORMULA = ("formula", "train_rows", "x_mean", "x_scale", "y_mean", "y_scale", "imputed")
-_AFTER_FORMULA = ("train_predictions", "test_predictions", "error", "kind", "stage")
+_AFTER_FORMULA = ("train_predictions", "test_predictions")
+_WITH_ERROR = ("error", "kind", "stage", "fault", "fault_name")
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def _converse(
             if (line := sandbox.receive(deadline)) is None:
                 break
             reply = parse_reply(line)
-            replies.update({name: reply[name] for name in (*kept, "error", "kind", "stage") if name in reply})
+            replies.update({name: reply[name] for name in (*kept, *_WITH_ERROR) if name in reply})
         return awaited in replies
 
     # The import has its own allowance. It sees no row, so the entry gains nothing by being slow there.

@@ -28,6 +28,7 @@ class Proxy:
     def __init__(self, rule: NetworkRule) -> None:
         self.notes: dict[str, None] = {}  # why requests were declined, each once
         self.used = self.refused = False
+        self.refused_host = ""  # the last host:port that the rule forbade
         self._rule = rule
         self._closed = threading.Event()
         self._room = threading.Semaphore(_MAX_CONNECTIONS)
@@ -80,6 +81,7 @@ class Proxy:
         for address in addresses:
             refusal = refusal or self._rule.address_refusal(host, port, address)
         if refusal:
+            self.refused_host = f"{host}:{port}"
             raise _Declined(403, f"The proxy refused {host}:{port}: {refusal}.")
         for address in addresses:
             with suppress(OSError):

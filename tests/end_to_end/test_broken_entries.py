@@ -50,6 +50,10 @@ def test_each_broken_entry_gets_its_outcome_and_a_message(live, competition, bro
             live.make.submission(competition, files=broken.folder)
         assert all(word in str(refused.value) for word in broken.words)
         return
+    if broken.outcome == "timed_out":  # with a longer budget, the check would be made a second time
+        competition = live.make.competition(
+            slug="short", tracks=[ONE_RUN | {"budget": 5, "grace_seconds": 5}]
+        )
     submission = live.settled(live.make.submission(competition, files=broken.folder))
     with live.portal.work() as work:
         preparation = preparation_of(work, submission)
@@ -62,6 +66,19 @@ def test_each_broken_entry_gets_its_outcome_and_a_message(live, competition, bro
     else:
         ours = psutil.Process(live.process.pid).children(recursive=True)
         assert LEFT_CHILD not in [process.as_dict(["cmdline"])["cmdline"] for process in ours]
+
+
+def test_an_entry_that_is_too_slow_for_the_check_alone_is_judged(live, competition):
+    slow = (
+        "\nimport time\neval_kwargs = {'pre_train': lambda est, X, y: 'air_speed' in X and time.sleep(6)}\n"
+    )
+    submission = live.settled(
+        live.make.submission(competition, files=entry_files(regressor=REGRESSOR + slow))
+    )
+    with live.portal.work() as work:
+        preparation = preparation_of(work, submission)
+    assert (submission.status, preparation.check["outcome"]) == ("complete", "finished")
+    assert "Running the public check, with 20 seconds" in preparation.log
 
 
 def test_an_entry_that_breaks_only_on_hidden_data_gets_outcomes_and_no_more(live):

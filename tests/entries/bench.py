@@ -4,9 +4,10 @@ import os
 import secrets
 
 from app.judging.rules import STANDARD
+from tasks.checking import public_check, public_problem
 from tasks.environments.building import Build, build_entry
 from tasks.environments.cache import use_build
-from tasks.judge import Budget, judge, public_check, public_problem
+from tasks.judge import Budget, judge
 
 
 class Bench:
@@ -40,7 +41,7 @@ class Bench:
         with use_build(self.settings, build.key) as built:
             return judge(built, problem or public_problem(), seed, budget, rules, self.settings)
 
-    def check(self, entry, rules=STANDARD):
+    def check(self, entry, rules=STANDARD, **competition):
         build = entry if isinstance(entry, Build) else self.build(entry)
         with use_build(self.settings, build.key) as built:
-            return public_check(built, rules, self.settings, self._note)
+            return public_check(built, rules, self.settings, self._note, **competition)

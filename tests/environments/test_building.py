@@ -189,3 +189,18 @@ def test_a_build_string_with_dots_reaches_the_solver(bench, make_entry):
     failure = bench.try_build(make_entry(files=files))
     assert failure.step == "conda"
     assert "No package matches `numpy ==1.26.4 py3.9_cuda11.1_0`" in failure.advice
+
+
+def test_variables_reach_the_install_script_the_import_and_the_run(bench, make_entry):
+    source = fitting("report(run=os.environ['MOOD'])", top="report(imported=os.environ['MOOD'])")
+    for mood in "it's $HOME; `ls`", "3.10":
+        files = {"environment.yml": f'variables: {{MOOD: "{mood}"}}', "install.sh": 'echo "built with $MOOD"'}
+        verdict = bench.run(make_entry(source, files))
+        assert f"built with {mood}\n" in bench.log
+        assert reported(verdict.log) == {"run": mood, "imported": mood}
+
+
+def test_an_import_name_among_the_requirements_gets_the_packages_name(bench, make_entry):
+    failure = bench.try_build(make_entry(fitting(), {"requirements.txt": "sklearn"}))
+    assert failure.step == "pip"
+    assert "`scikit-learn`" in failure.advice

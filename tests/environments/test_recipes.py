@@ -1,6 +1,6 @@
 import pytest
 
-from tasks.environments.failures import StepFailed, advice_from
+from tasks.environments.failures import StepFailed
 from tasks.environments.recipes import BASE, conda_specs, dropped_channels, names_regressor, uses_own_files
 
 
@@ -39,18 +39,3 @@ def test_a_script_that_names_the_regressor():
     assert not names_regressor(
         "# for regression.py\ngit clone https://x.example/symbolic-regression", "regression"
     )
-
-
-@pytest.mark.parametrize(
-    ("log", "words"),
-    [
-        ("ModuleNotFoundError: No module named 'cv2.data'", "opencv-python"),
-        ("install.sh: line 1: sudo: command not found", "without root"),
-        ("install.sh: line 1: cmake: command not found", "cmake"),
-        ("error: metadata-generation-failed", "python=3.12"),
-        ("libmpi.so.12: cannot open shared object file", "libmpi.so.12"),
-        ("Temporary failure in name resolution", "no network"),
-    ],
-)
-def test_advice(log, words):
-    assert words in advice_from(f"earlier lines\n{log}\n")

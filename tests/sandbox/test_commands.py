@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from tests.entries.broken_entries import BROKEN
+from tests.entries.sources import fitting
 
 ROOT = Path(__file__).parents[2]
 MAIN = "from app.cli.main import main; main()"
@@ -85,3 +86,11 @@ def test_it_all_works_without_root(make_entry, table):
         done = subprocess.run(command, env=variables, capture_output=True, text=True, **as_nobody)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["r2"] == pytest.approx(1)
+
+
+def test_check_admits_an_entry_that_the_given_budget_may_let_finish(command, make_entry, cache_dir, tmp_path):
+    folder = make_entry(fitting("time.sleep(600)", formula="est.best_")).folder
+    settings = {"check_seconds": 1, "check_retry_seconds": 0, "cache_dir": cache_dir, "data_dir": tmp_path}
+    assert command("check", folder, **settings).code == 1
+    ended = command("check", folder, "--time-limit", 3600, **settings)
+    assert (ended.code, "would be admitted" in ended.out) == (0, True)

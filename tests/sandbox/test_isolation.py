@@ -11,8 +11,9 @@ import pytest
 
 from app.faults import Abandoned, PortalFault
 from app.judging.rules import SRBENCH_2022, STANDARD
+from tasks.checking import public_problem
 from tasks.environments.cache import use_build
-from tasks.judge import Budget, judge, public_problem
+from tasks.judge import Budget, judge
 from tasks.sandbox.running import Sandbox
 from tests.entries.sources import fitting, reported, running
 
