@@ -43,7 +43,9 @@ def record_preparation(work: Work, job: Job, failed: Status | None, **fields: An
     if failed and preparation.failure:
         move(work, submission, failed, preparation.failure["message"])
     else:
-        record(work, submission, "Passed the public check.")
+        unchecked = (preparation.check or {}).get("outcome", Outcome.FINISHED) != Outcome.FINISHED
+        told = "The public check had too little time to tell." if unchecked else "Passed the public check."
+        record(work, submission, told)
         advance(work, submission)
 
 

@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from app.faults import Abandoned, Forbidden, NotFound, Refusal
+from app.jobs import workers
+from app.jobs.claiming import claim
 from app.jobs.queue import change_jobs
 from app.leaderboard.reading import read_board
 from app.store.tables.accounts import Notice
@@ -15,6 +17,7 @@ from app.submissions import owning
 from app.submissions.amendments import start_track
 from app.submissions.moderation import Decision, decide
 from app.submissions.progress import outcomes_of, progress_of
+from app.submissions.recording import record_preparation
 from tests.fixtures.portal import TRACK
 
 GATE = TRACK | {"slug": "gate", "kind": "qualification", "datasets": TRACK["datasets"][1:]}
@@ -208,3 +211,15 @@ def test_an_entry_that_waits_for_a_stuck_baseline_is_told_so(make, hands):
         change_jobs(work, Job.kind == "score", state="stuck")
     progress = on_own(hands, user, lambda work, _, own: progress_of(work, own), submission)
     assert "fault on our side" in progress.held_up
+
+
+def test_a_check_that_had_too_little_time_is_not_called_passed(make, hands, portal):
+    make.submission(make.competition())
+    with portal.work() as work:
+        workers.report(work, "test", cpus=[0], memory_mb=2**20, build_slots=1)
+        job = claim(work, "test", "build")
+    with portal.work() as work:
+        record_preparation(work, job, None, manifest={}, check={"outcome": "timed_out", "formula": None})
+    told = [event.message for event in hands.rows(Event)]
+    assert "The public check had too little time to tell." in told and "Passed the public check." not in told
+    assert hands.rows(Run)
