@@ -26,7 +26,27 @@ def record_names(out):
     write_json(out / "names.json", public_names())
 
 
-PARTS = {"names": record_names}
+def record_interfaces(out):
+    from app.portal import Portal
+    from app.settings import Settings
+    from app.web.application import create_app
+    from tests.releases import interfaces
+
+    with tempfile.TemporaryDirectory() as folder:
+        app = create_app(Portal(Settings(data_dir=folder)))
+        write_json(out / "openapi.json", app.openapi())
+    write_json(out / "routes.json", interfaces.routes_of(app))
+    write_json(out / "commands.json", interfaces.commands())
+    write_json(out / "settings.json", interfaces.setting_names())
+
+
+def record_samples(out):
+    from tests.releases.samples import make_samples
+
+    write_json(out / "boards.json", make_samples(out))
+
+
+PARTS = {"names": record_names, "interfaces": record_interfaces, "samples": record_samples}
 
 
 def record(commit, parts):

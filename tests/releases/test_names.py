@@ -4,10 +4,9 @@ from dataclasses import dataclass
 import pytest
 
 from tests.releases.names import describe, differences, lost_names
-from tests.releases.record import RELEASES, recorded
+from tests.releases.record import recorded
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 def test_every_released_name_still_works(release):
     modules = recorded(release, "names")
     assert "score_answer" in modules["app.judging.scoring"]

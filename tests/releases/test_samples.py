@@ -1,0 +1,129 @@
+"""What a release left behind opens with today's code. A test that takes a portal runs on both databases."""
+
+import io
+import json
+import re
+import tarfile
+import zipfile
+
+import pytest
+import zstandard
+from sqlalchemy import delete
+from sqlmodel import select
+
+from app.competitions.bringing import Origin, bring_in
+from app.competitions.creation import spec_of
+from app.competitions.datasets import problem_of, seeds_of
+from app.competitions.visibility import view_competition
+from app.formats.results_archive import open_archive
+from app.leaderboard.exports.archive import write_archive
+from app.leaderboard.exports.keeping import settle
+from app.leaderboard.exports.rows_hash import rows_hash
+from app.leaderboard.summaries import summarise
+from app.store.tables.boards import Snapshot
+from app.store.tables.competitions import Competition
+from app.store.tables.results import Evaluation
+from tests.releases.record import recorded
+from tests.releases.samples import ARCHIVED, boards_of, organizer_of
+
+HOST = rb"\b[a-z][a-z0-9+]*://[\w.-]*|(?:[a-z0-9-]+\.)+(?:org|com|net|io|dev)\b"
+PATH = rb"(?<![\w.<])/(?:tmp|home|root|opt|usr|var|work|Users)/"
+# Made-up accounts, and MathML's namespace.
+ALLOWED = re.compile(rb"example\.org|http://www\.w3\.org")
+
+
+def as_recorded(now, then):
+    """Today's JSON without the fields that were added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: as_recorded(value, then[key]) for key, value in now.items() if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(as_recorded, now, then))
+    return pytest.approx(now, rel=1e-9) if isinstance(now, float) else now
+
+
+def contents(name, content):
+    """A file and all that is packed in it, at any depth."""
+    if content.startswith(b"PK\3\4"):
+        packed = zipfile.ZipFile(io.BytesIO(content))
+        members = [(member, packed.read(member)) for member in packed.namelist()]
+    elif content.startswith(zstandard.FRAME_HEADER):
+        with zstandard.open(io.BytesIO(content)) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+            members = [(member.name, tar.extractfile(member).read()) for member in tar]
+    else:
+        yield name, content
+        return
+    for member, inner in members:
+        yield from contents(f"{name}:{member}", inner)
+
+
+@pytest.mark.parametrize("kind", ["data", "backup"])
+def test_a_sample_opens_to_the_recorded_standings(release, open_sample, kind):
+    portal, then = open_sample(release, kind), recorded(release, "boards")
+    assert as_recorded(boards_of(portal), then) == then
+
+    # Once more from the runs alone, as after any change to a board.
+    with portal.work() as work:
+        work.db.connection().execute(delete(Snapshot))
+        for evaluation in work.db.exec(select(Evaluation)).all():
+            summarise(work, evaluation)
+        competitions = work.db.exec(select(Competition)).all()
+    for competition in competitions:
+        settle(portal, competition)
+    for name, board in then.items():
+        del board["updated_at"]
+        if name.startswith("imported"):  # its bootstrap is computed here for the first time
+            del board["verdict"]
+            for entry in board["entries"]:
+                del entry["interval"], entry["chance_of_first"]
+    assert as_recorded(boards_of(portal), then) == then
+
+
+@pytest.mark.parametrize("slug", ARCHIVED)
+def test_an_old_portal_exports_the_same_runs_on_the_same_rows(release, open_sample, tmp_path, slug):
+    portal = open_sample(release)
+    with portal.work() as work:
+        write_archive(work, view_competition(work, organizer_of(portal), slug), tmp_path / "today.zip")
+    with open_archive(release / f"{slug}-results.zip") as then, open_archive(tmp_path / "today.zip") as now:
+        assert set(then.paths) <= set(now.paths)
+        assert (now.spec, now.manifest.tracks) == (then.spec, then.manifest.tracks)
+        for path in [path for paths in then.results.values() for path in paths] + ["ratings.json"]:
+            old = json.loads(then.read(path))
+            assert as_recorded(json.loads(now.read(path)), old) == old, path
+
+
+@pytest.mark.parametrize("slug", ARCHIVED)
+def test_an_old_archive_verifies_to_the_recorded_standings(release, command, slug):
+    ended, boards = command("verify", release / f"{slug}-results.zip", "--json"), recorded(release, "boards")
+    report = json.loads(ended.out)
+    assert (ended.code, report["differences"]) == (0, [])
+    assert report["tracks"]
+    for track in report["tracks"]:
+        then = boards[f"{slug}/tracks/{track['slug']}, organizer"]["entries"]
+        assert {
+            each["entry"]: (each["place"], pytest.approx(each["score"])) for each in track["entries"]
+        } == {each["name"]: (each["place"], each["score"]) for each in then}
+
+
+def test_an_old_bundle_makes_the_same_competition_with_the_same_rows(release, portal, make):
+    host = make.user(is_host=True)
+    with portal.work() as work, (release / "bundle.zip").open("rb") as bundle:
+        competition = bring_in(work, host, Origin(file=("bundle.zip", bundle))).competition
+        with open_archive(release / "cup-results.zip") as archive:
+            assert spec_of(competition) == archive.spec
+            for track, held in zip(competition.tracks, archive.manifest.tracks, strict=True):
+                for dataset, then in zip(track.datasets, held.datasets, strict=True):
+                    seeds = [seeds_of(dataset, trial, 0).data for trial in range(track.settings.trials)]
+                    hashes = {seed: rows_hash(problem_of(portal, dataset, seed)) for seed in seeds}
+                    assert hashes == then.rows_sha256
+
+
+def test_the_samples_name_no_host_and_no_path_of_a_machine(release):
+    files = dict(each for path in release.iterdir() for each in contents(path.name, path.read_bytes()))
+    assert any(name.endswith("formula.npy") for name in files), "the stored answers were not unpacked"
+    found = {
+        (name, match)
+        for name, content in files.items()
+        for match in re.findall(HOST + b"|" + PATH, content)
+        if not ALLOWED.fullmatch(match)
+    }
+    assert found == set()
