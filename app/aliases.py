@@ -8,7 +8,24 @@ from types import ModuleType
 
 # Old dotted path -> today's dotted path, of a package, a module or one name. The longest match wins, so a
 # module that was split takes one line for itself and one for each name that went elsewhere.
-ALIASES: dict[str, str] = {}
+ALIASES: dict[str, str] = {
+    "app.judging.criteria.SOLUTION_POINTS": "app.judging.solution.POINTS",
+    "app.judging.criteria.SOLUTION_SEED": "app.judging.solution.SEED",
+    "app.judging.criteria.SOLUTION_TOLERANCE": "app.judging.solution.TOLERANCE",
+    "app.judging.criteria.is_solution": "app.judging.solution.is_solution",
+    "app.judging.criteria.solution_points": "app.judging.retired.solution_points",
+    "app.judging.formulas.numeric.ONLY_OF_REALS": "app.judging.retired.ONLY_OF_REALS",
+    "app.judging.formulas.numeric.evaluate_rewritten": "app.judging.retired.evaluate_rewritten",
+    "app.judging.formulas.numeric.has_finite_constants": "app.judging.retired.has_finite_constants",
+    "app.judging.formulas.parser.ONLY_IN_PIECEWISE": "app.judging.formulas.parser.NEEDS_CONDITION",
+    "app.judging.scoring.EVALUATE_SECONDS": "app.judging.retired.EVALUATE_SECONDS",
+    "app.judging.scoring.HESSIAN_SECONDS": "app.judging.retired.HESSIAN_SECONDS",
+    "app.judging.scoring.Values": "app.judging.retired.Values",
+    "app.judging.size.MAX_TYPESET_NODES": "app.judging.typesetting.MAX_TYPESET_NODES",
+    "app.judging.size.PRINT_SECONDS": "app.judging.typesetting.PRINT_SECONDS",
+    "app.judging.size.SIMPLIFY_SECONDS": "app.judging.size_2022.SIMPLIFY_SECONDS",
+    "app.judging.truth.true_points": "app.judging.retired.true_points",
+}
 
 
 class AliasFinder:

@@ -1,6 +1,9 @@
 """srarena score"""
 
 import json
+import multiprocessing
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,23 +15,43 @@ from app.judging.rules import RuleSet, rule_set
 from app.judging.score import SizeCache
 from app.judging.scoring import warm_up
 
+# A file that takes longer than this is worth the start of a process for each core.
+ALONE_SECONDS = 0.5
+
 
 def score(
     formulas: Annotated[
         Path,
         typer.Argument(
-            help="JSON lines: id, formula, features; optionally true_formula with box, irrelevant, rows."
+            help="JSON lines: id, formula, features; optionally true_formula, box, irrelevant, rows."
         ),
     ],
     rules: Annotated[str, typer.Option(help="standard or srbench-2022.")] = "standard",
 ) -> None:
     """Score formulas by themselves: one JSON line out for each line in."""
-    chosen, sizes = rule_set(rules), SizesInMemory()
-    with formulas.open(encoding="utf-8-sig", errors="replace") as lines:
-        warm_up()
-        for number, line in enumerate(lines, start=1):
-            if line.strip():
-                print(json.dumps(_result(line, number, chosen, sizes)), flush=True)
+    chosen = rule_set(rules)
+    with formulas.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = ((number, line) for number, line in enumerate(file, start=1) if line.strip())
+        # Whoever writes to a pipe may wait for each answer, so a pipe is never read ahead.
+        for result in _results(lines, chosen, read_ahead=formulas.is_file()):
+            print(json.dumps(result), flush=True)
+
+
+def _results(lines: Iterator[tuple[int, str]], rules: RuleSet, read_ahead: bool) -> Iterator[dict[str, Any]]:
+    sizes, began = SizesInMemory(), time.monotonic()
+    for number, line in lines:
+        yield _result(line, number, rules, sizes)
+        if read_ahead and time.monotonic() - began > ALONE_SECONDS:
+            yield from _on_all_cores(lines, rules, sizes)
+
+
+def _on_all_cores(lines: Iterator[tuple[int, str]], rules: RuleSet, known: SizesInMemory) -> Iterator[Any]:
+    from joblib import Parallel, delayed
+
+    with multiprocessing.Manager() as manager:
+        sizes = SizesInMemory(manager.dict(known.sizes))  # shared, so that equal formulas score equally
+        calls = (delayed(_result)(line, number, rules, sizes) for number, line in lines)
+        yield from Parallel(n_jobs=-1, return_as="generator")(calls)
 
 
 def _result(line: str, number: int, rules: RuleSet, sizes: SizeCache) -> dict[str, Any]:
@@ -38,6 +61,8 @@ def _result(line: str, number: int, rules: RuleSet, sizes: SizeCache) -> dict[st
         return {"id": None, "error": f"Line {number} is not JSON: {getattr(error, 'msg', error)}."}
     if not isinstance(case, dict):
         return {"id": None, "error": f"Line {number} is not an object with id, formula and features."}
+    if rules.size == "simplified_and_rounded":
+        warm_up()
     try:
         return {"id": case.get("id"), **score_case(case, rules, sizes)}
     except Refusal as refusal:

@@ -1,5 +1,7 @@
 """A formula scored by itself, without a dataset: one line of `srarena score`."""
 
+import math
+from collections.abc import MutableMapping
 from typing import Any
 
 import numpy as np
@@ -7,14 +9,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from app.faults import Refusal
 from app.judging import criteria
-from app.judging.child import Exhausted, in_child
-from app.judging.formulas.numeric import evaluate_rewritten
+from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
 from app.judging.names import identifiers
 from app.judging.rules import RuleSet
+from app.judging.sample import on_rows, on_seeded_points
 from app.judging.score import SizeCache
-from app.judging.scoring import EVALUATE_SECONDS, bounded_hessian
+from app.judging.scoring import bounded_hessian
 from app.judging.size import simplicity, size_of
+from app.judging.solution import solution_test
 from app.judging.truth import read_organizers
 
 
@@ -30,8 +33,8 @@ class FormulaCase(BaseModel):
 
 
 class SizesInMemory:
-    def __init__(self) -> None:
-        self.sizes: dict[str, dict[str, Any]] = {}
+    def __init__(self, sizes: MutableMapping[str, dict[str, Any]] | None = None) -> None:
+        self.sizes = {} if sizes is None else sizes
 
     def get(self, key: str) -> dict[str, Any] | None:
         return self.sizes.get(key)
@@ -41,7 +44,7 @@ class SizesInMemory:
 
 
 def score_case(data: dict[str, Any], rules: RuleSet, sizes: SizeCache | None = None) -> dict[str, Any]:
-    """`nodes`, `simplicity` and `simplified`, and where they apply `solution`, `absence` and `hessian`."""
+    """The size, and where the case allows them `solution`, `absence`, `hessian` and `values`."""
     try:
         case = FormulaCase.model_validate(data)
     except ValidationError as error:
@@ -52,29 +55,22 @@ def score_case(data: dict[str, Any], rules: RuleSet, sizes: SizeCache | None = N
         raise Refusal(f"irrelevant: {unknown[0]} is not one of the features.")
     if any(len(row) != len(features) for row in case.rows or ()):
         raise Refusal(f"rows: each row needs one value for each of the {len(features)} features.")
-    if case.true_formula is not None and case.box is None:
-        raise Refusal("A true_formula needs its box, such as [-5, 5].")
+    if case.true_formula is not None and case.box is None and not case.rows:
+        raise Refusal("A true_formula needs rows, or its box, such as [-5, 5].")
     program = parse(case.formula, features)
-    sized = size_of(program, rules, sizes)
-
-    def measure() -> dict[str, Any]:
-        measured: dict[str, Any] = {}
-        if case.true_formula is not None and case.box is not None:
-            truth = read_organizers(case.true_formula, features, "true_formula")
-            points, true = criteria.solution_points(truth, features, case.box)
-            found = evaluate_rewritten(sized.program, program, features, points)
-            measured["solution"] = criteria.is_solution(found, true)
-        if case.rows is not None:
-            measured["hessian"] = bounded_hessian(sized.written.program, features, np.array(case.rows, float))
-        return measured
+    rows = np.array(case.rows or [], float).reshape(len(case.rows or []), len(features))
+    sample = on_rows(program, features, rows) if case.rows else on_seeded_points(program, features, case.box)
+    sized = size_of(program, rules, sizes, sample=sample, typeset=False)
 
     nodes = sized.scored.nodes
-    result = {"nodes": nodes, "simplicity": simplicity(nodes), "simplified": sized.simplified}
+    result: dict[str, Any] = {"nodes": nodes, "simplicity": simplicity(nodes), "simplified": sized.simplified}
     if irrelevant:
         result["absence"] = criteria.absence(sized.scored.features, irrelevant)
-    if case.true_formula is not None or case.rows is not None:
-        try:
-            result |= in_child(measure, EVALUATE_SECONDS)
-        except Exhausted:
-            raise Refusal("The formula takes too much time or memory to evaluate.") from None
+    if case.true_formula is not None:
+        truth = read_organizers(case.true_formula, features, "true_formula")
+        result["solution"] = solution_test(truth, features, case.box, [rows]).is_passed_by(program)
+    if case.rows is not None:
+        result["hessian"] = bounded_hessian(sized.program, features, rows)
+        values = evaluate(program, features, rows).tolist()
+        result["values"] = [value if math.isfinite(value) else None for value in values]
     return result

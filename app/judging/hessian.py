@@ -20,7 +20,7 @@ SINGULAR = 1e-12
 
 
 def hessian_complexity(program: Program, features: Sequence[str], x: Floats) -> float | None:
-    """On up to 100 evenly spaced rows of `x`, for a program that comes from a SymPy tree."""
+    """On up to 100 evenly spaced rows of `x`."""
     curved, work = plan(program)
     count = min(len(x), MAX_ROWS, MAX_CELLS // max(len(curved) ** 2, 1), MAX_WORK // work)
     if count < 2:

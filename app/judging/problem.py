@@ -26,7 +26,7 @@ class Problem:
     y_test: Floats
     task: Task | None = None
     true_formula: str | None = None
-    box: Box | None = None  # by default the range of the training rows
+    box: Box | None = None  # where a solution is tested; by default on the dataset's own rows
     irrelevant: Sequence[str] = ()
     blanked: Mask | None = None  # the cells of x_train that the portal hides
 

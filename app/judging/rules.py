@@ -21,6 +21,8 @@ class RuleSet:
     rounds_accuracy_task: bool
     # Goes up when a release would score a stored answer differently.
     version: int = 1
+    # 2022's real-world track counted nodes without `simplify`.
+    simplifies_for_trust: bool = True
 
 
 STANDARD = RuleSet(
@@ -46,6 +48,7 @@ SRBENCH_2022 = RuleSet(
     ranks="dense_from_top",
     missing_is_worst=False,
     rounds_accuracy_task=False,
+    simplifies_for_trust=False,
     version=2,
 )
 

@@ -23,7 +23,7 @@ class Score:
     task_score: float | None = None  # None without a task, and for trust, which raters give
     agrees: bool | None = None  # None where there are no predictions to compare with
     hessian: float | None = None
-    simplified: bool = True  # False where simplify ran out of time
+    simplified: bool = True  # False where simplifying was cut short, or changed the values
     details: dict[str, Any] = field(default_factory=dict)
 
 

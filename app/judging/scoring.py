@@ -2,9 +2,8 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,7 @@ import sympy
 from app.faults import PortalFault, Refusal
 from app.judging import criteria
 from app.judging.answer import Answer
-from app.judging.child import Exhausted, giving_up_after, in_child
 from app.judging.formulas.mathml import to_mathml
-from app.judging.formulas.numeric import evaluate_rewritten
 from app.judging.formulas.parser import parse
 from app.judging.formulas.program import Program
 from app.judging.formulas.symbolic import to_sympy
@@ -24,18 +21,15 @@ from app.judging.imputation import filled_table, imputation_score, mean_filled
 from app.judging.outcomes import InvalidFormula, InvalidPredictions, NotFinite, Task
 from app.judging.problem import Floats, Problem
 from app.judging.rules import RuleSet
+from app.judging.sample import Sample, on_rows
 from app.judging.scaling import in_own_units
 from app.judging.score import Score, SizeCache
-from app.judging.size import Sized, simplicity, size_of
-from app.judging.truth import true_points
+from app.judging.size import simplicity, size_of
+from app.judging.truth import solution_test_of
 
 __all__ = ["InvalidFormula", "Score", "SizeCache", "score_answer", "warm_up"]
 
-EVALUATE_SECONDS = 300
-HESSIAN_SECONDS = 10  # a backstop: its work is bounded by counting, to a fraction of this
 PLOTTED_POINTS = 200
-
-Values = Callable[[Floats], Floats]  # the formula on rows of features
 
 
 def score_answer(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCache | None = None) -> Score:
@@ -43,17 +37,26 @@ def score_answer(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCa
     program = parse(answer.formula, problem.features)
     filled = filled_table(problem, answer.imputed)
     source = in_own_units(program, answer, problem.features)
-    sized = size_of(source if rules.scaling_counts_in_size else program, rules, sizes)
-    try:
-        measured = _measured(sized, source, answer, problem, filled, rules)
-    except InvalidFormula:
-        if sized.scored is sized.written or not rules.accuracy_from_formula:
-            raise
-        # The simplified form can overflow where the written one does not. That is no fault of the entry.
-        sized = replace(sized, scored=sized.written, program=sized.written.program, simplified=False)
-        measured = _measured(sized, source, answer, problem, filled, rules)
+    rows = on_rows(source, problem.features, filled, problem.x_test)
+    sized = size_of(
+        source if rules.scaling_counts_in_size else program,
+        rules,
+        sizes,
+        sample=rows if rules.scaling_counts_in_size else None,
+        simplify=problem.task != Task.TRUST or rules.simplifies_for_trust,
+    )
+    with np.errstate(all="ignore"):
+        measured = _accuracy(rows, answer, problem, rules)
+        measured["task_score"] = _task_score(source, sized.scored.features, measured["r2"], problem, filled)
+    curved = (
+        sized.program
+        if rules.scaling_counts_in_size
+        else in_own_units(sized.program, answer, problem.features)
+    )
+    measured["hessian"] = bounded_hessian(curved, problem.features, mean_filled(problem.x_train))
     measured["details"] |= {
-        "formula": sized.scored.text or answer.formula,
+        # Where nothing smaller counts, only the entry's own order of operations has the scored values.
+        "formula": answer.formula if sized.scored.program == program else sized.scored.text or answer.formula,
         "mathml": sized.written.mathml,
         "mathml_scored": sized.scored.mathml,
         "nodes_before": sized.written.nodes,
@@ -74,38 +77,16 @@ def warm_up() -> None:
 
 
 def bounded_hessian(program: Program, features: Sequence[str], x: Floats) -> float | None:
-    """In a child: the Hessian complexity, or None where it cannot be had. It never fails a run."""
-    with giving_up_after(HESSIAN_SECONDS), suppress(Exception):
+    """The Hessian complexity, or None where it cannot be had. It never fails a run."""
+    with suppress(Exception):
         return hessian_complexity(program, features, x)
     return None
 
 
-def _measured(
-    sized: Sized, source: Program, answer: Answer, problem: Problem, filled: Floats, rules: RuleSet
-) -> dict[str, Any]:
-    def scaled(program: Program) -> Program:
-        return program if rules.scaling_counts_in_size else in_own_units(program, answer, problem.features)
-
-    def measure() -> dict[str, Any]:
-        values = functools.partial(evaluate_rewritten, scaled(sized.program), source, problem.features)
-        with np.errstate(all="ignore"):
-            found = _accuracy(values, answer, problem, filled, rules)
-            found["task_score"] = _task_score(values, sized.scored.features, found["r2"], problem, filled)
-        rows = mean_filled(problem.x_train)
-        return found | {"hessian": bounded_hessian(scaled(sized.written.program), problem.features, rows)}
-
-    try:
-        return in_child(measure, EVALUATE_SECONDS)
-    except Exhausted:
-        raise InvalidFormula("The formula takes too much time or memory to evaluate.") from None
-
-
-def _accuracy(
-    values: Values, answer: Answer, problem: Problem, filled: Floats, rules: RuleSet
-) -> dict[str, Any]:
-    rows = _rows_used(answer, len(filled))
-    y_train, y_test = problem.y_train[rows], problem.y_test
-    formula_train, formula_test = values(filled[rows]), values(problem.x_test)
+def _accuracy(sample: Sample, answer: Answer, problem: Problem, rules: RuleSet) -> dict[str, Any]:
+    formula_train, formula_test = sample.values
+    rows = _rows_used(answer, len(formula_train))
+    formula_train, y_train, y_test = formula_train[rows], problem.y_train[rows], problem.y_test
     own_train, own_test = _column(answer.train_predictions, y_train), _column(answer.test_predictions, y_test)
 
     agrees = None
@@ -163,14 +144,16 @@ def _errors(true: Floats, predicted: Floats | None, part: str) -> dict[str, Any]
     return {f"{name}_{part}": value if math.isfinite(value) else None for name, value in named}
 
 
-def _task_score(values: Values, used: list[str], r2: float, problem: Problem, filled: Floats) -> float | None:
+def _task_score(
+    source: Program, used: list[str], r2: float, problem: Problem, filled: Floats
+) -> float | None:
     match problem.task:
         case Task.SOLUTION:
             try:
-                points, true = true_points(problem)
+                test = solution_test_of(problem)
             except Refusal as fault:
                 raise PortalFault(f"The dataset's solution task cannot be scored. {fault}") from None
-            return float(criteria.is_solution(values(points), true))
+            return float(test.is_passed_by(source))
         case Task.ABSENCE:
             return criteria.absence(used, problem.irrelevant)
         case Task.ACCURACY:

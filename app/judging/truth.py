@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.faults import Refusal
-from app.judging.criteria import r_squared, solution_points
+from app.judging.criteria import r_squared
 from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
 from app.judging.formulas.program import Program, features_in
 from app.judging.outcomes import InvalidFormula, Task
-from app.judging.problem import Floats, Problem
+from app.judging.problem import Problem
 from app.judging.rules import STANDARD
+from app.judging.solution import SolutionTest, solution_test
 
 
 def check_truth(problem: Problem) -> float | None:
@@ -19,7 +20,7 @@ def check_truth(problem: Problem) -> float | None:
     if unknown := [name for name in problem.irrelevant if name not in problem.features]:
         raise Refusal(f"{unknown[0]} is declared irrelevant, but is not a feature.", field="irrelevant")
     if problem.task == Task.SOLUTION:
-        true_points(problem)
+        solution_test_of(problem)
     if problem.true_formula is None:
         return None
     truth = read_organizers(problem.true_formula, problem.features, "true_formula")
@@ -34,11 +35,11 @@ def check_truth(problem: Problem) -> float | None:
     return r_squared(y[complete], values)
 
 
-def true_points(problem: Problem) -> tuple[Floats, Floats]:
+def solution_test_of(problem: Problem) -> SolutionTest:
     if problem.true_formula is None:
         raise Refusal("The solution task needs a true_formula.", field="true_formula")
     truth = read_organizers(problem.true_formula, problem.features, "true_formula")
-    return solution_points(truth, problem.features, problem.training_range)
+    return solution_test(truth, problem.features, problem.box, (problem.x_train, problem.x_test))
 
 
 def typeset_truth(text: str, features: Sequence[str]) -> str | None:

@@ -56,12 +56,14 @@ def test_equals_sympys_hessian(text):
         "max(x**3, y*z, 1)",
         "min(x*y, z**2)",
         "atan2(x*y, z)",
+        "mod(x**3, 0.4*y*z)",
+        "(x > y)*z**3",
         "Piecewise((x**3, y > 1), (log(1 - y)*z, True))",
     ],
 )
 def test_each_function_matches_finite_differences(text):
     program, step = parse(text, XYZ), 1e-4
-    rows = np.array([[0.5, 0.9, 1.1], [1.1, 1.2, 0.7], [-0.6, 0.8, 0.4], [-1.8, 1.1, 1.2]])
+    rows = np.array([[0.5, 0.9, 1.1], [1.1, 1.2, 0.7], [-0.6, 0.8, 0.4], [-1.5, 1.1, 1.2]])
     with np.errstate(all="ignore"):
         values, found = second_derivatives(to_program(to_sympy(program, real=True)), XYZ, rows, set(XYZ))
     defined = np.isfinite(values)

@@ -9,8 +9,17 @@ from app.judging.formulas.functions import FUNCTIONS, Kind
 from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import MAX_CHARACTERS, parse
 from app.judging.formulas.symbolic import to_program, to_sympy
+from app.judging.formulas.text import text_of
+from app.judging.formulas.written import written_tree
 from app.judging.names import identifiers
-from app.judging.outcomes import InvalidFormula
+from app.judging.outcomes import (
+    AbsoluteValueBars,
+    FormulaTooLarge,
+    InvalidFormula,
+    NotFinite,
+    UnknownFeature,
+    UnknownFunction,
+)
 
 XY = ["x", "y"]
 
@@ -38,6 +47,15 @@ def value(text, x=2.0, y=3.0, features=XY):
         ("sqrtabs(-4) + powabs(-x, y) + cbrt(-27)", 7),
         ("max(x, y, 1) + Min(x, y) + Heaviside(0)", 5.5),
         ("Piecewise((1, (x > 2) | ~(y >= 3)), (2, (x <= 2) & Ne(y, 0)), (3, True))", 2),
+        ("-7 % y*x + Mod(7, -x)", 3),
+        ("gamma(y + 2) + sinc(x - 2) + sinc(pi/2) + np.sinc(0.5)", 25 + 4 / np.pi),
+        ("truediv(y, x) + np.where(x > y, 10, 20) + np.clip(y, 0, x)", 23.5),
+        ("(x > 1) + (y > 1) - (x > y) - -greater(y, x) + less(y, x)", 3),
+        ("~(x > y)*y + Piecewise((x > 1, ~x > y), (5, True))", 4),
+        ("np.float64(-0.5)**2 + np.float32(2.0) + np.int64(3) + 1.5f0 + 2f-1", 6.95),
+        ("Add(Mul(Float('0.5', precision=53), Symbol('x', real=True)), Integer(-2), Rational(1, 4))", -0.75),
+        ("Piecewise(ExprCondPair(y, StrictGreaterThan(x, Integer(1))), ExprCondPair(x, true))", 3),
+        ("Piecewise((zoo, Eq(x, 0)), (I*pi, x < -oo), (min(y, 1e999), x < np.inf), (nan, True))", 3),
     ],
 )
 def test_reads_what_methods_print(text, expected):
@@ -46,6 +64,7 @@ def test_reads_what_methods_print(text, expected):
 
 def test_a_feature_wins_over_a_constant_but_not_over_a_call():
     assert value("e*pi", features=["e", "pi"]) == 6
+    assert value("gamma*gamma(x)", 2, 4, features=["gamma", "x"]) == 12
     assert value("abs(-abs) + I", features=["abs", "I"]) == 5
 
 
@@ -65,7 +84,11 @@ def test_a_feature_wins_over_a_constant_but_not_over_a_call():
         ("(x, y)", "one number"),
         ("[x]", "one number"),
         ("x > 0", "Piecewise"),
-        ("(x > 0)*y", "Piecewise"),
+        ("greater(x, y)", "only inside arithmetic"),
+        ("1*(0 < x < y)", "chained"),
+        ("where(x, 1, 2)", "need comparisons"),
+        ("Integer(2.5)", "Integer is unknown"),
+        ("Symbol('z')", "z is unknown"),
         ("Piecewise((x, y))", "Piecewise"),
         ("Piecewise(x)", "pair"),
         ("sin(x, y)", "takes 1"),
@@ -73,7 +96,9 @@ def test_a_feature_wins_over_a_constant_but_not_over_a_call():
         ("x +", "ends"),
         ("(x", "never closed"),
         ("x)", "never opened"),
-        ("x % 2", "%"),
+        ("x @ 2", "@"),
+        ("x + np.float64(nan)", "not finite"),
+        ("Piecewise((zoo, x > 0), (sin(oo + y), True))", "zoo is not finite"),
         ("1e999", "not finite"),
         ("-np.inf", "not finite"),
         ("I*x", "not a real"),
@@ -82,6 +107,22 @@ def test_a_feature_wins_over_a_constant_but_not_over_a_call():
 def test_names_the_cause(text, cause):
     with pytest.raises(InvalidFormula, match=cause):
         parse(text, XY)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "advice"),
+    [
+        ("protectedDiv(x1, y)", UnknownFunction, "Piecewise"),
+        ("X0 + y", UnknownFeature, "X.columns"),
+        ("2*|y|", AbsoluteValueBars, "abs(x)"),
+        ("y + nan", NotFinite, "protects"),
+        ("(" * 201, FormulaTooLarge, "size or depth"),
+    ],
+)
+def test_the_advice_fits_the_cause(text, kind, advice):
+    with pytest.raises(kind) as refused:
+        parse(text, ["x1", "y"])
+    assert advice in refused.value.advice
 
 
 def test_limits():
@@ -93,7 +134,7 @@ def test_limits():
             parse(text, XY)
 
 
-PIECES = ["x", "y", "2", "0.5", "sin(", "Piecewise(", "True", *"+-*/^(),<&|~ .e", "**", "µ", "\0"]
+PIECES = ["x", "y", "2", "0.5", "sin(", "Piecewise(", "True", "oo", *"+-*/^%(),<&|~ .ef", "**", "µ", "\0"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text())
@@ -118,23 +159,21 @@ ARITHMETIC = st.recursive(
 @given(ARITHMETIC)
 def test_builds_the_tree_that_sympy_reads_from_our_own_text(text):
     expected = sympy.sympify(text)  # noqa: TID251
-    try:
-        tree = to_sympy(parse(text, XY), real=False)
-    except InvalidFormula:
-        assert "/" in text
-    else:
-        assert tree == expected
+    assert to_sympy(parse(text, XY), real=False) == expected
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, f in FUNCTIONS.items() if f.takes == f.gives == Kind.NUMBER and f.arguments[0]]
+    "name",
+    [name for name, f in FUNCTIONS.items() if f.kind_at(0) == f.gives == Kind.NUMBER and f.arguments[0]],
 )
 def test_each_function_means_the_same_in_numpy_and_sympy(name):
-    program = parse(f"{name}({', '.join(XY[: FUNCTIONS[name].arguments[0]])})", XY)
+    program = parse(f"{name}({', '.join([*XY, '2.5'][: FUNCTIONS[name].arguments[0]])})", XY)
     rows = np.array([[-1.7, 2.0], [-0.4, 3.0], [0.3, 0.6], [1.9, -1.2]])
     direct = evaluate(program, XY, rows)
     tree = to_sympy(program, real=True)
     np.testing.assert_allclose(evaluate(to_program(tree), XY, rows), direct)
+    written = written_tree(program)
+    np.testing.assert_allclose(evaluate(parse(text_of(written, XY), XY), XY, rows), direct)
     assert np.isfinite(direct).any()
     for row, found in zip(rows, direct, strict=True):
         if np.isfinite(found):

@@ -1,12 +1,10 @@
 import json
+import math
 
 import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import cli
-from app.judging.formulas.numeric import has_finite_constants
-from app.judging.formulas.parser import parse
-from app.judging.formulas.symbolic import to_program, to_sympy
 
 
 def read(path):
@@ -19,7 +17,7 @@ def score(path, *options):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
-@pytest.mark.parametrize("name", ["edge-formulas", "hessian"])
+@pytest.mark.parametrize("name", ["edge-formulas", "hessian", "solutions", "dialects"])
 def test_reference_cases(shared, name):
     path = shared / f"cases/{name}.jsonl"
     for case, found in zip(read(path), score(path), strict=True):
@@ -27,9 +25,8 @@ def test_reference_cases(shared, name):
         if "error" in case["expect"]:
             assert case["expect"]["error"] in found["error"]
         else:
-            assert {key: found[key] for key in case["expect"]} == pytest.approx(case["expect"], abs=1e-5), (
-                case
-            )
+            for key, expected in case["expect"].items():
+                assert found[key] == pytest.approx(expected, abs=1e-5), case
 
 
 def test_a_bad_line_gives_an_error_line_and_the_rest_go_on(tmp_path):
@@ -51,10 +48,31 @@ def test_a_bad_line_gives_an_error_line_and_the_rest_go_on(tmp_path):
     assert last == {"id": "last", "nodes": 3, "simplicity": -0.7, "simplified": True}
 
 
-def test_every_real_formula_is_read(shared):
-    for case in read(shared / "cases/real-formulas.jsonl"):
-        tree = to_sympy(parse(case["formula"], case["features"]), real=True)
-        assert has_finite_constants(to_program(tree)), case["id"]
+def test_rows_give_values_and_stand_in_for_a_box(tmp_path):
+    rows = [[n / 7] for n in range(-1, 9)]
+    case = {"id": 1, "formula": "2*log(x)", "features": ["x"], "rows": rows, "true_formula": "log(x)"}
+    (path := tmp_path / "formulas.jsonl").write_text(json.dumps(case))
+    [found] = score(path)
+    assert (found["solution"], found["values"][:2], found["values"][8]) == (True, [None, None], 0)
+
+
+@pytest.mark.parametrize("rules", ["standard", "srbench-2022"])
+def test_all_cores_give_the_lines_of_one_in_their_order(tmp_path, monkeypatch, rules):
+    cases = [
+        {"id": n, "formula": f"x*(y + {n % 5}) - x*y + z{n % 2}", "features": ["x", "y", "z0"]}
+        for n in range(30)
+    ]
+    (path := tmp_path / "formulas.jsonl").write_text("\n".join(map(json.dumps, cases)))
+    results = []
+    for seconds in math.inf, 0:
+        monkeypatch.setattr("app.cli.score.ALONE_SECONDS", seconds)
+        results.append(score(path, "--rules", rules))
+    assert results[0] == results[1]
+    assert [(found["id"], "error" in found) for found in results[1]] == [(n, n % 2 == 1) for n in range(30)]
+
+
+def test_every_real_formula_is_scored(shared):
+    assert [found for found in score(shared / "cases/real-formulas.jsonl") if "error" in found] == []
 
 
 @pytest.mark.parametrize("every", [12, pytest.param(1, marks=pytest.mark.slow)])

@@ -13,14 +13,13 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 
 from app.faults import Refusal
-from app.judging import size
+from app.judging import size_2022
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
 from app.judging.formula_cases import SizesInMemory
-from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
 from app.judging.formulas.symbolic import count_nodes, is_plain_linear, round_floats, to_sympy
-from app.judging.outcomes import InvalidFormula, Task
+from app.judging.outcomes import FormulaTooLarge, InvalidFormula, Task
 from app.judging.problem import Problem, split
 from app.judging.rules import SRBENCH_2022, STANDARD
 from app.judging.scoring import score_answer, warm_up
@@ -90,21 +89,6 @@ def test_cube_roots_stay_real():
     assert (score("cbrt(x1)").nodes, score("cbrt(x1)**3").nodes) == (3, 1)
 
 
-def test_a_simplified_form_may_pass_through_complex_numbers():
-    text = "sqrtabs(x1*x2*sqrtabs(sqrtabs(x3 - sqrtabs(x2))))"
-    found = score(text, train_predictions=evaluate(parse(text, FEATURES), FEATURES, PROBLEM.x_train))
-    assert found.details["formula"].startswith("Abs(sqrt(x1*x2)")
-    assert found.agrees
-
-
-@pytest.mark.parametrize(("steepness", "simplified"), [(900, True), (90_000, False)])
-def test_a_simplified_form_that_overflows_does_not_fail_the_run(steepness, simplified):
-    problem = Problem(FEATURES, *split(X * [steepness, 1, 1], (X[:, 0] > 0) * X[:, 1], seed=0))
-    found = score_answer(Answer("x2 - x2/(1 + exp(x1))"), problem, STANDARD)
-    assert found.r2 == pytest.approx(1, abs=0.01)
-    assert found.simplified == (found.nodes < found.details["nodes_before"]) == simplified
-
-
 def test_scaling_is_substituted_and_counts_in_the_size_under_standard_only():
     scaling = {
         "x_mean": np.array([1.0, 0, 0]),
@@ -121,22 +105,6 @@ def test_scaling_is_substituted_and_counts_in_the_size_under_standard_only():
 
 
 @pytest.mark.parametrize(
-    ("formula", "solved"),
-    [
-        ("2*x1*x2 - 70", 1),
-        ("-3*(2*x1*x2 + 1)", 1),
-        ("4*x1*x2 + 30", 0),
-        ("2*x1*x2 + 1 + 0.02*x1", 0),
-        ("2*x1*x2 + 1 + 0.002*x1", 1),
-        ("0", 0),
-        ("2*x1*x2 + 1 + max(x1 - 3, 0)", 0),  # right on the training range only
-    ],
-)
-def test_solution(formula, solved):
-    assert score(formula, task=Task.SOLUTION).task_score == solved
-
-
-@pytest.mark.parametrize(
     ("formula", "answer", "cause"),
     [
         ("log(x1)", {}, "not finite on .* test rows"),
@@ -146,7 +114,6 @@ def test_solution(formula, solved):
         ("x1 + exp(1000)", {}, "not finite"),
         ("x1/(x2 - x2)", {}, "not finite"),
         ("x1*sqrt(-2)", {}, "not a real number"),
-        ("Piecewise((1, Piecewise((x1, x1 > x2)) > 0), (0, True))", {}, "cannot represent"),
         ("x1", {"x_scale": np.zeros(3)}, "scaling"),
         ("x1", {"x_mean": np.zeros(7)}, "scaling"),
         ("x1", {"train_rows": np.array([10**6])}, "training rows"),
@@ -170,26 +137,37 @@ def test_a_wild_formula_still_gives_numbers_that_json_holds():
     json.dumps(vars(found), allow_nan=False)
 
 
-def test_past_its_time_simplify_is_given_up_and_that_size_stands(monkeypatch):
+def test_past_its_time_the_2022_simplify_is_given_up_and_that_size_stands(monkeypatch):
     sizes = SizesInMemory()
     with monkeypatch.context() as hurried:
-        hurried.setattr(size, "SIMPLIFY_SECONDS", 0.05)
-        first = score("(sin(x1 + x2) + cos(x2*x3))**9/(tan(x3) + 1.5)", sizes=sizes)
-    assert not first.simplified
-    assert first.nodes == first.details["nodes_before"]
-    assert score("(cos(x3*x2) + sin(x2 + x1))^9 / (1.5 + tan(x3))", sizes=sizes) == first
-    assert len(sizes.sizes) == 1
+        hurried.setattr(size_2022, "SIMPLIFY_SECONDS", 0.05)
+        first = score("(sin(x1 + x2) + cos(x2*x3))**9/(tan(x3) + 1.5)", SRBENCH_2022, sizes=sizes)
+    again = score("(cos(x3*x2) + sin(x2 + x1))^9 / (1.5 + tan(x3))", SRBENCH_2022, sizes=sizes)
+    assert (first.simplified, first.nodes) == (False, first.details["nodes_before"])
+    assert (again.simplified, again.nodes, len(sizes.sizes)) == (False, first.nodes, 1)
 
 
 def test_a_tree_that_sympy_is_too_slow_to_build_is_counted_as_written(monkeypatch):
-    monkeypatch.setattr(size, "_reading_seconds", lambda program: 0.5)
-    found = score("max(" + ", ".join(f"x1*x2 + {n}.5*x3" for n in range(300)) + ")")
+    monkeypatch.setattr(size_2022, "_reading_seconds", lambda program: 0.5)
+    found = score("max(" + ", ".join(f"x1*x2 + {n}.5*x3" for n in range(300)) + ")", SRBENCH_2022)
     assert (found.simplified, found.nodes) == (False, 1 + 300 * 7)
 
 
-def test_200_levels_of_brackets(monkeypatch):
-    monkeypatch.setattr(size, "SIMPLIFY_SECONDS", 0.1)
+def test_the_2022_rules_count_a_rated_formula_without_simplifying():
+    text = "sin(x1)**2 + cos(x1)**2 + 0.0001*x2"
+    rated = score(text, SRBENCH_2022, Task.TRUST)
+    assert (rated.nodes, rated.simplified) == (9, True)
+    assert (score(text, SRBENCH_2022).nodes, score(text, STANDARD, Task.TRUST).nodes) == (1, 5)
+
+
+def test_200_levels_of_brackets():
     assert score("sin(" * 200 + "x1" + ")" * 200).nodes == 201
+
+
+def test_a_formula_too_long_for_so_many_rows_is_refused_by_counting():
+    x = np.zeros((200_000, 3))
+    with pytest.raises(FormulaTooLarge, match="on 200,000 rows the limit is 25,000"):
+        score_answer(Answer("x1" + "+x2" * 13_000), Problem(FEATURES, *split(x, x[:, 0], 0)), STANDARD)
 
 
 def test_a_linear_model_of_1000_features():

@@ -13,6 +13,8 @@ import numpy as np
 
 from app.judging.formulas.functions import FUNCTIONS, Kind
 from app.judging.formulas.program import FEATURE, NUMBER, Program, interpret
+from app.judging.formulas.tree import program_of
+from app.judging.formulas.written import written_tree
 from app.judging.problem import Floats
 
 # What is left of two terms that cancel to within this is rounding error, and would pass for curvature.
@@ -29,11 +31,12 @@ class Jet:
 
 def plan(program: Program) -> tuple[set[str], int]:
     """The features that can have a second derivative, and about how many cells each row will take."""
+    program = _in_basic_functions(program)
     curved: set[str] = set()
 
     def find_curved(name: str, arguments: list[set[str]]) -> set[str]:
         held = set().union(*arguments)
-        if name not in ("add", "sub", "div") and (name != "mul" or sum(map(bool, arguments)) > 1):
+        if name != "add" and (name != "mul" or sum(map(bool, arguments)) > 1):
             curved.update(held)
         return held
 
@@ -63,9 +66,13 @@ def second_derivatives(
         column = columns[text]
         return Jet(x[:, column], (column,), one, zero) if text in curved else Jet(x[:, column])
 
-    result = interpret(program, leaf, _apply)
+    result = interpret(_in_basic_functions(program), leaf, _apply)
     _, hessian = _spread(result, tuple(sorted(columns[name] for name in curved)), len(x))
     return np.broadcast_to(result.value, len(x)), hessian.transpose(2, 0, 1)
+
+
+def _in_basic_functions(program: Program) -> Program:
+    return program_of(written_tree(program))
 
 
 def _apply(name: str, arguments: list[Any]) -> Any:
@@ -79,8 +86,11 @@ def _apply(name: str, arguments: list[Any]) -> Any:
     value = function.numeric(*(argument.value for argument in arguments))
     if function.gives == Kind.CONDITION or not any(argument.variables for argument in arguments):
         return Jet(value)
-    if name in ("sub", "div"):  # from scaling, so the second argument is a number
-        return _chain(value, arguments[0], 1.0 if name == "sub" else 1 / arguments[1].value, 0.0)
+    if name == "mod":  # a - b*floor(a/b)
+        quotient = Jet(-np.floor(arguments[0].value / arguments[1].value))
+        return _sum(
+            value, [term for term in (arguments[0], _product(quotient, arguments[1])) if term.variables]
+        )
     if name == "add":
         return _sum(value, [argument for argument in arguments if argument.variables])
     if name in ("min", "max"):
@@ -91,9 +101,6 @@ def _apply(name: str, arguments: list[Any]) -> Any:
     if name == "atan2":  # differs from atan(a / b) by a constant on each piece
         angle = _apply("atan", [_product(arguments[0], _apply("pow", [arguments[1], Jet(np.float64(-1))]))])
         return Jet(value, angle.variables, angle.gradient, angle.hessian)
-    if name == "log" and len(arguments) == 2:
-        below = _apply("pow", [_apply("log", arguments[1:]), Jet(np.float64(-1))])
-        return _product(_apply("log", arguments[:1]), below)
     assert function.slopes, f"{name} is no SymPy class"
     return _chain(value, arguments[0], *function.slopes(arguments[0].value, value))
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import reduce
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,10 @@ class Function:
     aliases: str = ""
     takes: Kind = Kind.NUMBER
     gives: Kind = Kind.NUMBER
+    takes_first: Kind | None = None  # where the first argument differs from the rest
+
+    def kind_at(self, place: int) -> Kind:
+        return self.takes_first if place == 0 and self.takes_first else self.takes
 
 
 def _folded(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:
@@ -52,11 +57,37 @@ def _constant(value: Any, symbolic: Callable[..., Any], gives: Kind = Kind.NUMBE
 
 
 def _comparison(numeric: Callable[..., Any], symbolic: str, aliases: str = "") -> Function:
-    return Function(numeric, symbolic, arguments=(2, 2), aliases=aliases, gives=Kind.CONDITION)
+    aliases = f"{aliases} {symbolic.lower()}"
+    return Function(_one_or_zero(numeric), symbolic, None, (2, 2), aliases, gives=Kind.CONDITION)
 
 
 def _logic(numeric: Callable[..., Any], symbolic: str, arguments: tuple[int, int]) -> Function:
-    return Function(numeric, symbolic, arguments=arguments, takes=Kind.CONDITION, gives=Kind.CONDITION)
+    aliases = f"logical_{symbolic.lower()}"
+    return Function(_one_or_zero(numeric), symbolic, None, arguments, aliases, Kind.CONDITION, Kind.CONDITION)
+
+
+def _one_or_zero(test: Callable[..., Any]) -> Callable[..., Any]:
+    """A condition may be used as a number, and NumPy adds booleans as `or`."""
+    return lambda *arguments: test(*arguments) * np.float64(1)
+
+
+def _special(name: str) -> Callable[..., Any]:
+    # SciPy is slow to import, and few formulas need it.
+    return lambda *arguments: getattr(import_module("scipy.special"), name)(*arguments)
+
+
+def _gamma_slopes(x: Any, y: Any) -> tuple[Any, Any]:
+    digamma = _special("digamma")(x)
+    return y * digamma, y * (digamma**2 + _special("polygamma")(1, x))
+
+
+def _sinc(x: Any) -> Any:
+    return np.where(x == 0, 1.0, np.sin(x) / np.where(x == 0, 1.0, x))
+
+
+def _sinc_slopes(x: Any, y: Any) -> tuple[Any, Any]:
+    first = (np.cos(x) - y) / x
+    return np.where(x == 0, 0.0, first), np.where(x == 0, -1 / 3, -y - 2 * first / x)
 
 
 def _bell(x: Any, height: float) -> tuple[Any, Any]:
@@ -69,7 +100,7 @@ def _root_slopes(square: Any, half_its_slope: Any, sign: int) -> tuple[Any, Any]
     return sign * square**-0.5, -sign * half_its_slope * square**-1.5
 
 
-TWO, SEVERAL = (2, 2), (1, MANY)
+TWO, THREE, SEVERAL = (2, 2), (3, 3), (1, MANY)
 
 # fmt: off
 FUNCTIONS: dict[str, Function] = {
@@ -77,7 +108,9 @@ FUNCTIONS: dict[str, Function] = {
     "mul": Function(_folded(np.multiply), "Mul", arguments=(2, MANY), aliases="multiply mult"),
     "pow": Function(np.power, "Pow", arguments=TWO, aliases="power"),
     "sub": Function(np.subtract, lambda sp, a, b: a - b, arguments=TWO, aliases="subtract"),
-    "div": Function(np.divide, lambda sp, a, b: a / b, arguments=TWO, aliases="divide rational"),
+    "div": Function(np.divide, lambda sp, a, b: a / b, arguments=TWO,
+                    aliases="divide truediv true_divide rational"),
+    "mod": Function(np.mod, "Mod", arguments=TWO, aliases="remainder"),
     "neg": Function(np.negative, lambda sp, x: -x, aliases="negative"),
     "inv": Function(np.reciprocal, lambda sp, x: 1 / x, aliases="reciprocal"),
     "square": Function(np.square, lambda sp, x: x**2),
@@ -102,6 +135,10 @@ FUNCTIONS: dict[str, Function] = {
     "sigmoid": Function(lambda x: 1 / (1 + np.exp(-x)), lambda sp, x: 1 / (1 + sp.exp(-x)), aliases="expit"),
     "erf": Function(np.vectorize(math.erf, otypes=[float]), "erf", lambda x, y: _bell(x, 1)),
     "erfc": Function(np.vectorize(math.erfc, otypes=[float]), "erfc", lambda x, y: _bell(x, -1)),
+    "gamma": Function(_special("gamma"), "gamma", _gamma_slopes),
+    "sinc": Function(_sinc, "sinc", _sinc_slopes),
+    # NumPy has another function of that name.
+    "np.sinc": Function(np.sinc, lambda sp, x: sp.sinc(sp.pi * x), aliases="numpy.sinc"),
 
     "sin": Function(np.sin, "sin", lambda x, y: (np.cos(x), -y)),
     "cos": Function(np.cos, "cos", lambda x, y: (-np.sin(x), -y)),
@@ -147,6 +184,9 @@ FUNCTIONS: dict[str, Function] = {
     "max": Function(_folded(np.maximum), "Max", arguments=SEVERAL, aliases="maximum fmax"),
     "relu": Function(lambda x: np.maximum(x, 0), lambda sp, x: sp.Max(0, x)),
     "piecewise": Function(_piecewise, "Piecewise", arguments=SEVERAL, takes=Kind.PAIR),
+    "where": Function(np.where, lambda sp, test, a, b: sp.Piecewise((a, test), (b, sp.true)), arguments=THREE,
+                      takes_first=Kind.CONDITION),
+    "clip": Function(np.clip, lambda sp, x, low, high: sp.Min(sp.Max(x, low), high), arguments=THREE),
 
     # SymPy prints these where it cannot tell that a value is real.
     "re": Function(np.real, "re", lambda x, y: (1.0, 0.0)),
@@ -154,23 +194,26 @@ FUNCTIONS: dict[str, Function] = {
     "im": Function(lambda x: np.imag(x) + 0 * np.real(x), "im", _flat),
     "arg": Function(lambda x: np.angle(x + 0.0), "arg", _flat),
 
-    "lt": _comparison(operator.lt, "StrictLessThan"),
-    "le": _comparison(operator.le, "LessThan"),
-    "gt": _comparison(operator.gt, "StrictGreaterThan"),
-    "ge": _comparison(operator.ge, "GreaterThan"),
-    "eq": _comparison(operator.eq, "Equality"),
-    "ne": _comparison(operator.ne, "Unequality"),
+    "lt": _comparison(operator.lt, "StrictLessThan", "less"),
+    "le": _comparison(operator.le, "LessThan", "less_equal"),
+    "gt": _comparison(operator.gt, "StrictGreaterThan", "greater"),
+    "ge": _comparison(operator.ge, "GreaterThan", "greater_equal"),
+    "eq": _comparison(operator.eq, "Equality", "equal"),
+    "ne": _comparison(operator.ne, "Unequality", "not_equal"),
     "and": _logic(_folded(np.logical_and), "And", SEVERAL),
     "or": _logic(_folded(np.logical_or), "Or", SEVERAL),
     "not": _logic(np.logical_not, "Not", (1, 1)),
-    "ite": _logic(np.where, "ITE", (3, 3)),
+    "ite": _logic(np.where, "ITE", THREE),
 
     # What follows cannot be called by name.
     "(pi)": _constant(np.float64(math.pi), lambda sp: sp.pi),
     "(e)": _constant(np.float64(math.e), lambda sp: sp.E),
-    "(true)": _constant(np.True_, lambda sp: sp.true, Kind.CONDITION),
-    "(false)": _constant(np.False_, lambda sp: sp.false, Kind.CONDITION),
-    "(pair)": Function(lambda *pair: pair, lambda sp, *pair: pair, arguments=TWO, gives=Kind.PAIR),
+    "(inf)": _constant(np.float64(math.inf), lambda sp: sp.oo),
+    "(nan)": _constant(np.float64(math.nan), lambda sp: sp.nan),
+    "(true)": _constant(np.float64(1), lambda sp: sp.true, Kind.CONDITION),
+    "(false)": _constant(np.float64(0), lambda sp: sp.false, Kind.CONDITION),
+    "(pair)": Function(lambda *pair: pair, lambda sp, *pair: pair, arguments=TWO, aliases="exprcondpair",
+                       takes=Kind.CONDITION, gives=Kind.PAIR, takes_first=Kind.NUMBER),
 }
 # fmt: on
 
@@ -183,5 +226,7 @@ CONSTANTS = {
     "e": "(e)",
     "True": "(true)",
     "False": "(false)",
+    "true": "(true)",
+    "false": "(false)",
 }
 PREFIXES = ("np", "numpy", "math", "sp", "sympy")

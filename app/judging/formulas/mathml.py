@@ -67,7 +67,7 @@ class _Printer(MathMLPresentationPrinter):
         return element
 
     def _print_Float(self, value: sympy.Float) -> Element:
-        digits, _, exponent = _shortened(abs(value)).partition("e")
+        digits, _, exponent = _shortened(value).removeprefix("-").partition("e")
         parts = [self.token("mo", "-")] if value < 0 else []
         parts.append(self.token("mn", digits.removesuffix(".0")))
         if exponent:

@@ -4,11 +4,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from app.judging.formulas.functions import CONSTANTS, FUNCTIONS, MANY, PREFIXES, SPELLINGS, Kind
 from app.judging.formulas.program import FEATURE, NUMBER, Program, Step, number
+from app.judging.formulas.written import is_never_finite, written_tree
 from app.judging.outcomes import (
     AbsoluteValueBars,
     FormulaTooLarge,
@@ -21,8 +22,15 @@ from app.judging.outcomes import (
 MAX_CHARACTERS = 200_000
 MAX_LEVELS = 200
 
+_DIGITS = r"(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eEf][-+]?[0-9]++)?"  # Julia writes 1.5f0
+# NumPy 2 prints np.float64(0.5), and SymPy's srepr Float('0.5', precision=53) and Symbol('x', real=True).
 TOKEN = re.compile(
-    r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    rf"""(?P<number>{_DIGITS})
+      | (?:(?:np|numpy|sp|sympy)\.)?(?:
+          (?:[Ff]loat(?:16|32|64)?|longdouble|(?:Integer|int(?:32|64))(?=\(-?[0-9]++\)))
+          \(['"]?(?P<minus>-)?(?P<wrapped>{_DIGITS}|inf|nan)['"]?(?:,\s*+(?:precision=|dps=)?[0-9]++)?\)
+        | Symbol\(['"](?P<symbol>\w++)['"](?:,\s*+\w++=(?:True|False))*+\)
+      )
       | (?P<name>[^\W\d]\w*+(?:\.[^\W\d]\w*+)*+)(?P<call>\s*+\()?
       | (?P<sign>\*\*|[<>=!]=|\S)""",
     re.VERBOSE,
@@ -37,12 +45,15 @@ INFIX = {
     "-": ("sub", 5),
     "*": ("mul", 6),
     "/": ("div", 6),
+    "%": ("mod", 6),
     "**": ("pow", 8),
     "^": ("pow", 8),
 }
 PREFIX = {"~": ("not", 3), "-": ("neg", 7)}
-NOT_FINITE = {"nan", "inf", "infinity", "oo", "zoo"}
-ONLY_IN_PIECEWISE = "comparisons and & | ~ stand only in a Piecewise condition"
+_INFINITE = {"inf", "inf32", "infinity", "oo"}
+NOT_FINITE = {*_INFINITE, "nan", "nan32", "zoo"}
+NEEDS_CONDITION = "Piecewise, where and & | ~ need comparisons, such as x1 > 0"
+ONLY_A_CONDITION = "a comparison counts as 1 or 0 only inside arithmetic; give cases with Piecewise"
 NOT_ONE_NUMBER = "a formula gives one number, not a list"
 
 
@@ -72,6 +83,7 @@ class _Parser:
         self.kinds: list[Kind] = []
         self.open: list[_Open] = []
         self.brackets = self.powers = self.position = 0
+        self.not_finite: InvalidFormula | None = None
 
     def read(self) -> Program:
         has_value = False
@@ -84,17 +96,21 @@ class _Parser:
         if self.open:
             raise self.fault("a bracket is never closed", self.open[-1].position)
         if self.kinds != [Kind.NUMBER]:
-            cause = ONLY_IN_PIECEWISE if self.kinds == [Kind.CONDITION] else NOT_ONE_NUMBER
+            cause = ONLY_A_CONDITION if self.kinds == [Kind.CONDITION] else NOT_ONE_NUMBER
             raise self.fault(f"its result is {self.kinds[0]}, but {cause}", 0)
+        # Such a constant is harmless in a branch that no row takes, or as a bound.
+        if self.not_finite and is_never_finite(written_tree(self.steps)):
+            raise self.not_finite
         return self.steps
 
     def before_value(self, token: re.Match[str]) -> bool:
         """Takes a token where a value has to begin. True where that value is now complete."""
         if token["call"]:
             self.open_bracket(self.function(token["name"]))
-        elif token["name"] or token["number"]:
-            step = self.name(token[0]) if token["name"] else self.number(token[0])
-            self.steps.append(step)
+        elif not token["sign"]:
+            name = token["name"] or token["symbol"]
+            step = self.name(name) if name else self.number(token["number"] or token["wrapped"])
+            self.steps += [step, ("neg", 1)] if token["minus"] else [step]
             self.kinds.append(FUNCTIONS[step[0]].gives if step[0] in FUNCTIONS else Kind.NUMBER)
             return True
         elif token[0] == "(":
@@ -115,7 +131,15 @@ class _Parser:
     def after_value(self, token: str) -> bool:
         if token in INFIX:
             function, binding = INFIX[token]
-            if function != "pow":  # which groups from the right, and binds tightest
+            # In `~(x > 0)*y` the `~` ends here, while in `~x > 0` it waits for the comparison.
+            if self.kinds[-1] == Kind.CONDITION:
+                while self.open and (self.open[-1].function, self.open[-1].binding) == PREFIX["~"]:
+                    self.apply(self.open.pop())
+            if token in COMPARISONS:
+                self.close_operators(binding + 1)
+                if self.open and self.open[-1].binding == binding:
+                    raise self.fault("comparisons cannot be chained; write (a < b) & (b < c)")
+            elif function != "pow":  # which groups from the right, and binds tightest
                 self.close_operators(binding)
             elif (powers := self.powers + 1) > MAX_LEVELS:
                 raise self.fault(f"it has more than {MAX_LEVELS} levels of powers", kind=FormulaTooLarge)
@@ -141,9 +165,10 @@ class _Parser:
         raise self.fault(f"{token[:40]!r} has no meaning after a value")
 
     def number(self, digits: str) -> Step:
+        digits = re.sub(r"(?<=[0-9.])f", "e", digits)
         value = float(digits)
-        if math.isinf(value):
-            raise self.fault(f"the constant {digits[:40]} is not finite", kind=NotFinite)
+        if not math.isfinite(value):
+            return self.no_real_number(f"the constant {digits[:40]} is not finite", math.isinf(value))
         if digits.isdecimal():
             return NUMBER, digits.lstrip("0") or "0"
         # SymPy would work with every digit of a very long or very small number.
@@ -157,13 +182,17 @@ class _Parser:
         if bare in CONSTANTS:
             return CONSTANTS[bare], 0
         if bare.lower() in NOT_FINITE:
-            raise self.fault(f"the constant {name} is not finite", kind=NotFinite)
+            return self.no_real_number(f"the constant {name} is not finite", bare.lower() in _INFINITE)
         if bare == "I":
-            raise self.fault("I is not a real number")
+            return self.no_real_number("I is not a real number", infinite=False)
         raise self.fault(f"the name {name[:60]} is unknown", advice=self.feature_list(), kind=UnknownFeature)
 
+    def no_real_number(self, cause: str, infinite: bool) -> Step:
+        self.not_finite = self.not_finite or self.fault(cause, kind=NotFinite)
+        return "(inf)" if infinite else "(nan)", 0
+
     def function(self, written: str) -> str:
-        name = _without_prefix(written).lower()
+        name = written.lower() if written.lower() in SPELLINGS else _without_prefix(written).lower()
         if name in SPELLINGS:
             return SPELLINGS[name]
         if written in self.features:
@@ -183,9 +212,8 @@ class _Parser:
         bracket = self.open.pop()
         if bracket.function:
             self.apply(bracket)
-        elif bracket.arguments == 2 and self.kinds[-2:] == [Kind.NUMBER, Kind.CONDITION]:
-            self.steps.append(("(pair)", 2))
-            self.kinds[-2:] = [Kind.PAIR]
+        elif bracket.arguments == 2 and self.kinds[-1] == Kind.CONDITION:
+            self.apply(replace(bracket, function="(pair)"))
         elif bracket.arguments > 1:
             raise self.fault(
                 f"{NOT_ONE_NUMBER}; only Piecewise takes (value, condition) pairs", bracket.position
@@ -206,10 +234,11 @@ class _Parser:
             raise self.fault(
                 f"{call.function} takes {wanted} argument(s), not {call.arguments}", call.position
             )
-        for kind in self.kinds[-call.arguments :]:
-            if kind != function.takes:
-                cause = f"; {ONLY_IN_PIECEWISE}" if Kind.CONDITION in (kind, function.takes) else ""
-                raise self.fault(f"{kind} stands where {function.takes} belongs{cause}", call.position)
+        for place, kind in enumerate(self.kinds[-call.arguments :]):
+            needed = function.kind_at(place)
+            if kind != needed and (kind, needed) != (Kind.CONDITION, Kind.NUMBER):
+                cause = f"; {NEEDS_CONDITION}" if needed == Kind.CONDITION else ""
+                raise self.fault(f"{kind} stands where {needed} belongs{cause}", call.position)
         self.steps.append((call.function, call.arguments))
         self.kinds[-call.arguments :] = [function.gives]
 

@@ -1,13 +1,15 @@
 """Between programs and SymPy trees. SymPy can take any time over a formula, so call this in a child."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import sympy
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from app.judging.formulas.functions import FUNCTIONS
+from app.judging.formulas.functions import FUNCTIONS, Kind
 from app.judging.formulas.program import FEATURE, NUMBER, Program, Step, interpret, number
+from app.judging.formulas.tree import Tree, fold
 from app.judging.outcomes import InvalidFormula
 
 # Far beyond any double, yet still quick to compute with.
@@ -44,7 +46,10 @@ CLASSES = {
     type(sympy.E): "(e)",
     type(sympy.true): "(true)",
     type(sympy.false): "(false)",
+    type(sympy.zoo): "(nan)",
+    type(sympy.I): "(nan)",
 }
+_CLASS_OF = {name: kind for kind, name in CLASSES.items()}
 
 
 class _Terms(list[Any]):
@@ -60,6 +65,7 @@ def to_sympy(program: Program, real: bool) -> sympy.Expr:
         return sympy.Integer(int(text)) if text.isdecimal() else sympy.Float(text)
 
     def apply(name: str, arguments: list[Any]) -> Any:
+        arguments = _conditions_as_numbers(name, arguments)
         if name == "cbrt" and ((radicand := _summed(*arguments)).is_number or real):
             return cbrt(radicand)
         return _apply(name, arguments)
@@ -87,11 +93,23 @@ def _apply(name: str, arguments: list[Any]) -> Any:
         _refuse_huge_power(arguments[0] if len(arguments) == 2 else sympy.Integer(2), arguments[-1])
     build = FUNCTIONS[name].symbolic
     result = getattr(sympy, build)(*arguments) if isinstance(build, str) else build(sympy, *arguments)
-    if isinstance(result, sympy.Number) and (not result.is_finite or _bits(result) > MAX_BITS):
-        raise InvalidFormula(NOT_FINITE)
-    if result is sympy.zoo:
+    if isinstance(result, sympy.Rational | sympy.Float) and _bits(result) > MAX_BITS:
         raise InvalidFormula(NOT_FINITE)
     return result
+
+
+def _conditions_as_numbers(name: str, arguments: list[Any]) -> list[Any]:
+    """SymPy does no arithmetic on a condition."""
+
+    def converted(place: int, argument: Any) -> Any:
+        is_condition = isinstance(argument, sympy.Basic) and not isinstance(
+            argument, sympy.Expr | sympy.Tuple
+        )
+        if is_condition and FUNCTIONS[name].kind_at(place) == Kind.NUMBER:
+            return sympy.Piecewise((1, argument), (0, True))
+        return argument
+
+    return [converted(place, argument) for place, argument in enumerate(arguments)]
 
 
 def _summed(value: Any) -> Any:
@@ -119,6 +137,40 @@ def _refuse_huge_power(base: sympy.Expr, exponent: sympy.Expr) -> None:
             raise InvalidFormula(NOT_FINITE)
 
 
+def unevaluated(tree: Tree) -> sympy.Expr:
+    """The same tree in SymPy's classes, to be printed. SymPy gets no chance to rewrite it."""
+
+    def visit(node: Tree, args: list[Any]) -> Any:
+        if node.head == FEATURE:
+            return sympy.Symbol(node.value)
+        if node.head == NUMBER:
+            return sympy.Float(node.value) if isinstance(node.value, float) else sympy.Rational(node.value)
+        function = FUNCTIONS[node.head]
+        if not args:
+            return sympy.pi if node.head == "(pi)" else sympy.E
+        args = [_as_kind(arg, function.kind_at(place)) for place, arg in enumerate(args)]
+        kind = _CLASS_OF[node.head]
+        if node.head in ("add", "mul", "pow"):
+            return kind(*args, evaluate=False)
+        return _bare(kind, args)
+
+    return fold(tree, visit)
+
+
+def _bare(kind: type, args: Sequence[Any]) -> Any:
+    """Even with `evaluate=False`, some classes rewrite their arguments, in exponential time."""
+    return sympy.Basic.__new__(kind, *args)
+
+
+def _as_kind(value: Any, kind: Kind) -> Any:
+    if kind == Kind.CONDITION and value.is_Number:
+        return sympy.true if value else sympy.false
+    if kind == Kind.NUMBER and not isinstance(value, sympy.Expr):
+        cases = [(sympy.S.One, value), (sympy.S.Zero, sympy.true)]
+        return _bare(sympy.Piecewise, [_bare(ExprCondPair, case) for case in cases])
+    return value
+
+
 def to_program(expression: sympy.Basic) -> Program:
     steps: list[Step] = []
     waiting: list[Any] = [expression]
@@ -137,7 +189,7 @@ def to_program(expression: sympy.Basic) -> Program:
         elif type(node) in CLASSES:
             waiting += [(CLASSES[type(node)], len(node.args)), *reversed(node.args)]
         else:
-            raise InvalidFormula(NOT_REAL if node is sympy.I else NOT_FINITE)
+            raise InvalidFormula(NOT_FINITE)
     return steps
 
 

@@ -1,0 +1,1 @@
+"""Simplifying with work that is counted."""

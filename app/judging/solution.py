@@ -1,0 +1,82 @@
+"""The solution test: whether a formula is the true one, up to one added or one multiplied constant."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.faults import Refusal
+from app.judging.criteria import local_scale
+from app.judging.formulas.numeric import evaluate
+from app.judging.formulas.program import Program
+from app.judging.formulas.tree import features_of
+from app.judging.problem import Box, Floats
+from app.judging.sample import Sample, points_in
+from app.judging.smallest import smallest_expression
+
+POINTS = 1_000  # near ones, and about as many far ones
+SEED = 2022
+# A far point has each cell times 2**u, with u up to this on each side of 0. So no sign changes.
+OCTAVES = 2
+TOLERANCE = 0.001
+NEAR_SHARE, FAR_SHARE = 0.99, 0.9
+
+
+@dataclass(frozen=True)
+class SolutionTest:
+    features: Sequence[str]
+    needed: set[str]  # the features that the true formula uses
+    points: Floats  # the near ones first
+    true: Floats
+    near: int
+
+    def is_passed_by(self, program: Program) -> bool:
+        found = evaluate(program, self.features, self.points)
+        return is_solution(found, self.true, self.near) and self.needed <= _features_used(
+            program, self.features, self.points[: self.near]
+        )
+
+
+def solution_test(
+    truth: Program, features: Sequence[str], box: Box | None, tables: Sequence[Floats] = ()
+) -> SolutionTest:
+    """The near points are drawn in the box, or without one from the complete rows of the tables."""
+    random = np.random.RandomState(SEED)
+    near = _own_rows(tables, random) if box is None else points_in(box, len(features), POINTS, random)
+    far = np.repeat(near, POINTS // max(len(near), 1), axis=0)
+    with np.errstate(over="ignore"):
+        points = np.vstack([near, far * 2 ** random.uniform(-OCTAVES, OCTAVES, far.shape)])
+    true = evaluate(truth, features, points)
+    finite = np.isfinite(true)
+    if (count := int(finite[: len(near)].sum())) < 2:
+        where = "on two complete rows" if box is None else "in its box"
+        raise Refusal(f"The true formula is not finite {where}.", field="true_formula")
+    return SolutionTest(features, _features_used(truth, features, near), points[finite], true[finite], count)
+
+
+def is_solution(found: Floats, true: Floats, near: int = POINTS) -> bool:
+    """From both formulas' values, of which the first `near` are those on the near points."""
+    if not np.isfinite(found[:near]).all():
+        return False
+    with np.errstate(all="ignore"):
+        allowed = TOLERANCE * local_scale(true, true[:near])
+        candidates = [found - np.median((found - true)[:near])]
+        if len(ratios := (found / true)[:near][true[:near] != 0]):
+            candidates.append(found / np.median(ratios))
+        matches = [np.abs(candidate - true) <= allowed for candidate in candidates]
+    return any(_mostly(match[:near], NEAR_SHARE) and _mostly(match[near:], FAR_SHARE) for match in matches)
+
+
+def _mostly(matches: np.ndarray, share: float) -> bool:
+    return bool(matches.sum() >= share * len(matches))
+
+
+def _own_rows(tables: Sequence[Floats], random: np.random.RandomState) -> Floats:
+    rows = np.vstack(tables)
+    return rows[random.permutation(np.flatnonzero(~np.isnan(rows).any(axis=1)))[:POINTS]]
+
+
+def _features_used(program: Program, features: Sequence[str], points: Floats) -> set[str]:
+    """After simplifying but without rounding, which would take every feature from `6.674e-11*m1*m2`."""
+    sample = Sample(features, [points], [evaluate(program, features, points)])
+    return set(features_of(smallest_expression(program, sample).tree))
