@@ -190,8 +190,17 @@ def _summary(found: dict[str, Any]) -> Iterator[str]:
     header = ("Track", "Datasets", "Trials", "Runs per entry", "Core-hours, at most")
     yield from table(header, [*rows, ("In all", "", "", *_cost(found["cost"]))])
     for track in found["tracks"]:
-        due = ["Task facts have changed: stage a rescore."] if track["rescore_due"] else []
-        yield from (f"Warning, {track['slug']}: {warning}" for warning in track["warnings"] + due)
+        for warning in (*track["warnings"], *_rescore_offer(found["slug"], track)):
+            yield f"Warning, {track['slug']}: {warning}"
+
+
+def _rescore_offer(slug: str, track: dict[str, Any]) -> Iterator[str]:
+    # An older portal gives only `rescore_due`, which it sets for changed facts.
+    if track.get("facts_changed", track["rescore_due"]):
+        yield "Task facts have changed: stage a rescore."
+    if track.get("older_rules"):
+        command = f"srarena competition stage {slug} rescore {track['slug']}"
+        yield f"Some runs were scored by an older version of the rules. `{command}` scores them again."
 
 
 def _cost(cost: dict[str, Any]) -> tuple[str, str]:

@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlmodel import col, select
+from sqlmodel import select
 
 from app.faults import Refusal
-from app.judging.outcomes import Outcome
 from app.portal import Work
 from app.store.tables.competitions import Track
-from app.store.tables.results import Evaluation, Run, Standing
-from app.store.tables.submissions import IN_PLAY, Submission
+from app.store.tables.results import Evaluation
 
 FIXED_TRACK_FIELDS = ("kind", "after", "trials", "seeds")
 TASK_FACTS = ("task", "true_formula", "box", "irrelevant")
@@ -29,21 +27,6 @@ def require_unjudged(work: Work, track: Track, change: str, field: str | None = 
             "compared with theirs. Add a new track instead.",
             field=field,
         )
-
-
-def rescore_due(work: Work, track: Track) -> bool:
-    """Whether a result that stands was scored against task facts that have changed since."""
-    if track.facts_changed_at is None:
-        return False
-    stale = (
-        select(Run.id)
-        .join(Evaluation)
-        .join(Submission)
-        .where(Evaluation.track_id == track.id, Evaluation.standing == Standing.CURRENT)
-        .where(col(Submission.status).in_(IN_PLAY), Run.outcome == Outcome.FINISHED)
-        .where(col(Run.ended_at) < track.facts_changed_at)
-    )
-    return work.db.exec(stale.limit(1)).first() is not None
 
 
 def changed_fields(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:

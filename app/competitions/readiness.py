@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from sqlmodel import select
 
-from app.competitions.comparability import has_evaluations, rescore_due
+from app.competitions.comparability import has_evaluations
 from app.competitions.cost import Cost, track_cost
+from app.competitions.rescoring import facts_changed, scored_by_older_rules
 from app.competitions.staff import staff_of
 from app.competitions.visibility import Viewer
 from app.jobs import workers
@@ -22,25 +23,36 @@ class TrackReadiness:
     track: Track
     cost: Cost
     judged: bool  # its data, seeds and trials are fixed
-    rescore_due: bool
+    facts_changed: bool
+    older_rules: bool
+    staging: Staging | None  # the one that is open
     warnings: list[str]
+
+    @property
+    def rescore_due(self) -> bool:
+        return self.facts_changed or self.older_rules
 
 
 def readiness_of(work: Work, viewer: Viewer) -> list[TrackReadiness]:
     viewer.require_organizer()
     has_expert = any(member.role == Role.EXPERT for member in staff_of(work, viewer))
-    return [
-        TrackReadiness(
-            track,
-            track_cost(track),
-            has_evaluations(work, track),
-            rescore_due(work, track),
-            []
-            if viewer.competition.imported
-            else _of_data(track, has_expert) + _of_workers(work, track) + _of_final_rerun(work, track),
-        )
-        for track in viewer.competition.tracks
-    ]
+    return [_readiness(work, track, has_expert) for track in viewer.competition.tracks]
+
+
+def _readiness(work: Work, track: Track, has_expert: bool) -> TrackReadiness:
+    staged = select(Staging).where(Staging.track_id == track.id, Staging.standing == Standing.STAGED)
+    staging, warnings = work.db.exec(staged).first(), []
+    if not track.competition.imported:
+        warnings = _of_data(track, has_expert) + _of_workers(work, track) + _of_final_rerun(track, staging)
+    return TrackReadiness(
+        track,
+        track_cost(track),
+        judged=has_evaluations(work, track),
+        facts_changed=facts_changed(work, track),
+        older_rules=scored_by_older_rules(work, track),
+        staging=staging,
+        warnings=warnings,
+    )
 
 
 def _of_data(track: Track, has_expert: bool) -> list[str]:
@@ -70,11 +82,8 @@ def _of_workers(work: Work, track: Track) -> list[str]:
     ]
 
 
-def _of_final_rerun(work: Work, track: Track) -> list[str]:
-    undecided = select(Staging.id).where(
-        Staging.track_id == track.id, Staging.standing == Standing.STAGED, Staging.kind != Redo.FINAL
-    )
-    if track.settings.rerun_at_close and work.db.exec(undecided).first():
+def _of_final_rerun(track: Track, staging: Staging | None) -> list[str]:
+    if track.settings.rerun_at_close and staging and staging.kind != Redo.FINAL:
         return ["Its rerun on fresh seeds cannot begin until you apply or discard its staged change."]
     return []
 

@@ -9,6 +9,7 @@ from sqlmodel import col, select
 
 from app.competitions.visibility import Viewer, viewer_of
 from app.faults import NotFound
+from app.judging.rules import rule_set
 from app.leaderboard.board import Board, DatasetLabel
 from app.leaderboard.reading import read_board
 from app.portal import Work
@@ -40,6 +41,10 @@ class RunReport:
     true_formula: str | None
     message: str | None  # None, like the log, for all but the organizers and the entry's team
     log: str | None
+
+    @property
+    def current_rules_version(self) -> int:
+        return rule_set(self.viewer.competition.settings.rules).version
 
 
 def trials_on(work: Work, board: Board, row: int, column: int) -> list[Trial]:

@@ -7,6 +7,7 @@ from sqlalchemy.exc import IntegrityError
 from app.faults import Abandoned
 from app.jobs import leases
 from app.judging.outcomes import Outcome
+from app.judging.rules import rule_set
 from app.judging.score import Score
 from app.portal import Portal, Work
 from app.store.tables.jobs import Job
@@ -73,6 +74,8 @@ def end_run(
         run.sqlmodel_update({name: getattr(score, name) for name in _SCORED})
     stored = work.db.get(RunDetail, run.id) or RunDetail(run_id=run.id)
     work.db.add(stored.sqlmodel_update({**detail, "details": score.details if score else {}}))
+    if score or (outcome == Outcome.INVALID_FORMULA and stored.answer):
+        run.rules_version = rule_set(submission.competition.settings.rules).version
     if end_if_done(work, run.evaluation) and run.evaluation.standing == Standing.CURRENT:
         advance(work, submission)
 

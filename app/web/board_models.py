@@ -116,6 +116,7 @@ class TrialOut(BaseModel):
     hessian: float | None
     agrees: bool | None
     simplified: bool | None
+    rules_version: int | None = Field(description="Of the rules that scored it. Null where none did here.")
     seconds: float | None
 
 

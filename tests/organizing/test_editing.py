@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlmodel import select
 
-from app.competitions.comparability import rescore_due
 from app.competitions.dataset_editing import add_dataset, change_dataset, remove_dataset
 from app.competitions.editing import delete_competition, remove_page, save_page
 from app.competitions.kept_files import issue_ticket, read_ticket
@@ -93,9 +92,8 @@ def test_changed_task_facts_call_for_a_rescore_until_one_is_applied(organized, m
 
     def state():
         with cup.acting() as (work, viewer):
-            return rescore_due(work, viewer.track("main")), current_runs(work, work.db.merge(submission))[0][
-                2
-            ][0].task_score
+            runs = current_runs(work, work.db.merge(submission))[0][2]
+            return readiness_of(work, viewer)[0].rescore_due, runs[0].task_score
 
     assert state() == (False, 0)
     on_dataset(cup, change_dataset, {"task": "absence", "irrelevant": "x3"})

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint
 from sqlmodel import Relationship, SQLModel
 
 from app.judging.outcomes import Outcome
@@ -54,7 +54,10 @@ class Evaluation(Row, table=True):
 
 
 class Run(Row, table=True):
-    __table_args__ = (UniqueConstraint("evaluation_id", "dataset_id", "trial"),)
+    __table_args__ = (
+        UniqueConstraint("evaluation_id", "dataset_id", "trial"),
+        Index("ix_run_rules_version", "evaluation_id", "rules_version"),
+    )
 
     evaluation_id: int = reference("evaluation", index=False)
     dataset_id: int = reference("dataset")
@@ -70,6 +73,8 @@ class Run(Row, table=True):
     hessian: float | None = None
     agrees: bool | None = None
     simplified: bool | None = None
+    # Of the rules that scored its answer, or found it invalid. None without an answer, and where imported.
+    rules_version: int | None = None
     seconds: float | None = None
     ended_at: datetime | None = instant(default=None)
 

@@ -40,6 +40,7 @@ class HiddenRun(BaseModel):
     outcome: Outcome | None = Field(description="Null until it has ended.")
     r2: float | None
     nodes: int | None
+    rules_version: int | None = Field(description="Of the rules that scored it. Null where none did here.")
     seconds: float | None
 
 

@@ -9,6 +9,7 @@ from app.competitions.cost import Cost, competition_cost
 from app.competitions.readiness import TrackReadiness, readiness_of
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
+from app.judging.rules import rule_set
 from app.portal import Work
 from app.store.tables.competitions import Dataset, State
 
@@ -40,7 +41,9 @@ class OrganizedTrack(BaseModel):
     revealed: bool
     on_hold: bool = Field(description="No entry runs on it until it is started.")
     judged: bool = Field(description="Entries have been run, so its rows, trials and seeds are fixed.")
-    rescore_due: bool = Field(description="Task facts changed after some runs were scored.")
+    rescore_due: bool = Field(description="For either of the next two reasons.")
+    facts_changed: bool = Field(description="Task facts changed after some runs were scored.")
+    older_rules: bool = Field(description="Some runs were scored by an older version of the rules.")
     cost: Cost = Field(description="Of one entry, at most.")
     warnings: list[str]
     datasets: list[OrganizedDataset]
@@ -50,6 +53,7 @@ class OrganizedCompetition(BaseModel):
     slug: str
     state: State
     settings: dict[str, Any] = Field(description="As in competition.yml.")
+    rules_version: int = Field(description="Of its rule set, as this portal scores now.")
     cost: Cost = Field(description="Of one entry, at most.")
     tracks: list[OrganizedTrack]
 
@@ -60,6 +64,7 @@ def organized(work: Work, viewer: Viewer) -> OrganizedCompetition:
         slug=competition.slug,
         state=competition.state,
         settings=competition.settings.model_dump(mode="json"),
+        rules_version=rule_set(competition.settings.rules).version,
         cost=competition_cost(competition),
         tracks=[_track(facts) for facts in readiness_of(work, viewer)],
     )
@@ -83,6 +88,8 @@ def _track(facts: TrackReadiness) -> OrganizedTrack:
         on_hold=track.on_hold,
         judged=facts.judged,
         rescore_due=facts.rescore_due,
+        facts_changed=facts.facts_changed,
+        older_rules=facts.older_rules,
         cost=facts.cost,
         warnings=facts.warnings,
         datasets=[organized_dataset(dataset) for dataset in track.datasets],

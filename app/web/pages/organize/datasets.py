@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from fastapi import Request, Response
 
-from app.competitions.comparability import has_evaluations, rescore_due
+from app.competitions.comparability import has_evaluations
 from app.competitions.dataset_editing import (
     add_dataset,
     change_dataset,
@@ -15,6 +15,7 @@ from app.competitions.dataset_editing import (
     sample_rows,
 )
 from app.competitions.kept_files import issue_ticket, read_ticket
+from app.competitions.rescoring import facts_changed
 from app.competitions.table_sources import Source, columns_chosen, named_source, preview_of, uploaded_source
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
@@ -107,7 +108,7 @@ def save(
     message = "Nothing has changed."
     if change_dataset(work, viewer, dataset, dataset_fields(form)):
         stale = (
-            " Results stay as they are until you rescore them." if rescore_due(work, dataset.track) else ""
+            " Results stay as they are until you rescore them." if facts_changed(work, dataset.track) else ""
         )
         message = f"Saved {_told(dataset)}{stale}"
     return redirect(request, path_in(viewer, f"/tracks/{track}"), message)

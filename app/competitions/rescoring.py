@@ -1,0 +1,47 @@
+"""When a track's results call for a rescore."""
+
+from typing import Any
+
+from sqlmodel import col, or_, select
+
+from app.judging.outcomes import Outcome
+from app.judging.rules import rule_set
+from app.portal import Work
+from app.store.tables.competitions import Team, TeamKind, Track
+from app.store.tables.results import Evaluation, Run, RunDetail, Standing
+from app.store.tables.submissions import IN_PLAY, Submission
+
+
+def facts_changed(work: Work, track: Track) -> bool:
+    """Whether a result that stands was scored against task facts that have changed since."""
+    if track.facts_changed_at is None:
+        return False
+    return _has_run(
+        work, track, col(Run.outcome) == Outcome.FINISHED, col(Run.ended_at) < track.facts_changed_at
+    )
+
+
+def scored_by_older_rules(work: Work, track: Track) -> bool:
+    """Only runs that a rescore would score again count, so that applying one always ends the offer."""
+    stored_answer = select(RunDetail.run_id).where(
+        RunDetail.run_id == Run.id, col(RunDetail.answer).is_not(None)
+    )
+    return _has_run(
+        work,
+        track,
+        col(Run.rules_version) < rule_set(track.competition.settings.rules).version,
+        col(Evaluation.ended_at).is_not(None),
+        or_(Team.kind == TeamKind.BASELINE, stored_answer.exists()),
+    )
+
+
+def _has_run(work: Work, track: Track, *conditions: Any) -> bool:
+    standing = (
+        select(Run.id)
+        .join(Evaluation)
+        .join(Submission)
+        .join(Team)
+        .where(Evaluation.track_id == track.id, Evaluation.standing == Standing.CURRENT)
+        .where(col(Submission.status).in_(IN_PLAY), *conditions)
+    )
+    return work.db.exec(standing.limit(1)).first() is not None

@@ -1,0 +1,157 @@
+"""Scores of an older version of the rules stay, until the organizer applies the rescore that is offered."""
+
+import pytest
+from sqlalchemy import update
+from sqlmodel import select
+
+from app.accounts.tokens import issue_token
+from app.competitions.datasets import problem_of
+from app.jobs import workers
+from app.jobs.claiming import claim
+from app.judging.answer import Answer
+from app.judging.rules import rule_set
+from app.store.tables.results import Evaluation, Run, RunDetail
+from tasks import running
+from tasks.holding import Hold
+from tasks.judge import verdict_for
+from tests.fixtures.portal import Maker
+from tests.releases.record import HERE, recorded
+from tests.releases.samples import boards_of, organizer_of
+
+FIRST = HERE / "c62a3db"
+OFFER = "scored by an older version of the rules"
+
+
+@pytest.fixture
+def portal(open_sample):
+    return open_sample(FIRST)
+
+
+@pytest.fixture
+def organizer(portal, client_for):
+    return client_for(organizer_of(portal))
+
+
+def api(slug, path=""):
+    return f"/api/v1/competitions/{slug}/organize{path}"
+
+
+def offered(organizer, slug):
+    tracks = organizer.get(api(slug)).json()["tracks"]
+    assert all(
+        track["rescore_due"] == track["older_rules"] and not track["facts_changed"] for track in tracks
+    )
+    return [track["slug"] for track in tracks if track["older_rules"]]
+
+
+def score_waiting_runs(portal):
+    """With the worker's own step."""
+    while True:
+        with portal.work() as work:
+            workers.report(work, "test", cpus=[0], memory_mb=4096, build_slots=1)
+            job = claim(work, "test", "score")
+        if job is None:
+            return
+        if job.kind == "score":
+            with Hold(portal, job) as hold:
+                running.score(hold, portal.settings)
+        else:  # the bootstrap shares this lane
+            with portal.work() as work:
+                Maker(portal).do(work, job)
+
+
+def rescore(portal, organizer, slug, track, **scope):
+    staged = organizer.post(api(slug, "/stagings"), json={"track": track, "kind": "rescore", **scope})
+    score_waiting_runs(portal)
+    organizer.post(api(slug, f"/stagings/{staged.raise_for_status().json()['id']}/apply")).raise_for_status()
+    Maker(portal).work_off(lanes=["standings"])
+
+
+def current_runs(work, slug):
+    runs = work.db.exec(select(Run).join(Evaluation).where(Evaluation.standing == "current").order_by(Run.id))
+    return [run for run in runs if run.dataset.track.competition.slug == slug]
+
+
+def test_the_migration_marks_what_the_release_scored(portal):
+    with portal.work() as work:
+        found = {
+            slug: {(run.outcome, run.rules_version) for run in current_runs(work, slug)}
+            for slug in ("cup", "classic", "imported")
+        }
+    judged = {("finished", 1), ("invalid_formula", 1), ("crashed", None), ("timed_out", None)}
+    assert found == {"cup": judged, "classic": judged, "imported": {("finished", None)}}
+
+
+@pytest.mark.parametrize(("slug", "tracks"), [("cup", ["main", "real", "gate"]), ("classic", ["main"])])
+def test_the_rescore_is_offered_until_it_is_applied(portal, organizer, slug, tracks):
+    with portal.work() as work:
+        before = [run.model_dump() for run in current_runs(work, slug)]
+    assert offered(organizer, "imported") == []
+    for done, track in enumerate(tracks):
+        assert set(offered(organizer, slug)) == set(tracks[done:])
+        assert OFFER in organizer.get(f"/competitions/{slug}/organize/tracks/{track}").text
+        rescore(portal, organizer, slug, track)
+    assert offered(organizer, slug) == []
+    assert OFFER not in organizer.get(f"/competitions/{slug}/organize").text
+
+    with portal.work() as work:
+        assert [work.get(Run, run["id"]).model_dump() for run in before] == before
+        # An entry that qualifies only now has runs that wait for a worker.
+        ended = [run for run in current_runs(work, slug) if run.outcome]
+        assert len(ended) == len(before)
+        rules = rule_set(ended[0].dataset.track.competition.settings.rules)
+        for run in ended:
+            assert run.rules_version == (None if run.outcome in ("crashed", "timed_out") else rules.version)
+            if run.trial == 0 and (blob := work.db.get(RunDetail, run.id).answer):
+                # Without the portal's stored sizes, which are those of the older rules.
+                problem = problem_of(portal, run.dataset, run.data_seed)
+                fresh = verdict_for(Answer.from_bytes(portal.blobs.read(blob)), problem, rules)
+                assert run.outcome == fresh.outcome
+                for name in "r2", "nodes", "task_score":
+                    assert getattr(run, name) == getattr(fresh.score, name, None), (run.id, name)
+    frozen = "classic/tracks/main, public"
+    places = [(each["name"], each["score"]) for each in boards_of(portal)[frozen]["entries"]]
+    assert places == [(each["name"], each["score"]) for each in recorded(FIRST, "boards")[frozen]["entries"]]
+
+
+def test_a_formula_that_was_invalid_is_read_again(portal, organizer):
+    with portal.work() as work:
+        run = next(run for run in current_runs(work, "classic") if run.outcome == "finished")
+        r2, run.outcome, run.r2 = run.r2, "invalid_formula", None
+        work.db.get(RunDetail, run.id).message = "The formula cannot be read."
+    rescore(portal, organizer, "classic", "main", run=run.id)
+    with portal.work() as work:
+        (again,) = [each for each in current_runs(work, "classic") if (each.rules_version or 0) > 1]
+        assert (again.outcome, again.r2, work.db.get(RunDetail, again.id).message) == ("finished", r2, "")
+    assert offered(organizer, "classic") == ["main"], "the other runs are still those of the older rules"
+
+
+def test_no_rescore_is_offered_that_could_change_nothing(portal, organizer):
+    with portal.work() as work:
+        work.db.connection().execute(update(RunDetail).values(answer=None))
+    assert offered(organizer, "cup") == ["gate"], "the baseline needs no stored answer"
+    with portal.work() as work:
+        work.db.connection().execute(update(Evaluation).values(ended_at=None))
+    assert offered(organizer, "cup") == []
+
+
+def test_the_offer_leads_to_the_staged_change_and_returns_after_a_discard(organizer):
+    root = "/competitions/classic/organize"
+    staged = organizer.post(f"{root}/reruns", data={"track": "main", "kind": "rescore"})
+    for page in root, f"{root}/reruns", f"{root}/tracks/main":
+        assert f'href="{staged.url.path}" aria-label="See the staged change' in organizer.get(page).text
+    organizer.post(f"{staged.url.path}/discard")
+    page = organizer.get(root).text
+    assert OFFER in page and "Stage a rescore" in page
+
+
+def test_a_run_and_the_command_name_the_older_rules(portal, organizer, visitor, site, command):
+    with portal.work() as work:
+        run = next(run for run in current_runs(work, "cup") if run.evaluation.submission.name == "Exact")
+    assert visitor.get(f"/api/v1/runs/{run.id}").json()["rules_version"] == 1
+    assert "scored by version 1 of the rules" in visitor.get(f"/runs/{run.id}").text
+    with portal.work() as work:
+        token = issue_token(work, organizer_of(portal), "tests")
+    shown = command("competition", "show", "classic", url=site, token=token).out
+    assert OFFER in shown and "`srarena competition stage classic rescore main`" in shown
+    assert "Task facts" not in shown
