@@ -18,8 +18,9 @@ from app.formats.results_archive import Archive, open_archive
 from app.judging.baseline import linear_baseline
 from app.judging.outcomes import Outcome, Task
 from app.judging.problem import Problem
-from app.judging.rules import rule_set
+from app.judging.rules import RuleSet, rule_set
 from app.leaderboard.exports.archived_run import ArchivedRun, find_run, problem_of_run
+from app.leaderboard.exports.rules_versions import other_rules_note
 from app.leaderboard.exports.text import one_line
 from app.leaderboard.exports.versions import scorer_versions
 from tasks.environments.cache import use_build
@@ -49,9 +50,10 @@ def repeat(
     notes: list[str] = []
     with open_archive(path) as archive, tempfile.TemporaryDirectory(prefix="srarena-") as folder:
         found, scratch = find_run(archive, run), Path(folder)
+        rules = rule_set(archive.spec.rules)
         problem = problem_of_run(archive, found, data or [], scratch)
         if found.entry.role == "baseline":
-            score = linear_baseline(problem, rule_set(archive.spec.rules))
+            score = linear_baseline(problem, rules)
             verdict, formula = Verdict(Outcome.FINISHED, score=score), score.details.get("formula")
         else:
             budget = _budget(found, problem, time_limit, notes)
@@ -62,7 +64,9 @@ def repeat(
             for name in ("srarena", "sympy")
             if (then := archive.manifest.scorer.get(name)) != (now := scorer_versions()[name])
         ]
-    report = _report(found, verdict, formula) | {"notes": [*notes, *filter(None, [verdict.message])]}
+    if (version := found.facts.rules_version) is not None and version != rules.version:
+        notes.append(other_rules_note(version, rules))
+    report = _report(found, verdict, formula, rules) | {"notes": [*notes, *filter(None, [verdict.message])]}
     if as_json:
         print(json.dumps(report, indent=2))
     else:
@@ -124,7 +128,7 @@ def _entry(
     )
 
 
-def _report(run: ArchivedRun, verdict: Verdict, formula: str | None) -> dict[str, Any]:
+def _report(run: ArchivedRun, verdict: Verdict, formula: str | None, rules: RuleSet) -> dict[str, Any]:
     result = run.result
     then = {"status": run.facts.outcome, "r2": result.r2, "nodes": run.facts.nodes}
     then |= {"simplicity": result.simplicity, "task_score": result.task_score}
@@ -137,6 +141,7 @@ def _report(run: ArchivedRun, verdict: Verdict, formula: str | None) -> dict[str
         "dataset": run.dataset.label,
         "trial": result.trial,
         "same": all(_agree(then[name], now[name]) for name in then),
+        "rules_version": {"then": run.facts.rules_version, "now": rules.version},
         "then": then | {"seconds": result.seconds, "formula": result.formula},
         "now": now | {"seconds": verdict.seconds, "formula": formula},
     }
@@ -164,8 +169,18 @@ def _print(report: dict[str, Any]) -> None:
     print(f"\nFormula then: {cell(then['formula'])}\nFormula now:  {cell(now['formula'])}\n")
     for note in report["notes"]:
         print(one_line(note))
-    differs = "The scores differ. They can, where a method stops by the clock or does not use its seed."
-    print("The scores are the same." if report["same"] else differs)
+    print(_conclusion(report))
+
+
+def _conclusion(report: dict[str, Any]) -> str:
+    if report["same"]:
+        return "The scores are the same."
+    chance = "where a method stops by the clock or does not use its seed"
+    if report["rules_version"]["then"] in (None, report["rules_version"]["now"]):
+        return f"The scores differ. They can, {chance}."
+    if report["then"]["formula"] == report["now"]["formula"]:
+        return "The formula is the same. The scores differ, as they can under another version of the rules."
+    return f"The scores differ. They can under another version of the rules, and {chance}."
 
 
 def _log(text: str) -> None:

@@ -23,7 +23,7 @@ def verify(
     with open_archive(path) as archive:
         found = verify_archive(archive)
     if as_json:
-        report = {"ok": not found.differences, "files": found.files}
+        report = {"ok": not found.differences, "files": found.files, "notes": found.notes}
         tracks = [_track(slug, track) for slug, track in found.tracks.items()]
         print(json.dumps(report | {"tracks": tracks, "differences": list(map(asdict, found.differences))}))
     else:
@@ -38,7 +38,8 @@ def _track(slug: str, track: Recomputed) -> dict[str, Any]:
         {"entry": entry.label, "role": entry.role, "place": place, "score": score}
         for entry, place, score in rows
     ]
-    return {"slug": slug, "runs": int(track.counts[..., 1].sum()), "entries": entries}
+    runs = int(track.counts[..., 1].sum())
+    return {"slug": slug, "runs": runs, "rules_versions": track.rules_versions, "entries": entries}
 
 
 def _print(found: Verification) -> None:
@@ -46,6 +47,8 @@ def _print(found: Verification) -> None:
         print(
             f"Track {slug}: ranked {len(track.entries):,} entries from {track.counts[..., 1].sum():,} runs."
         )
+    for note in found.notes:
+        print(note)
     if not found.differences:
         print(f"No difference: all {found.files:,} files are intact, and the standings follow from the runs.")
         return

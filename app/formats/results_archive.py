@@ -7,11 +7,11 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Literal, TypeVar
+from typing import IO, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -23,6 +23,7 @@ from app.formats.results_2022 import MAX_RESULT_MB
 from app.formats.unpacking import MB, folder_members, is_junk
 from app.judging.outcomes import Outcome
 
+FORMAT = 2  # 2 added each run's `rules_version`
 CHECKSUMS = "SHA256SUMS"
 RATINGS = "ratings.json"
 MAX_INDEX_MB = 500
@@ -62,8 +63,11 @@ class ArchivedTrack(BaseModel):
     entries: list[int]
 
 
-class Manifest(BaseModel):
-    format: Literal[1] = 1
+class _Versioned(BaseModel):
+    format: int = Field(default=1, ge=1)
+
+
+class Manifest(_Versioned):
     made_at: datetime
     imported: bool
     scorer: dict[str, str]  # the versions of srarena and of the libraries that it scores with
@@ -91,6 +95,7 @@ class RunFacts(BaseModel):
     nodes: int | None
     agrees: bool | None
     simplified: bool | None
+    rules_version: int | None = None  # None where the portal did not score it
 
 
 def results_folder(track: str, entry_id: int) -> str:
@@ -120,6 +125,7 @@ class Archive:
         self.paths = dict.fromkeys(name.removeprefix(self._root) for name in inside)
         if len(self.paths) != len(inside):
             raise Refusal("The archive holds two files of one name.")
+        self._require_known_format()
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -172,6 +178,15 @@ class Archive:
         except (ValueError, RecursionError):
             raise Refusal(f"{path} is not JSON text that can be read.") from None
 
+    def rules_version(self, result: dict[str, Any]) -> int | None:
+        """Of the rules that scored the run with these fields. None where the portal did not score it."""
+        if self.manifest.format > 1:
+            version = result.get("rules_version")
+            return version if isinstance(version, int) else None
+        outcome = result.get("outcome")
+        refused = outcome == Outcome.INVALID_FORMULA and result.get("symbolic_model") is not None
+        return 1 if (outcome == Outcome.FINISHED or refused) and not self.manifest.imported else None
+
     def sha256(self, path: str) -> str:
         digest = hashlib.sha256()
         with self.open(path) as file:
@@ -208,6 +223,17 @@ class Archive:
                 yield file
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
             raise Refusal(f"{path} cannot be read ({error}).") from None
+
+    def _require_known_format(self) -> None:
+        """Before anything else is read, since a newer format would look like a damaged archive."""
+        found = FORMAT
+        with suppress(Refusal):  # whoever reads the manifest reports its damage
+            found = self.parsed(MANIFEST, _Versioned).format
+        if found > FORMAT:
+            raise Refusal(
+                f"This results archive has format {found}, and this SR Arena reads formats up to {FORMAT}. "
+                "Upgrade it first."
+            )
 
 
 @contextmanager

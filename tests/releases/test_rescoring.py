@@ -1,15 +1,19 @@
 """Scores of an older version of the rules stay, until the organizer applies the rescore that is offered."""
 
+import json
+
 import pytest
 from sqlalchemy import update
 from sqlmodel import select
 
 from app.accounts.tokens import issue_token
 from app.competitions.datasets import problem_of
+from app.competitions.visibility import view_competition
 from app.jobs import workers
 from app.jobs.claiming import claim
 from app.judging.answer import Answer
 from app.judging.rules import rule_set
+from app.leaderboard.exports.archive import write_archive
 from app.store.tables.results import Evaluation, Run, RunDetail
 from tasks import running
 from tasks.holding import Hold
@@ -155,3 +159,15 @@ def test_a_run_and_the_command_name_the_older_rules(portal, organizer, visitor, 
     shown = command("competition", "show", "classic", url=site, token=token).out
     assert OFFER in shown and "`srarena competition stage classic rescore main`" in shown
     assert "Task facts" not in shown
+
+
+def test_an_archive_of_both_versions_says_which_scored_each_run(portal, organizer, command, tmp_path):
+    with portal.work() as work:
+        entry = current_runs(work, "classic")[0].evaluation.submission_id
+    rescore(portal, organizer, "classic", "main", submission=entry)
+    with portal.work() as work:
+        write_archive(work, view_competition(work, organizer_of(portal), "classic"), tmp_path / "mixed.zip")
+    report = json.loads(command("verify", tmp_path / "mixed.zip", "--json").out)
+    assert (report["ok"], len(report["notes"])) == (True, 1)
+    assert report["tracks"][0]["rules_versions"] == {"1": 16, str(rule_set("srbench-2022").version): 6}
+    assert "16 of 22 scored runs were scored by version 1" in report["notes"][0]

@@ -51,7 +51,7 @@ from app.store.tables.submissions import Preparation, Submission
 _OF_RUN = (
     *(Run.id, Run.dataset_id, Run.trial, Run.data_seed, Run.entry_seed, Run.outcome, Run.seconds),
     *(Run.r2, Run.nodes, Run.simplicity, Run.task_score, Run.agrees, Run.hessian, Run.simplified),
-    *(RunDetail.formula, RunDetail.details),
+    *(Run.rules_version, RunDetail.formula, RunDetail.details),
 )
 
 
@@ -83,6 +83,7 @@ class _Writer:
             lambda key: f"{submissions[key].team.name}, no. {submissions[key].number}",
         )
         manifest = Manifest(
+            format=layout.FORMAT,
             made_at=work.now,
             imported=competition.imported,
             scorer=scorer_versions(),

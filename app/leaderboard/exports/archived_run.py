@@ -43,10 +43,11 @@ def find_run(archive: Archive, wanted: str) -> ArchivedRun:
                 if not path.startswith(f"{folder}/{number}_"):
                     continue
                 archive.require_intact(path)
-                result, _ = read_result(archive.read(path), path)
+                result, fields = read_result(archive.read(path), path)
                 for spec, dataset in zip(track.datasets, held.datasets, strict=True):
                     if dataset.label == result.dataset:
                         facts = archive.parsed(path, RunFacts)
+                        facts.rules_version = archive.rules_version(fields)
                         return ArchivedRun(track, archive.entries[entry_id], spec, dataset, result, facts)
     raise NotFound(
         f"The archive has no run {wanted!r}. Give the number that begins a file's name in results/."

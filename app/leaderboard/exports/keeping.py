@@ -12,6 +12,7 @@ from app.competitions.audit import act
 from app.competitions.creation import spec_of
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, NotFound
+from app.formats.results_archive import FORMAT as ARCHIVE_FORMAT
 from app.jobs.queue import change_jobs, enqueue
 from app.leaderboard.exports.versions import scorer_versions
 from app.leaderboard.packing import digest
@@ -143,7 +144,7 @@ def fingerprint(work: Work, export: Export) -> str:
     else:
         sharing = select(Team.id).where(Team.competition_id == competition.id, Team.shares_code)
         ratings = select(func.count(), func.max(Rating.rated_at)).join(Dataset)
-        facts += [export.with_tables, sorted(work.db.exec(sharing))]
+        facts += [ARCHIVE_FORMAT, export.with_tables, sorted(work.db.exec(sharing))]
         facts += work.db.exec(ratings.where(col(Dataset.track_id).in_(track_ids))).one()
     facts += map(tuple, work.db.exec(standings))
     return digest(json.dumps(facts, default=str).encode())

@@ -1,5 +1,6 @@
 """A track's standings from an archive's result files and ratings alone."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -31,6 +32,7 @@ class Recomputed:
     values: Floats
     ranks: Floats
     counts: Counts  # (entries, datasets, 2): runs finished, and runs in all
+    rules_versions: Counter[int]  # how many runs each version of the rules scored
 
 
 def recompute(archive: Archive, track: TrackSpec, rules: RuleSet, report: Report) -> Recomputed:
@@ -50,24 +52,27 @@ def recompute(archive: Archive, track: TrackSpec, rules: RuleSet, report: Report
     entries = [entry for entry in everyone if entry.role != "baseline"]
     baselines, values, counts = values[~shown, :, ACCURACY], values[shown], counts[shown]
     ranked = [entry.role == "ranked" for entry in entries]
+    versions = reader.rules_versions
     if not entries or not tasks:
-        return Recomputed([], counts[:0, :0].ravel(), np.zeros(0), values[..., 0], values, values, counts)
+        places = counts[:0, :0].ravel()
+        return Recomputed([], places, np.zeros(0), values[..., 0], values, values, counts, versions)
     if track.kind == "ranked":
         found = rank(values, tasks, rules, track.criteria, track.aggregate, ranked)
         return Recomputed(
-            entries, found.places, found.scores, found.dataset_scores, values, found.ranks, counts
+            entries, found.places, found.scores, found.dataset_scores, values, found.ranks, counts, versions
         )
     if len(baselines) != 1:
         raise Refusal(f"The qualification {track.slug} needs one baseline, and has {len(baselines)}.")
     passed, unranked = qualify(values[..., ACCURACY], baselines[0], ranked), np.full(values.shape, np.nan)
     scores, results = passed.scores.astype(float), passed.results.astype(float)
-    return Recomputed(entries, passed.places, scores, results, values, unranked, counts)
+    return Recomputed(entries, passed.places, scores, results, values, unranked, counts, versions)
 
 
 class _Reader:
     def __init__(self, archive: Archive, track: TrackSpec, report: Report) -> None:
         self.archive, self.track, self.report = archive, track, report
         self.columns = {each.label: at for at, each in enumerate(archive.tracks[track.slug][1].datasets)}
+        self.rules_versions: Counter[int] = Counter()
         self.trust = {
             (rated.dataset, formula_key(rated.formula)): fmean(rated.ratings)
             for rated in archive.parsed(RATINGS, Ratings).formulas
@@ -91,6 +96,10 @@ class _Reader:
             else:
                 if (run.r2 is not None) != (fields.get("outcome") == Outcome.FINISHED):
                     self.report(path, "Its outcome and its r2_test disagree on whether it finished.")
+                if (version := self.archive.rules_version(fields)) is not None:
+                    self.rules_versions[version] += 1
+                elif run.r2 is not None and not self.archive.manifest.imported:
+                    self.report(path, "It does not say which version of the rules scored it.")
                 task_score = self._task_score(run, self.track.datasets[column].task, path)
                 found[column][run.trial] = run.r2, run.simplicity, task_score, run.hessian
         return found

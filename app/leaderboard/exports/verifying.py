@@ -17,6 +17,7 @@ from app.judging.rules import rule_set
 from app.judging.summaries import COLUMNS
 from app.leaderboard.board import known
 from app.leaderboard.exports.recomputing import Recomputed, recompute
+from app.leaderboard.exports.rules_versions import other_rules_notes
 from app.leaderboard.exports.text import spreadsheet_text
 
 Sort = Literal["checksum", "run", "standings"]
@@ -34,6 +35,7 @@ class Verification:
     files: int = 0
     tracks: dict[str, Recomputed] = field(default_factory=dict)
     differences: list[Difference] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # worth knowing, and no fault of the archive
 
     def note(self, kind: Sort, path: str, message: str) -> None:
         self.differences.append(Difference(kind, path, message))
@@ -100,6 +102,7 @@ def _check_track(archive: Archive, track: TrackSpec, found: Verification) -> Non
     rules = rule_set(archive.spec.rules)
     own = recompute(archive, track, rules, lambda path, message: found.note("run", path, message))
     found.tracks[track.slug] = own
+    found.notes += other_rules_notes(track.slug, own.rules_versions, rules)
     path = standings_path(track.slug, "json")
     for message in _against_json(track, own, archive.parsed(path, _Stated).entries):
         found.note("standings", path, message)
