@@ -118,16 +118,32 @@ def test_the_rescore_is_offered_until_it_is_applied(portal, organizer, slug, tra
     assert places == [(each["name"], each["score"]) for each in recorded(FIRST, "boards")[frozen]["entries"]]
 
 
-def test_a_formula_that_was_invalid_is_read_again(portal, organizer):
+def test_an_entry_that_the_release_could_not_read_qualifies_after_the_rescore(portal, organizer):
+    def dialect():
+        entries = boards_of(portal)["cup/tracks/gate, public"]["entries"]
+        return next(
+            (each["runs_finished"], each["qualified"]) for each in entries if each["name"] == "Dialect"
+        )
+
+    assert dialect() == (0, False)
+    rescore(portal, organizer, "cup", "gate")
+    assert dialect() == (1, True)
     with portal.work() as work:
-        run = next(run for run in current_runs(work, "classic") if run.outcome == "finished")
-        r2, run.outcome, run.r2 = run.r2, "invalid_formula", None
-        work.db.get(RunDetail, run.id).message = "The formula cannot be read."
+        waiting = [run for run in current_runs(work, "cup") if run.outcome is None]
+        assert ("Dialect", "main") in {
+            (run.evaluation.submission.name, run.dataset.track.slug) for run in waiting
+        }
+
+
+def test_a_rescore_of_one_invalid_run_reads_it_again_and_leaves_the_offer(portal, organizer):
+    with portal.work() as work:
+        run = next(run for run in current_runs(work, "classic") if run.outcome == "invalid_formula")
+        assert "cannot be read" in work.db.get(RunDetail, run.id).message
     rescore(portal, organizer, "classic", "main", run=run.id)
     with portal.work() as work:
         (again,) = [each for each in current_runs(work, "classic") if (each.rules_version or 0) > 1]
-        assert (again.outcome, again.r2, work.db.get(RunDetail, again.id).message) == ("finished", r2, "")
-    assert offered(organizer, "classic") == ["main"], "the other runs are still those of the older rules"
+        assert (again.outcome, work.db.get(RunDetail, again.id).message) == ("finished", "")
+    assert offered(organizer, "classic") == ["main"]
 
 
 def test_no_rescore_is_offered_that_could_change_nothing(portal, organizer):

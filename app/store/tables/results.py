@@ -96,7 +96,7 @@ class RunDetail(SQLModel, table=True):
 
 
 class FormulaSize(SQLModel, table=True):
-    """Simplifying is bounded by time, so the first result is kept: equal formulas get equal scores."""
+    """Where simplifying is bounded by time, the first result is kept: equal formulas get equal scores."""
 
     __tablename__ = "formula_size"
 
