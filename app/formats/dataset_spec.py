@@ -63,7 +63,7 @@ class DatasetSpec(Strict):
     )
     true_formula: str | None = Field(None, max_length=10_000, description="The formula behind the data.")
     box: Range | list[Range] | None = Field(
-        None, description="[low, high] for all features, or one pair each. By default, the training range."
+        None, description="[low, high] for all features, or one pair each. By default, its own rows."
     )
     irrelevant: Names = Field([], description="Features that a good formula leaves out.")
 
