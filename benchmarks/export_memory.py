@@ -13,9 +13,9 @@ from resource import RUSAGE_CHILDREN, getrusage
 import httpx
 import psutil
 
+from app.exports.export_cache import settle
 from app.jobs import workers
 from app.jobs.claiming import claim
-from app.leaderboard.exports.keeping import settle
 from app.portal import Portal
 from app.settings import Settings
 from app.store.tables.competitions import State, Track

@@ -22,19 +22,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
+from app.datasets.gaps import GapsSpec, with_gaps
+from app.datasets.seeds import derive_seed
+from app.datasets.tables import Table, read_table
 from app.faults import PortalFault, Refusal
-from app.formats.entry import Entry, read_entry
-from app.formats.examples import example_files
-from app.formats.tables import Table, read_table
-from app.judging.gaps import GapsSpec, with_gaps
+from app.formats.entries.entry import Entry, read_entry
+from app.formats.entries.examples import example_files
 from app.judging.imputation import imputation_score, mean_filled
 from app.judging.outcomes import Task
 from app.judging.problem import Floats, Problem, split
+from app.judging.ranking.run_records import RunRecord, rank_runs
+from app.judging.ranking.summaries import ACCURACY, TASK, comparable
 from app.judging.rules import STANDARD
-from app.judging.run_records import RunRecord, rank_runs
 from app.judging.scoring import warm_up
-from app.judging.seeds import derive_seed
-from app.judging.summaries import ACCURACY, TASK, comparable
 from tasks.environments.building import Failure, build_entry
 from tasks.environments.cache import BuiltEntry, use_build
 from tasks.judge import Budget, judge

@@ -13,10 +13,10 @@ import numpy as np
 from sqlalchemy import insert
 
 from app.competitions.creation import create_competition
-from app.formats.competition import CompetitionSpec
+from app.formats.competitions.spec import CompetitionSpec
 from app.judging.outcomes import Outcome
-from app.leaderboard.standings import refresh_standings
-from app.leaderboard.summaries import summarise
+from app.leaderboard.standings.snapshots import refresh_standings
+from app.leaderboard.standings.summaries import summarise
 from app.portal import Portal, Work
 from app.settings import Settings
 from app.store.tables.accounts import User

@@ -20,8 +20,8 @@ from typing import Any
 
 from app.cli.api_client import ApiClient
 from app.faults import PortalFault, Refusal
-from app.formats.competition import FILE, parse_competition
-from app.formats.examples import example_names, pack_example
+from app.formats.competitions.spec import FILE, parse_competition
+from app.formats.entries.examples import example_names, pack_example
 from app.resources import EXAMPLES
 
 METHODS = ("operon", "qlattice", "bingo", "geneticengine", "ps-tree", "gplearn", "hroch", "rils-rols", "pysr")

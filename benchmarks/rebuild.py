@@ -14,8 +14,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from app.formats.entry import read_entry
-from app.formats.examples import example_folder, example_names
+from app.formats.entries.entry import read_entry
+from app.formats.entries.examples import example_folder, example_names
 from tasks.environments.building import Build, build_entry
 from tasks.environments.cache import open_cache
 from tasks.sandbox.trees import remove_tree

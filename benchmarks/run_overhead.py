@@ -16,8 +16,8 @@ from sqlmodel import select
 from app.accounts.registration import register
 from app.competitions.creation import create_competition
 from app.competitions.lifecycle import set_state
-from app.formats.competition import CompetitionSpec
-from app.formats.examples import example_folder
+from app.formats.competitions.spec import CompetitionSpec
+from app.formats.entries.examples import example_folder
 from app.jobs.claiming import claim
 from app.judging.outcomes import Outcome
 from app.judging.scoring import warm_up

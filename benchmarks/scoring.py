@@ -14,11 +14,11 @@ import numpy as np
 from app.judging.answer import Answer
 from app.judging.outcomes import Task
 from app.judging.problem import Problem, split
-from app.judging.ranking import rank
+from app.judging.ranking.ranks import rank
+from app.judging.ranking.summaries import summarise
+from app.judging.ranking.uncertainty import bootstrap
 from app.judging.rules import STANDARD
 from app.judging.scoring import score_answer, warm_up
-from app.judging.summaries import summarise
-from app.judging.uncertainty import bootstrap
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int) -> float:

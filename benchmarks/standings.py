@@ -13,8 +13,8 @@ import pandas as pd
 
 from app.competitions.visibility import Viewer
 from app.leaderboard.reading import read_board
-from app.leaderboard.standings import refresh_standings, refresh_uncertainty
-from app.leaderboard.summaries import summarise
+from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
+from app.leaderboard.standings.summaries import summarise
 from app.portal import Portal
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation

@@ -18,7 +18,7 @@ from app.jobs import leases
 from app.jobs.claiming import claim, slots
 from app.jobs.queue import LANE_OF, LANES
 from app.judging.scoring import warm_up
-from app.leaderboard.standings import refresh_standings, refresh_uncertainty
+from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
 from app.logs import configure_logging
 from app.portal import QUEUE, Portal, Work, broker_url
 from app.store.database import is_outage, open_database

@@ -6,9 +6,9 @@ import sys
 import time
 from pathlib import Path
 
+from app.exports.export_cache import fingerprint, record_export, settle
 from app.faults import Abandoned, PortalFault
 from app.jobs import leases
-from app.leaderboard.exports.keeping import fingerprint, record_export, settle
 from app.portal import Work
 from app.settings import Settings
 from app.store.tables.exports import Export

@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict
 from typing import Any
 
-from app.formats.entry import read_entry
+from app.formats.entries.entry import read_entry
 from app.judging.rules import rule_set
 from app.store.tables.submissions import Status, Submission
 from app.submissions.pipeline import preparation_of

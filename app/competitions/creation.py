@@ -12,7 +12,7 @@ from app.competitions.audit import act
 from app.competitions.datasets import take_in
 from app.competitions.visibility import Viewer, viewer_of
 from app.faults import Forbidden, Refusal
-from app.formats.competition import CompetitionSettings, CompetitionSpec, TrackSettings, TrackSpec
+from app.formats.competitions.spec import CompetitionSettings, CompetitionSpec, TrackSettings, TrackSpec
 from app.portal import Work
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Competition, Dataset, Role, Staff, Team, TeamKind, Track

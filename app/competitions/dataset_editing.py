@@ -16,9 +16,9 @@ from app.competitions.editing import request_boards, require_editable
 from app.competitions.table_sources import Source, named_source
 from app.competitions.track_editing import document_of
 from app.competitions.visibility import Viewer
+from app.datasets.spec import DatasetSpec
 from app.faults import NotFound, Refusal
-from app.formats.competition import TrackSpec
-from app.formats.dataset_spec import DatasetSpec
+from app.formats.competitions.spec import TrackSpec
 from app.formats.validation import validated
 from app.portal import Work
 from app.store.tables.competitions import Dataset, State, Track

@@ -4,9 +4,9 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from app.datasets.seeds import derive_seed
+from app.datasets.spec import DatasetSpec
 from app.faults import Refusal
-from app.formats.dataset_spec import DatasetSpec
-from app.judging.seeds import derive_seed
 from app.portal import Portal
 from app.store.tables.competitions import Dataset, Track
 
@@ -23,7 +23,7 @@ class Seeds(NamedTuple):
 
 def take_in(portal: Portal, spec: DatasetSpec, folder: Path | None) -> dict[str, Any]:
     """Fetches, checks and stores a dataset's files. Returns the fields of its row."""
-    from app.formats.dataset_sources import fetch_files
+    from app.datasets.sources import fetch_files
 
     with portal.scratch() as scratch:
         try:
@@ -34,7 +34,7 @@ def take_in(portal: Portal, spec: DatasetSpec, folder: Path | None) -> dict[str,
 
 def inspected(portal: Portal, spec: DatasetSpec, files: dict[str, Path]) -> dict[str, Any]:
     """As `take_in`, for files that are already here."""
-    from app.formats.dataset_sources import load_problem
+    from app.datasets.sources import load_problem
     from app.judging.truth import check_truth
 
     problem = load_problem(spec, files, 1)
@@ -53,7 +53,7 @@ def local_files(portal: Portal, dataset: Dataset) -> dict[str, Path]:
 
 
 def problem_of(portal: Portal, dataset: Dataset, data_seed: int) -> "Problem":
-    from app.formats.dataset_sources import load_problem
+    from app.datasets.sources import load_problem
 
     return load_problem(dataset.spec, local_files(portal, dataset), data_seed)
 

@@ -10,7 +10,7 @@ from app.competitions.audit import act
 from app.competitions.comparability import changed_fields, has_evaluations, spelt_changes
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
-from app.formats.competition import CompetitionSettings
+from app.formats.competitions.spec import CompetitionSettings
 from app.formats.validation import validated
 from app.jobs.queue import enqueue_once
 from app.portal import Work

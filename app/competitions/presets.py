@@ -1,7 +1,7 @@
 """The competitions that ship with the portal."""
 
 from app.faults import Refusal
-from app.formats.competition import FILE, CompetitionSpec, parse_competition
+from app.formats.competitions.spec import FILE, CompetitionSpec, parse_competition
 from app.resources import EXAMPLES
 
 PRESETS = ("srbench-2022",)

@@ -7,13 +7,13 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from app.competitions.visibility import Viewer
+from app.datasets.spec import DatasetSpec
 from app.faults import Refusal
-from app.formats.dataset_spec import DatasetSpec
 from app.formats.validation import validated
 from app.portal import Work
 
 if TYPE_CHECKING:
-    from app.formats.tables import Preview
+    from app.datasets.tables import Preview
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def uploaded_source(work: Work, viewer: Viewer, uploads: Mapping[str, tuple[str,
 
 def named_source(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Source:
     """For `pmlb` or `sklearn`. A PMLB table's hash is recorded, so a copy of the competition checks it."""
-    from app.formats.dataset_sources import fetch_files, file_hash
+    from app.datasets.sources import fetch_files, file_hash
 
     viewer.require_organizer()
     spec = validated(DatasetSpec, fields)
@@ -61,8 +61,8 @@ def preview_of(work: Work, files: Mapping[str, str]) -> "Preview":
 
 def columns_chosen(spec: DatasetSpec, preview: "Preview") -> tuple[str, list[str]]:
     """The target and the columns that are left out, as the table spells them."""
-    from app.formats.table_header import match_name
-    from app.formats.tables import default_target
+    from app.datasets.table_header import match_name
+    from app.datasets.tables import default_target
 
     dropped = [column for name in spec.drop if (column := match_name(name, preview.columns))]
     target = spec.target and match_name(spec.target, preview.columns)
@@ -70,6 +70,6 @@ def columns_chosen(spec: DatasetSpec, preview: "Preview") -> tuple[str, list[str
 
 
 def _preview(path: Path) -> "Preview":
-    from app.formats.tables import preview
+    from app.datasets.tables import preview
 
     return preview(path, rows=8)

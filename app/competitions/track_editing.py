@@ -17,7 +17,7 @@ from app.competitions.creation import new_track, spec_of
 from app.competitions.editing import request_boards, require_editable
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
-from app.formats.competition import CompetitionSpec, TrackSettings, TrackSpec
+from app.formats.competitions.spec import CompetitionSpec, TrackSettings, TrackSpec
 from app.formats.validation import validated
 from app.jobs.queue import drop_jobs
 from app.portal import Work

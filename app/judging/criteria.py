@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from app.judging.problem import Floats
-from app.judging.summaries import LARGEST
+from app.judging.ranking.summaries import LARGEST
 
 AGREEMENT = 0.01
 

@@ -13,10 +13,10 @@ from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
 from app.judging.names import identifiers
 from app.judging.rules import RuleSet
-from app.judging.sample import on_rows, on_seeded_points
 from app.judging.score import SizeCache
 from app.judging.scoring import bounded_hessian
-from app.judging.size import simplicity, size_of
+from app.judging.sizing.sample import on_rows, on_seeded_points
+from app.judging.sizing.size import simplicity, size_of
 from app.judging.solution import solution_test
 from app.judging.truth import read_organizers
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from app.judging.formulas.derivatives import plan, second_derivatives
 from app.judging.formulas.program import Program
 from app.judging.problem import Floats
-from app.judging.summaries import LARGEST
+from app.judging.ranking.summaries import LARGEST
 
 MAX_ROWS = 100
 # Bounds on the cells of the Hessians, and of all that lead to them. A very wide formula gets fewer rows.

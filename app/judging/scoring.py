@@ -21,10 +21,10 @@ from app.judging.imputation import filled_table, imputation_score, mean_filled
 from app.judging.outcomes import InvalidFormula, InvalidPredictions, NotFinite, Task
 from app.judging.problem import Floats, Problem
 from app.judging.rules import RuleSet
-from app.judging.sample import Sample, on_rows
 from app.judging.scaling import in_own_units
 from app.judging.score import Score, SizeCache
-from app.judging.size import simplicity, size_of
+from app.judging.sizing.sample import Sample, on_rows
+from app.judging.sizing.size import simplicity, size_of
 from app.judging.truth import solution_test_of
 
 __all__ = ["InvalidFormula", "Score", "SizeCache", "score_answer", "warm_up"]

@@ -11,8 +11,8 @@ from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.program import Program
 from app.judging.formulas.tree import features_of
 from app.judging.problem import Box, Floats
-from app.judging.sample import Sample, points_in
-from app.judging.smallest import smallest_expression
+from app.judging.sizing.sample import Sample, points_in
+from app.judging.sizing.smallest import smallest_expression
 
 POINTS = 1_000  # near ones, and about as many far ones
 SEED = 2022

@@ -44,7 +44,7 @@ def solution_test_of(problem: Problem) -> SolutionTest:
 
 def typeset_truth(text: str, features: Sequence[str]) -> str | None:
     """MathML that is safe in a page as it is; None where the formula is too long to typeset."""
-    from app.judging.size import as_written  # loads SymPy, which checking a dataset does not need
+    from app.judging.sizing.size import as_written  # loads SymPy, which checking a dataset does not need
 
     return as_written(read_organizers(text, features, "true_formula"), STANDARD).mathml
 

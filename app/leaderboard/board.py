@@ -13,12 +13,12 @@ from app.competitions.visibility import BoardView, Viewer
 from app.faults import NotFound
 from app.judging.outcomes import Criterion, Task
 from app.judging.problem import Floats
-from app.judging.ranking import places_of, track_scores
-from app.judging.summaries import COLUMNS, mean_of_known
-from app.leaderboard.counted import Unranked
-from app.leaderboard.history import History
-from app.leaderboard.sureness import Sureness
-from app.leaderboard.table import Table
+from app.judging.ranking.ranks import places_of, track_scores
+from app.judging.ranking.summaries import COLUMNS, mean_of_known
+from app.leaderboard.standings.counted_entries import Unranked
+from app.leaderboard.standings.data import Table
+from app.leaderboard.standings.history import History
+from app.leaderboard.standings.uncertainty import Sureness
 from app.store.tables.competitions import Dataset, Track
 
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from app.judging.summaries import ACCURACY, SIMPLICITY
+from app.judging.ranking.summaries import ACCURACY, SIMPLICITY
 from app.leaderboard.board import Board, Entry, known, median_of_known
-from app.leaderboard.certainty import Friedman
+from app.leaderboard.uncertainty_text import Friedman
 
 Figure = dict[str, Any]
 

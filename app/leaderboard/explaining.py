@@ -7,8 +7,8 @@ import numpy as np
 from app.faults import NotFound, Refusal
 from app.judging.outcomes import Criterion
 from app.judging.problem import Floats
-from app.judging.ranking import Counts, places_of, track_scores
-from app.judging.summaries import ACCURACY, COLUMNS, comparable, mean_of_known
+from app.judging.ranking.ranks import Counts, places_of, track_scores
+from app.judging.ranking.summaries import ACCURACY, COLUMNS, comparable, mean_of_known
 from app.leaderboard.board import Board, DatasetLabel, Entry, Mark, known
 
 

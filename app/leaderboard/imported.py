@@ -11,14 +11,14 @@ from app.competitions.audit import act
 from app.competitions.creation import create_competition, part_of, require_host
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
-from app.formats.competition import CompetitionSpec, TrackSettings, TrackSpec
-from app.formats.results_2022 import ImportedRun, read_results
+from app.formats.competitions.spec import CompetitionSpec, TrackSettings, TrackSpec
+from app.formats.results.srbench_2022 import ImportedRun, read_results
 from app.formats.uploads import Upload
 from app.formats.validation import validated
 from app.judging.outcomes import Outcome, Task
 from app.judging.rules import SRBENCH_2022
-from app.leaderboard.standings import refresh_standings
-from app.leaderboard.summaries import summarise
+from app.leaderboard.standings.snapshots import refresh_standings
+from app.leaderboard.standings.summaries import summarise
 from app.portal import Work
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Dataset, State, Team, Track

@@ -8,11 +8,11 @@ from sqlmodel import col
 from app.competitions.visibility import BoardView, Viewer
 from app.faults import NotFound
 from app.judging.outcomes import Criterion
-from app.judging.summaries import COLUMNS
+from app.judging.ranking.summaries import COLUMNS
 from app.leaderboard.board import DatasetLabel, Entry, known
 from app.leaderboard.reading import read_board
 from app.leaderboard.rounding import public_values
-from app.leaderboard.summaries import in_force, load_summaries
+from app.leaderboard.standings.summaries import in_force, load_summaries
 from app.portal import Work
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation

@@ -11,10 +11,10 @@ from sqlmodel import col
 
 from app.competitions.visibility import BoardView, Viewer
 from app.leaderboard.board import Board, DatasetLabel
-from app.leaderboard.history import History
 from app.leaderboard.rounding import public_values, rounded
-from app.leaderboard.sureness import Sureness
-from app.leaderboard.table import Table
+from app.leaderboard.standings.data import Table
+from app.leaderboard.standings.history import History
+from app.leaderboard.standings.uncertainty import Sureness
 from app.portal import Work
 from app.store.tables.boards import Snapshot, Uncertainty
 from app.store.tables.competitions import Track

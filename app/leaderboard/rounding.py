@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.judging.problem import Floats
-from app.judging.summaries import HESSIAN, SIMPLICITY
+from app.judging.ranking.summaries import HESSIAN, SIMPLICITY
 
 
 def public_values(values: Floats) -> Floats:

@@ -10,10 +10,10 @@ from sqlmodel import col, select
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.judging.outcomes import Outcome, Task
-from app.judging.summaries import ACCURACY, SIMPLICITY, representative
-from app.leaderboard.counted import contenders
-from app.leaderboard.standings import request_standings
-from app.leaderboard.summaries import evaluations_in_force, load_summaries
+from app.judging.ranking.summaries import ACCURACY, SIMPLICITY, representative
+from app.leaderboard.standings.counted_entries import contenders
+from app.leaderboard.standings.snapshots import request_standings
+from app.leaderboard.standings.summaries import evaluations_in_force, load_summaries
 from app.portal import Work
 from app.store.tables.boards import Rating
 from app.store.tables.competitions import Dataset, State, Track

@@ -5,16 +5,16 @@ from datetime import datetime
 from sqlmodel import func, select
 
 from app.competitions.lifecycle import Window, deadline_of, window_of
-from app.competitions.teams import team_for_upload
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, TooMany
-from app.formats.entry import Upload, pack_entry, read_entry
+from app.formats.entries.entry import Upload, pack_entry, read_entry
 from app.portal import Work
 from app.store.tables.competitions import State, Team
 from app.store.tables.submissions import Preparation, Status, Submission
 from app.submissions.pipeline import advance
 from app.submissions.quota import quota_left
 from app.submissions.timeline import record
+from app.teams.membership import team_for_upload
 
 
 def admit(work: Work, viewer: Viewer, upload: Upload) -> Submission:

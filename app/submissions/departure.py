@@ -4,7 +4,6 @@ from sqlmodel import col, delete, select
 
 from app.accounts.administration import require_another_admin
 from app.accounts.links import revoke_links
-from app.competitions import teams
 from app.faults import Refusal
 from app.jobs.queue import drop_jobs
 from app.portal import Work
@@ -13,6 +12,7 @@ from app.store.tables.competitions import Competition, Member, Role, Staff, Stat
 from app.store.tables.jobs import Job, Kind
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.submissions.pipeline import halt
+from app.teams import membership
 
 
 def delete_account(work: Work, user: User) -> None:
@@ -20,9 +20,9 @@ def delete_account(work: Work, user: User) -> None:
     _require_other_organizers(work, user)
     for team in work.db.exec(select(Team).join(Member).where(Member.user_id == user.id)).all():
         work.lock(team.competition)
-        if len(teams.members_of(work, team)) == 1:
+        if len(membership.members_of(work, team)) == 1:
             _abandon(work, team)
-        teams.drop_member(work, team, user)
+        membership.drop_member(work, team, user)
     revoke_links(work, Purpose.RESET, user_id=user.id)
     work.db.exec(delete(Link).where(col(Link.created_by_id) == user.id))
     drop_jobs(work, col(Job.kind) == Kind.MAIL, col(Job.subject_id) == user.id)
@@ -35,8 +35,8 @@ def _abandon(work: Work, team: Team) -> None:
     for submission in work.db.exec(under_way).all():
         if work.lock(submission).status in UNDER_WAY:
             halt(work, submission, Status.CANCELLED, "Cancelled, as the team's last account was deleted.")
-    team.name = teams.free_name(work, team.competition, "Former team")
-    teams.show_change(work, team)
+    team.name = membership.free_name(work, team.competition, "Former team")
+    membership.show_change(work, team)
 
 
 def _require_other_organizers(work: Work, user: User) -> None:

@@ -6,8 +6,8 @@ from sqlmodel import col, select
 
 from app.competitions.datasets import seeds_of
 from app.jobs.queue import drop_jobs, enqueue
-from app.leaderboard.standings import request_standings
-from app.leaderboard.summaries import summarise
+from app.leaderboard.standings.snapshots import request_standings
+from app.leaderboard.standings.summaries import summarise
 from app.portal import Work
 from app.store.tables.competitions import TeamKind, Track
 from app.store.tables.jobs import Job, Kind

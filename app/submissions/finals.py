@@ -3,7 +3,7 @@
 from sqlmodel import col, select
 
 from app.competitions.lifecycle import Window, window_of
-from app.leaderboard.counted import contenders
+from app.leaderboard.standings.counted_entries import contenders
 from app.portal import Work
 from app.store.tables.competitions import Competition, State, Team, TeamKind, Track
 from app.store.tables.results import Evaluation, Redo, Staging, Standing

@@ -3,8 +3,8 @@
 from sqlmodel import col, select
 
 from app.jobs.queue import drop_jobs, enqueue
-from app.leaderboard.standings import request_standings
-from app.leaderboard.summaries import qualifies
+from app.leaderboard.standings.snapshots import request_standings
+from app.leaderboard.standings.summaries import qualifies
 from app.portal import Work
 from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.jobs import Job, Kind

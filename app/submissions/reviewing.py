@@ -8,7 +8,7 @@ from typing import Literal
 
 from app.competitions.visibility import Viewer
 from app.faults import NotFound
-from app.formats.packed_entry import PackedFile, list_files, read_file, same_content
+from app.formats.entries.packed import PackedFile, list_files, read_file, same_content
 from app.portal import Work
 from app.store.tables.submissions import Submission
 

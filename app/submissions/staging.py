@@ -8,7 +8,7 @@ from app.competitions.audit import act
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.jobs.queue import enqueue
-from app.leaderboard.standings import request_standings
+from app.leaderboard.standings.snapshots import request_standings
 from app.portal import Work
 from app.store.tables.competitions import TeamKind, Track
 from app.store.tables.jobs import Kind

@@ -14,9 +14,9 @@ from app.resources import STATIC
 from app.settings import Settings
 from app.web import api, pages
 from app.web.errors import handle_errors
-from app.web.routing import API_PREFIX, GuardedRoute
-from app.web.security_headers import SecurityHeaders
-from app.web.visitor_cache import VisitorCache
+from app.web.requests.routing import API_PREFIX, GuardedRoute
+from app.web.requests.security_headers import SecurityHeaders
+from app.web.requests.visitor_cache import VisitorCache
 
 
 def create_app(portal: Portal | None = None) -> FastAPI:

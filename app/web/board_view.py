@@ -7,7 +7,7 @@ from fastapi import Path, Query
 from pydantic import BaseModel, Field
 
 from app.competitions.visibility import Viewer
-from app.leaderboard.arranging import Sort
+from app.leaderboard.filtering import Sort
 from app.store.tables.competitions import Track
 
 TrackSlug = Annotated[str, Path(description="The track's slug.")]

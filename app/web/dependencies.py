@@ -10,7 +10,7 @@ from app.competitions.visibility import Viewer, view_competition
 from app.faults import Forbidden, SignInNeeded
 from app.portal import Work
 from app.store.tables.accounts import User
-from app.web.identity import identity_of
+from app.web.requests.identity import identity_of
 
 # Only marks a route in the OpenAPI document: the token has been read by then.
 _bearer = HTTPBearer(

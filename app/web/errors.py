@@ -16,9 +16,9 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
 from app.faults import Forbidden, NotFound, PortalFault, Refusal, SignInNeeded, TooLarge, TooMany
-from app.web.identity import identify
 from app.web.rendering import address_of, render
-from app.web.security_headers import SECURITY_HEADERS
+from app.web.requests.identity import identify
+from app.web.requests.security_headers import SECURITY_HEADERS
 
 log = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from app.competitions.lifecycle import window_of
 from app.resources import STATIC, TEMPLATES
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
-from app.web.identity import Identity, identity_of, set_cookie
 from app.web.refused_forms import RefusedForm
+from app.web.requests.identity import Identity, identity_of, set_cookie
 
 FLASH_COOKIE = "srarena_flash"
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from app.formats.entry import Entry
+from app.formats.entries.entry import Entry
 from tasks.environments import recipes
 from tasks.environments.cache import BuiltEntry, Layer, fresh_name, open_cache
 from tasks.environments.eviction import tidy

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from app.formats.entry import Entry, load_entry
+from app.formats.entries.entry import Entry, load_entry
 from app.formats.yaml_text import dump_yaml
 from tasks.environments import recipes
 from tasks.environments.building import Build, Failure, build_entry

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from rattler import MatchSpec
 from rattler.exceptions import InvalidMatchSpecError
 
-from app.formats.entry import Entry, digest_of
+from app.formats.entries.entry import Entry, digest_of
 from tasks.environments.failures import StepFailed, failure
 
 # pip brings setuptools only up to Python 3.12, and install scripts count on it.

@@ -8,7 +8,7 @@ from app.accounts.sessions import start_session, user_of_session
 from app.accounts.set_up import set_up_path
 from app.store.tables.accounts import ApiToken, SignIn, User
 from app.store.tables.competitions import Team
-from app.web.identity import SESSION_COOKIE
+from app.web.requests.identity import SESSION_COOKIE
 from tests.fixtures.forms import send
 from tests.fixtures.portal import PASSWORD
 

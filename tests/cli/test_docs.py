@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from app.cli.doctor_checks import OTHER_VARIABLES
 from app.cli.main import COMMANDS
+from app.cli.operating.doctor_checks import OTHER_VARIABLES
 from tasks.worker_settings import WorkerSettings
 
 DOCS = Path(__file__).parents[2] / "docs"

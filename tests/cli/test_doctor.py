@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from aiosmtpd.controller import Controller
 
-from app.cli import doctor_checks
 from app.cli.masking import masked
+from app.cli.operating import doctor_checks
 from app.jobs import workers
 from app.settings import Settings
 from tests.fixtures.commands import settings_of

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from app.accounts.tokens import issue_token
-from app.cli.submit import submit
+from app.cli.entries.submit import submit
 from app.faults import PortalFault, Refusal
 from tests.fixtures.portal import entry_files, write_files
 

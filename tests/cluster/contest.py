@@ -9,7 +9,7 @@ from sqlmodel import select
 
 from app.accounts.tokens import issue_token
 from app.competitions.creation import create_competition
-from app.formats.competition import CompetitionSpec
+from app.formats.competitions.spec import CompetitionSpec
 from app.store.tables.competitions import State
 from app.store.tables.jobs import Job
 from app.store.tables.results import Evaluation, Run

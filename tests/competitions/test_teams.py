@@ -7,12 +7,12 @@ import pytest
 from sqlmodel import col, delete
 
 from app.accounts.links import issue_link
-from app.competitions.handed_resets import reset_link_for
-from app.competitions.invitations import join_team
 from app.competitions.visibility import view_competition
 from app.faults import Forbidden, NotFound, Refusal
 from app.store.tables.accounts import Purpose
 from app.store.tables.competitions import Staff
+from app.teams.invitations import join_team
+from app.teams.password_resets import reset_link_for
 from tests.fixtures.forms import send
 
 API, PAGE = "/api/v1/competitions/cup/team", "/competitions/cup/team"

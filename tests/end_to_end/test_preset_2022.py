@@ -4,9 +4,9 @@ import httpx
 import pytest
 
 from app.competitions.visibility import view_competition
-from app.formats.competition import parse_competition
-from app.formats.examples import example_folder
-from app.formats.turning_down import turn_down
+from app.formats.competitions.scale_down import turn_down
+from app.formats.competitions.spec import parse_competition
+from app.formats.entries.examples import example_folder
 from app.leaderboard import trust
 from app.resources import EXAMPLES
 from app.store.tables.competitions import Role, Staff

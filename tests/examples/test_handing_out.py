@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from app.faults import NotFound
-from app.formats import examples
-from app.formats.entry import read_entry
+from app.formats.entries import examples
+from app.formats.entries.entry import read_entry
 from app.settings import MachineSettings
 
 METHODS = "operon qlattice bingo geneticengine ps-tree pysr gplearn hroch rils-rols"

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.formats.examples import example_files, example_folder
-from app.formats.tables import read_table
+from app.datasets.tables import read_table
+from app.formats.entries.examples import example_files, example_folder
 from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
 from app.judging.hessian import hessian_complexity
 from app.judging.rules import STANDARD
-from app.judging.size import as_written
+from app.judging.sizing.size import as_written
 from benchmarks import imputation as benchmark
 
 NAMES = ["x1", "x10", "air_speed"]

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from app.formats.entry import read_entry
-from app.formats.examples import example_folder, example_names
+from app.formats.entries.entry import read_entry
+from app.formats.entries.examples import example_folder, example_names
 from app.judging.problem import Problem, split
 
 QUICK = ("linear", "sparse-polynomial", "gplearn", "operon")

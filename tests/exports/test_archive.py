@@ -10,12 +10,12 @@ import yaml
 from sqlmodel import select
 
 from app.competitions.visibility import view_competition
+from app.exports.export_cache import settle
+from app.exports.verifying import verify_archive
 from app.faults import Refusal
-from app.formats.results_archive import open_archive
-from app.leaderboard.exports.keeping import settle
-from app.leaderboard.exports.verifying import verify_archive
+from app.formats.results.archive import open_archive
 from app.leaderboard.reading import read_board
-from app.leaderboard.summaries import summarise
+from app.leaderboard.standings.summaries import summarise
 from app.store.tables.results import Evaluation, Run
 from tests.fixtures.exports import LOG, SECRET_SEED, archive_of, change, srarena
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlmodel import select
 
-from app.leaderboard.exports.text import latex_text, spreadsheet_text
+from app.exports.text import latex_text, spreadsheet_text
 from app.store.tables.competitions import State, Team
 from app.store.tables.jobs import Job
 from tests.fixtures.exports import AWKWARD, change, make_exports

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from app.formats.results_archive import open_archive
-from app.leaderboard.exports.verifying import verify_archive
+from app.exports.verifying import verify_archive
+from app.formats.results.archive import open_archive
 from tests.fixtures.exports import archive_of, srarena
 from tests.fixtures.portal import entry_files
 

@@ -6,9 +6,9 @@ import zipfile
 import httpx
 import pytest
 
+from app.exports.archived_run import find_run, problem_of_run
 from app.faults import Refusal
-from app.formats.results_archive import open_archive
-from app.leaderboard.exports.archived_run import find_run, problem_of_run
+from app.formats.results.archive import open_archive
 from app.store.tables.competitions import State, Team
 from tasks.environments.pinning import build_as_recorded
 from tests.exports.test_archive import mend_checksums

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from app.competitions.visibility import view_competition
 from app.store.tables.competitions import State
-from app.web import static_site
-from app.web.static_links import for_disk
+from app.web.files import static_site
+from app.web.files.static_links import for_disk
 from tests.fixtures.exports import LOG, change, make_exports
 
 DRAWING_MS = 180_000  # Plotly is several megabytes of script

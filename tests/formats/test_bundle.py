@@ -3,10 +3,10 @@ import zipfile
 
 import pytest
 
+from app.datasets.sources import fetch_files
 from app.faults import Refusal
-from app.formats.bundle import read_bundle, write_bundle
-from app.formats.competition import parse_competition
-from app.formats.dataset_sources import fetch_files
+from app.formats.competitions.bundle import read_bundle, write_bundle
+from app.formats.competitions.spec import parse_competition
 
 TEXT = """
 slug: spring

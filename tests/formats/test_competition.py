@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.datasets.gaps import GapsSpec
+from app.datasets.generator_spec import GeneratorSpec, Inputs
 from app.faults import Refusal
-from app.formats import competition
-from app.formats.competition import CompetitionSpec, TrackSettings, dump_competition, parse_competition
+from app.formats.competitions import spec
+from app.formats.competitions.spec import CompetitionSpec, TrackSettings, dump_competition, parse_competition
 from app.formats.validation import validated
-from app.judging.gaps import GapsSpec
-from app.judging.generator_spec import GeneratorSpec, Inputs
 
 ROOT = Path(__file__).resolve().parents[2]
 TOP = "slug: spring\ntitle: 2027\n"
@@ -163,7 +163,7 @@ def test_a_dump_reads_back(text, closes):
 def test_every_field_is_documented():
     reference = (ROOT / "docs/competition-file.md").read_text()
     names = ("CompetitionSpec", "TrackSpec", "DatasetSpec", "Quota", "BudgetStep")
-    models = [*(getattr(competition, name) for name in names), GeneratorSpec, Inputs, GapsSpec]
+    models = [*(getattr(spec, name) for name in names), GeneratorSpec, Inputs, GapsSpec]
     documented = set(re.findall(r"`(?:\w+\.)?(\w+)`", " ".join(re.findall(r"(?m)^\| ([^|]*)", reference))))
     assert {field for model in models for field in model.model_fields} <= documented
 
@@ -174,6 +174,6 @@ def test_the_documented_example_is_valid():
 
 
 def test_the_readers_import_nothing_heavy():
-    code = "import sys, app.formats.bundle, app.formats.entry\n"
+    code = "import sys, app.formats.competitions.bundle, app.formats.entries.entry\n"
     code += "print({'pandas', 'sympy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"

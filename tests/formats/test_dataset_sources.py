@@ -9,9 +9,9 @@ import pytest
 from sklearn.datasets import load_diabetes
 from sklearn.model_selection import train_test_split
 
+from app.datasets.sources import fetch_files, load_problem
 from app.faults import Refusal
-from app.formats.competition import DatasetSpec
-from app.formats.dataset_sources import fetch_files, load_problem
+from app.formats.competitions.spec import DatasetSpec
 
 TABLE = ("a\twind speed\ttarget\n" + "".join(f"{n}\t{n * n % 17}\t{2 * n}\n" for n in range(40))).encode()
 PACKED = gzip.compress(TABLE)

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from app.faults import NotFound, Refusal, TooLarge
-from app.formats.entry import load_entry, pack_entry, read_entry
-from app.formats.packed_entry import list_files, read_file, same_content
+from app.formats.entries.entry import load_entry, pack_entry, read_entry
+from app.formats.entries.packed import list_files, read_file, same_content
 from app.settings import MachineSettings
 
 REGRESSOR = b"est = object()\n\ndef model(est, X=None):\n    return 'x1'\n"

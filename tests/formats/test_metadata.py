@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.faults import Refusal, TooLarge
-from app.formats.environment import EnvironmentSpec, read_environment
-from app.formats.metadata import read_metadata
+from app.formats.entries.environment import EnvironmentSpec, read_environment
+from app.formats.entries.metadata import read_metadata
 
 
 def read(text):

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from app.cli.main import cli
 from app.faults import Refusal
-from app.formats.results_2022 import read_results, write_result
+from app.formats.results.srbench_2022 import read_results, write_result
 from app.judging.outcomes import Task
 from app.judging.score import Score
 

@@ -1,8 +1,8 @@
 import pytest
 
 from app.faults import Refusal
-from app.formats.environment import EnvironmentSpec
-from app.formats.regressor_source import check_regressor
+from app.formats.entries.environment import EnvironmentSpec
+from app.formats.entries.regressor_source import check_regressor
 
 MODEL = "def model(est): ...\n"
 

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from app.cli.dataset import dataset
+from app.cli.organizing.dataset import dataset
+from app.datasets.tables import preview, read_table, read_train_and_test
 from app.faults import Refusal, TooLarge
-from app.formats.tables import preview, read_table, read_train_and_test
 
 CLEAN = "a,b,y\n0.5,1200,-3\n1.25,7,4000.5\n2,8,6\n"
 VALUES = [[0.5, 1200, -3], [1.25, 7, 4000.5], [2, 8, 6]]

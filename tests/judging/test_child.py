@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from app.faults import PortalFault
-from app.judging.child import MEMORY_BYTES, Exhausted, giving_up_after, in_child
 from app.judging.outcomes import InvalidFormula
+from app.judging.sizing.child import MEMORY_BYTES, Exhausted, giving_up_after, in_child
 
 
 def test_gives_back_large_results_and_leaves_no_process():
@@ -61,7 +61,7 @@ def test_works_in_a_daemon_process_like_celerys():
 
 def test_dies_with_its_parent(pytestconfig):
     code = (
-        "import os, time; from app.judging.child import in_child;"
+        "import os, time; from app.judging.sizing.child import in_child;"
         "in_child(lambda: print(os.getpid(), flush=True) or time.sleep(120), 30)"
     )
     with subprocess.Popen(

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.datasets.gaps import GapsSpec, with_gaps
 from app.faults import Refusal
 from app.judging.answer import Answer
-from app.judging.gaps import GapsSpec, with_gaps
 from app.judging.imputation import filled_table, imputation_score, mean_filled
 from app.judging.outcomes import InvalidFormula, Task
 from app.judging.problem import Problem, split

@@ -3,9 +3,9 @@ import pytest
 import yaml
 from pydantic import ValidationError
 
+from app.datasets.generator import generate
+from app.datasets.generator_spec import GeneratorSpec
 from app.faults import Refusal
-from app.judging.generator import generate
-from app.judging.generator_spec import GeneratorSpec
 from app.judging.truth import check_truth
 
 PLAIN = {

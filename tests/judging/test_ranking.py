@@ -9,11 +9,11 @@ from scipy.stats import rankdata
 
 from app.faults import Refusal
 from app.judging.outcomes import Criterion, Task
-from app.judging.qualification import qualify
-from app.judging.ranking import mean_ranks, rank
+from app.judging.ranking.qualification import qualify
+from app.judging.ranking.ranks import mean_ranks, rank
+from app.judging.ranking.run_records import RunRecord, rank_runs
+from app.judging.ranking.summaries import DIRECTION, representative, summarise
 from app.judging.rules import RULE_SETS, SRBENCH_2022, STANDARD
-from app.judging.run_records import RunRecord, rank_runs
-from app.judging.summaries import DIRECTION, representative, summarise
 
 NAN = np.nan
 FAILED = [NAN] * 4

@@ -65,7 +65,7 @@ def test_all_cores_give_the_lines_of_one_in_their_order(tmp_path, monkeypatch, r
     (path := tmp_path / "formulas.jsonl").write_text("\n".join(map(json.dumps, cases)))
     results = []
     for seconds in math.inf, 0:
-        monkeypatch.setattr("app.cli.score.ALONE_SECONDS", seconds)
+        monkeypatch.setattr("app.cli.results.score.ALONE_SECONDS", seconds)
         results.append(score(path, "--rules", rules))
     assert results[0] == results[1]
     assert [(found["id"], "error" in found) for found in results[1]] == [(n, n % 2 == 1) for n in range(30)]

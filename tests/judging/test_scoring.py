@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 
+from app.datasets.seeds import derive_seed
 from app.faults import Refusal
-from app.judging import size_2022
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
 from app.judging.formula_cases import SizesInMemory
@@ -23,7 +23,7 @@ from app.judging.outcomes import FormulaTooLarge, InvalidFormula, Task
 from app.judging.problem import Problem, split
 from app.judging.rules import SRBENCH_2022, STANDARD
 from app.judging.scoring import score_answer, warm_up
-from app.judging.seeds import derive_seed
+from app.judging.sizing import size_2022
 from app.judging.truth import check_truth, typeset_truth
 
 FEATURES = ["x1", "x2", "x3"]

@@ -20,9 +20,9 @@ from app.judging.formulas.symbolic import count_nodes, to_sympy
 from app.judging.outcomes import NotFinite, Task
 from app.judging.problem import Problem, split
 from app.judging.rules import SRBENCH_2022, STANDARD
-from app.judging.sample import on_rows
 from app.judging.scoring import score_answer
-from app.judging.size import size_of
+from app.judging.sizing.sample import on_rows
+from app.judging.sizing.size import size_of
 
 XYZ = ["x", "y", "z"]
 X = np.random.default_rng(0).uniform(-3, 3, (120, 3))

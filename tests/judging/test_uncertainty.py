@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from app.judging.outcomes import Task
+from app.judging.ranking.uncertainty import bootstrap, critical_difference
 from app.judging.rules import SRBENCH_2022, STANDARD
-from app.judging.uncertainty import bootstrap, critical_difference
 
 
 def simulated(skills, seed, datasets=12, trials=5):

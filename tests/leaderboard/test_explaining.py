@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.leaderboard import certainty, charts, explaining
+from app.leaderboard import charts, explaining, uncertainty_text
 from app.leaderboard.rounding import public_values
 
 
@@ -29,18 +29,20 @@ def test_plain_words_follow_the_bootstrap(arena_of):
     arena.enter("Odd", lambda dataset, _: (0.8 + dataset % 2 / 10, -1, 1))
     arena.enter("Even", lambda dataset, _: (0.9 - dataset % 2 / 10, -1, 1))
     arena.enter("Poor", (0.1, -2, 0))
-    assert "shortly" in certainty.verdict(arena.board())
+    assert "shortly" in uncertainty_text.verdict(arena.board())
     arena.enter("Guest", (0.99, -1, 1), kind="guest")
     arena.bootstrap()
     board = arena.board()
     guest, even, odd, poor = board.entries
-    assert certainty.verdict(board).startswith("Even shares first place, and cannot be told apart from Odd.")
-    assert certainty.verdict_on(board, poor) == "It can be told apart from every other entry."
-    assert certainty.verdict_between(board, poor, odd).startswith("Odd is clearly ahead of Poor")
-    assert "cannot be told apart" in certainty.verdict_between(board, even, odd)
-    assert certainty.verdict_between(board, guest, odd) is None
+    assert uncertainty_text.verdict(board).startswith(
+        "Even shares first place, and cannot be told apart from Odd."
+    )
+    assert uncertainty_text.verdict_on(board, poor) == "It can be told apart from every other entry."
+    assert uncertainty_text.verdict_between(board, poor, odd).startswith("Odd is clearly ahead of Poor")
+    assert "cannot be told apart" in uncertainty_text.verdict_between(board, even, odd)
+    assert uncertainty_text.verdict_between(board, guest, odd) is None
     assert even.chance_of_first == pytest.approx(0.5, abs=0.1)
-    test = certainty.friedman(board)
+    test = uncertainty_text.friedman(board)
     assert (test.significant, test.mean_places, test.groups) == (
         True,
         [(1, 1.5), (2, 1.5), (3, 3)],

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlmodel import func, select
 
+from app.judging.ranking.run_records import RunRecord, rank_runs
 from app.judging.rules import rule_set
-from app.judging.run_records import RunRecord, rank_runs
-from app.leaderboard import standings
-from app.leaderboard.counted import counted_submissions
-from app.leaderboard.history import MOST_STEPS, History
-from app.leaderboard.summaries import qualifies
+from app.leaderboard.standings import snapshots
+from app.leaderboard.standings.counted_entries import counted_submissions
+from app.leaderboard.standings.history import MOST_STEPS, History
+from app.leaderboard.standings.summaries import qualifies
 from app.store.tables.boards import Snapshot
 from app.store.tables.competitions import Dataset, Team
 from app.store.tables.jobs import Job
@@ -28,16 +28,16 @@ def count(portal, table, *conditions):
 
 
 def meanwhile(monkeypatch, step, happening):
-    """Lets something happen in another transaction, just after the first call of a step of `standings`."""
-    real = getattr(standings, step)
+    """Lets something happen in another transaction, just after the first call of a step of `snapshots`."""
+    real = getattr(snapshots, step)
 
     def interrupted(*arguments):
-        monkeypatch.setattr(standings, step, real)
+        monkeypatch.setattr(snapshots, step, real)
         result = real(*arguments)
         happening()
         return result
 
-    monkeypatch.setattr(standings, step, interrupted)
+    monkeypatch.setattr(snapshots, step, interrupted)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_preview_stores_nothing(arena, portal):
     with portal.work() as work:
         staging = Staging(track_id=arena.track_id, kind="rerun", description="B", created_at=work.now)
         arena.evaluate(work, other, GOOD, staging_id=work.add(staging).id, standing="staged")
-        changes = standings.preview(work, staging)
+        changes = snapshots.preview(work, staging)
     assert [(change.name, change.place, change.new_place) for change in changes] == [("B", 2, 1), ("A", 1, 2)]
     arena.refresh()
     assert arena.places() == {"A": 1, "B": 2}

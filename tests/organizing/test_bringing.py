@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 import pytest
 
-from app.competitions.bringing import Origin, bring_in, take_out
 from app.competitions.creation import spec_of
 from app.competitions.dataset_editing import add_dataset
 from app.competitions.datasets import problem_of, seeds_of
+from app.competitions.import_export import Origin, bring_in, take_out
 from app.faults import Forbidden, Refusal
 from app.portal import Portal
 from app.settings import Settings

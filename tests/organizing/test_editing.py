@@ -6,7 +6,7 @@ from sqlmodel import select
 
 from app.competitions.dataset_editing import add_dataset, change_dataset, remove_dataset
 from app.competitions.editing import delete_competition, remove_page, save_page
-from app.competitions.kept_files import issue_ticket, read_ticket
+from app.competitions.pending_files import issue_ticket, read_ticket
 from app.competitions.readiness import readiness_of
 from app.competitions.table_sources import uploaded_source
 from app.competitions.track_editing import remove_track

@@ -4,14 +4,14 @@ import pytest
 
 from app.accounts.notices import notices_of
 from app.competitions import staff
-from app.competitions.invitations import join_staff
 from app.competitions.lifecycle import set_state
-from app.competitions.team_oversight import change_team, teams_of
-from app.competitions.teams import create_team
 from app.faults import Forbidden, NotFound, Refusal
 from app.judging.outcomes import Outcome
-from app.leaderboard.table import compute_table
+from app.leaderboard.standings.data import compute_table
 from app.store.tables.competitions import Role, State
+from app.teams.invitations import join_staff
+from app.teams.membership import create_team
+from app.teams.oversight import change_team, teams_of
 from tests.fixtures.portal import TRACK
 
 

@@ -14,7 +14,7 @@ def routes_of(app):
 
 
 def setting_names():
-    from app.cli.doctor_checks import OTHER_VARIABLES
+    from app.cli.operating.doctor_checks import OTHER_VARIABLES
     from tasks.worker_settings import WorkerSettings
 
     return sorted({f"SRARENA_{name.upper()}" for name in WorkerSettings.model_fields} | OTHER_VARIABLES)

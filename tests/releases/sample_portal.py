@@ -9,7 +9,7 @@ import pandas as pd
 
 from app.competitions.datasets import problem_of
 from app.competitions.visibility import view_competition
-from app.formats.results_2022 import write_result
+from app.formats.results.srbench_2022 import write_result
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
 from app.judging.outcomes import Outcome, Task

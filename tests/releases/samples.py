@@ -39,7 +39,7 @@ def boards_of(portal):
 
 def make_samples(out):
     """Writes data.zip, backup.tar.zst, bundle.zip and the results archives. Returns the boards."""
-    from app.competitions.bringing import take_out
+    from app.competitions.import_export import take_out
     from app.competitions.visibility import view_competition
     from tests.releases.sample_portal import fill
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from app.formats.results_archive import FORMAT, MANIFEST, open_archive
+from app.formats.results.archive import FORMAT, MANIFEST, open_archive
 from tests.exports.test_archive import mend_checksums
 from tests.fixtures.exports import srarena
 from tests.releases.record import HERE

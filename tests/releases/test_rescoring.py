@@ -9,11 +9,11 @@ from sqlmodel import select
 from app.accounts.tokens import issue_token
 from app.competitions.datasets import problem_of
 from app.competitions.visibility import view_competition
+from app.exports.archive import write_archive
 from app.jobs import workers
 from app.jobs.claiming import claim
 from app.judging.answer import Answer
 from app.judging.rules import rule_set
-from app.leaderboard.exports.archive import write_archive
 from app.store.tables.results import Evaluation, Run, RunDetail
 from tasks import running
 from tasks.holding import Hold

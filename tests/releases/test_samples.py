@@ -11,15 +11,15 @@ import zstandard
 from sqlalchemy import delete
 from sqlmodel import select
 
-from app.competitions.bringing import Origin, bring_in
 from app.competitions.creation import spec_of
 from app.competitions.datasets import problem_of, seeds_of
+from app.competitions.import_export import Origin, bring_in
 from app.competitions.visibility import view_competition
-from app.formats.results_archive import open_archive
-from app.leaderboard.exports.archive import write_archive
-from app.leaderboard.exports.keeping import settle
-from app.leaderboard.exports.rows_hash import rows_hash
-from app.leaderboard.summaries import summarise
+from app.exports.archive import write_archive
+from app.exports.export_cache import settle
+from app.exports.rows_hash import rows_hash
+from app.formats.results.archive import open_archive
+from app.leaderboard.standings.summaries import summarise
 from app.store.tables.boards import Snapshot
 from app.store.tables.competitions import Competition
 from app.store.tables.results import Evaluation

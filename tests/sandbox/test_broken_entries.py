@@ -1,7 +1,7 @@
 import pytest
 
 from app.faults import Refusal
-from app.formats.entry import read_entry
+from app.formats.entries.entry import read_entry
 from tasks.environments.failures import Failure
 from tests.entries.broken_entries import BROKEN, LEFT_CHILD, SETTINGS
 from tests.entries.sources import running

@@ -2,8 +2,8 @@ import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
-from app.cli.roles import open_portal
-from app.cli.serving import web
+from app.cli.operating.roles import open_portal
+from app.cli.operating.serving import web
 from app.faults import PortalFault, Refusal
 from app.portal import Portal
 from app.settings import Settings
@@ -15,7 +15,7 @@ from tests.fixtures.services import free_ports
 
 @pytest.fixture(autouse=True)
 def own_logging(monkeypatch):
-    monkeypatch.setattr("app.cli.roles.configure_logging", lambda settings: None)
+    monkeypatch.setattr("app.cli.operating.roles.configure_logging", lambda settings: None)
 
 
 @pytest.mark.slow

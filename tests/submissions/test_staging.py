@@ -6,7 +6,7 @@ from app.competitions.lifecycle import set_state
 from app.competitions.readiness import readiness_of
 from app.faults import Refusal
 from app.leaderboard.reading import read_board
-from app.leaderboard.standings import preview
+from app.leaderboard.standings.snapshots import preview
 from app.store.tables.competitions import Dataset, State
 from app.store.tables.results import Evaluation, Redo, Run, Staging
 from app.store.tables.submissions import Submission

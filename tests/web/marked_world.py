@@ -11,10 +11,10 @@ from app.accounts.notices import notify
 from app.accounts.sessions import start_session
 from app.accounts.tokens import issue_token
 from app.competitions.visibility import view_competition
-from app.formats.examples import example_names
+from app.exports import export_cache
+from app.exports.archive import write_archive
+from app.formats.entries.examples import example_names
 from app.leaderboard import trust
-from app.leaderboard.exports import keeping
-from app.leaderboard.exports.archive import write_archive
 from app.store.tables.accounts import ApiToken, Notice, Purpose
 from app.store.tables.competitions import Competition, Member, Role, Staff, State, Team
 from app.store.tables.exports import Export, ExportKind
@@ -22,8 +22,8 @@ from app.store.tables.jobs import Job, JobState, Kind
 from app.store.tables.results import Evaluation, Redo, Run
 from app.store.tables.submissions import Preparation
 from app.submissions.staging import stage as stage_redo
-from app.web.identity import CSRF_HEADER, SESSION_COOKIE, Identity
-from app.web.static_site import write_site
+from app.web.files.static_site import write_site
+from app.web.requests.identity import CSRF_HEADER, SESSION_COOKIE, Identity
 from tests.fixtures.exports import change
 from tests.fixtures.portal import PLANE, REGRESSOR, TRACK, Maker, entry_files
 
@@ -179,7 +179,7 @@ class World:
         change(
             self.portal, self.cup, state=state, settings=self.cup.settings.model_copy(update={"board": board})
         )
-        keeping.settle(self.portal, self.cup)
+        export_cache.settle(self.portal, self.cup)
         if state != State.DRAFT:
             self._export()
         self.entered = self._copy()
@@ -197,8 +197,8 @@ class World:
                     write_site(self.portal, viewer, out)
             with self.portal.work() as work:
                 export = work.add(Export(competition=work.get(Competition, self.cup.id), kind=kind))
-                made_from, blob = keeping.fingerprint(work, export), work.blobs.put(out)
-                keeping.record_export(work, export.id, made_from, blob, 1, 0)
+                made_from, blob = export_cache.fingerprint(work, export), work.blobs.put(out)
+                export_cache.record_export(work, export.id, made_from, blob, 1, 0)
 
     def undo(self):
         """Takes the database back to the start of the stage. Says whether any row had changed."""

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from app.store.tables.competitions import Competition
-from app.web import routing
+from app.web.requests import routing
 from tests.fixtures.portal import entry_files
 
 UPLOADS = "/api/v1/competitions/cup/submissions"

@@ -13,7 +13,7 @@ from sqlalchemy import event
 
 from app.competitions.visibility import view_competition
 from app.leaderboard.own_results import own_results
-from app.web.visitor_cache import VisitorCache
+from app.web.requests.visitor_cache import VisitorCache
 
 GOOD, FAIR, POOR = (0.9, -1.0, 1.0, 0.0), (0.6, -1.5, 0.0, 1.0), (0.3, -2.0, 0.0, 2.0)
 ALL_CRITERIA = {"criteria": ["accuracy", "simplicity", "task", "hessian"]}
@@ -130,8 +130,8 @@ def test_304_until_the_standings_change(arena, make, client_for, signed_in):
 
 
 def test_a_crowd_of_visitors_shares_one_rendering(arena, portal, visitor, client_for, monkeypatch):
-    monkeypatch.setattr("app.web.visitor_cache._SECONDS", 600)
-    monkeypatch.setattr("app.web.visitor_cache._CROWD_SECONDS", 0)
+    monkeypatch.setattr("app.web.requests.visitor_cache._SECONDS", 600)
+    monkeypatch.setattr("app.web.requests.visitor_cache._CROWD_SECONDS", 0)
     arena.enter("A", FAIR)
     organizer = client_for(arena.organizer)
     with counting_queries(portal) as statements, ThreadPoolExecutor(4) as crowd:
@@ -145,7 +145,7 @@ def test_a_crowd_of_visitors_shares_one_rendering(arena, portal, visitor, client
 
 
 def test_only_a_crowd_is_served_from_before_a_write(monkeypatch, portal, make):
-    monkeypatch.setattr("app.web.visitor_cache._CROWD_SECONDS", 600)
+    monkeypatch.setattr("app.web.requests.visitor_cache._CROWD_SECONDS", 600)
     renderings = itertools.count(1)
 
     async def page(scope, receive, send):
@@ -164,7 +164,7 @@ def test_only_a_crowd_is_served_from_before_a_write(monkeypatch, portal, make):
         return asyncio.run(read(readers))
 
     assert [after_a_write(readers) for readers in (1, 1, 3, 1)] == [{"1"}, {"2"}, {"3"}, {"3"}]
-    monkeypatch.setattr("app.web.visitor_cache._CROWD_SECONDS", 0)
+    monkeypatch.setattr("app.web.requests.visitor_cache._CROWD_SECONDS", 0)
     assert after_a_write(1) == {"4"}
 
 
@@ -192,7 +192,7 @@ def test_secrets_wait_for_the_reveal(arena_of, make, visitor, client_for):
 
 
 def test_hidden_values_change_no_public_byte(arena, portal, visitor):
-    from app.leaderboard.summaries import summarise
+    from app.leaderboard.standings.summaries import summarise
     from app.store.tables.results import Run
 
     arena.enter("A", GOOD, now=FREEZE)

@@ -15,10 +15,10 @@ from sqlmodel import select
 from app.faults import PortalFault, Refusal
 from app.store.tables.accounts import User
 from app.store.tables.submissions import Submission
-from app.web.bodies import MB
 from app.web.dependencies import UserDep, WorkDep
-from app.web.identity import CSRF_HEADER
-from app.web.routing import page_router
+from app.web.requests.bodies import MB
+from app.web.requests.identity import CSRF_HEADER
+from app.web.requests.routing import page_router
 from tests.fixtures.forms import form_of, send
 from tests.fixtures.portal import PASSWORD, entry_files
 

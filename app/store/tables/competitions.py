@@ -6,7 +6,7 @@ from enum import StrEnum
 from sqlalchemy import JSON, UniqueConstraint
 from sqlmodel import Relationship
 
-from app.formats.competition import CompetitionSettings, DatasetSpec, TrackSettings
+from app.formats.competitions.spec import CompetitionSettings, DatasetSpec, TrackSettings
 from app.store.columns import Choice, Document, Row, column, instant, loose_reference, reference, text
 from app.store.tables.accounts import User
 

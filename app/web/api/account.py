@@ -12,8 +12,8 @@ from app.accounts.registration import register
 from app.accounts.sessions import authenticate
 from app.accounts.throttle import REGISTRATIONS_OF_NETWORK
 from app.web.dependencies import UserDep, WorkDep
-from app.web.routing import api_router
-from app.web.throttling import guessing, spend
+from app.web.requests.routing import api_router
+from app.web.requests.throttling import guessing, spend
 
 router = api_router("Account")
 

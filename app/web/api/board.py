@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
-from app.leaderboard import certainty, explaining, runs
-from app.leaderboard.arranging import filtered, in_order
+from app.leaderboard import explaining, runs, uncertainty_text
+from app.leaderboard.filtering import filtered, in_order
 from app.leaderboard.reading import read_board
-from app.web.board_models import (
+from app.web.api.board_models import (
     Comparison,
     DatasetOut,
     DatasetScore,
@@ -23,7 +23,7 @@ from app.web.board_models import (
 )
 from app.web.board_view import TrackSlug, View
 from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
-from app.web.routing import api_router
+from app.web.requests.routing import api_router
 
 router = api_router("Leaderboards")
 
@@ -58,7 +58,7 @@ def leaderboard(
         imported=viewer.competition.imported,
         updated_at=board.updated_at,
         ratings_missing=board.ratings_missing,
-        verdict=certainty.verdict(board) if board is whole else None,
+        verdict=uncertainty_text.verdict(board) if board is whole else None,
         datasets=[DatasetOut.of(dataset) for dataset in board.datasets],
         total=len(board),
         entries=[EntryOut.of(entry) for entry in board.rows(rows)],
@@ -74,7 +74,7 @@ def explain_entry(work: WorkDep, viewer: ViewerDep, track: TrackSlug, submission
     """An entry's values, ranks and score on each dataset, and the criterion that holds it back."""
     board = read_board(work, viewer, viewer.track(track))
     entry = board.entry(submission_id)
-    weakness, level = explaining.weakness(board, entry), certainty.level_with(board, entry)
+    weakness, level = explaining.weakness(board, entry), uncertainty_text.level_with(board, entry)
     return Explanation(
         entry=EntryOut.of(entry),
         held_back_by=weakness.criterion if weakness else None,
@@ -105,7 +105,7 @@ def compare_entries(work: WorkDep, viewer: ViewerDep, track: TrackSlug, a: int, 
         b=EntryOut.of(duel.second),
         datasets=duel.datasets,
         criteria=duel.criteria,
-        verdict=certainty.verdict_between(board, duel.first, duel.second),
+        verdict=uncertainty_text.verdict_between(board, duel.first, duel.second),
     )
 
 

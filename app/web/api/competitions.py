@@ -6,12 +6,12 @@ from pydantic import BaseModel, Field
 
 from app.competitions.lifecycle import Window, deadline_of, window_of
 from app.competitions.visibility import Viewer, view_competitions
-from app.formats.competition import BudgetStep, Quota
+from app.formats.competitions.spec import BudgetStep, Quota
 from app.judging.outcomes import Criterion
 from app.store.tables.competitions import Role, State, Track
 from app.submissions.progress import Activity, activity_of
 from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
-from app.web.routing import api_router
+from app.web.requests.routing import api_router
 
 router = api_router("Competitions", "/competitions")
 

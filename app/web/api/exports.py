@@ -7,19 +7,19 @@ from fastapi import File, Form, Query, Response, UploadFile
 from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import BaseModel, Field
 
+from app.exports import export_cache
+from app.exports.badge import badge
+from app.exports.export_cache import Kept, Readiness
+from app.exports.tables import TableFormat, table_download
 from app.judging.rules import SRBENCH_2022
 from app.leaderboard import imported
-from app.leaderboard.exports import keeping
-from app.leaderboard.exports.badge import badge
-from app.leaderboard.exports.keeping import Kept, Readiness
-from app.leaderboard.exports.tables import TableFormat, table_download
 from app.leaderboard.reading import read_board
 from app.store.tables.exports import ExportKind
 from app.web.board_view import TrackSlug
 from app.web.dependencies import OrganizerDep, UserDep, ViewerDep, WorkDep
-from app.web.entry_uploads import named_files
-from app.web.result_uploads import takes_results
-from app.web.routing import api_router
+from app.web.files.entry_uploads import named_files
+from app.web.files.result_uploads import takes_results
+from app.web.requests.routing import api_router
 
 router = api_router("Exports and imports", "/competitions")
 
@@ -86,26 +86,26 @@ def badge_image(
 @router.get("/{slug}/exports/{kind}")
 def export_status(work: WorkDep, viewer: ViewerDep, kind: ExportKind) -> ExportOut:
     """Whether the results archive or the static copy of the site is ready."""
-    return _out(keeping.kept(work, viewer, kind))
+    return _out(export_cache.kept(work, viewer, kind))
 
 
 @router.post("/{slug}/exports/{kind}")
 def request_export(work: WorkDep, viewer: ViewerDep, kind: ExportKind) -> ExportOut:
     """Has a worker make it, unless it is ready or under way."""
-    return _out(keeping.request_export(work, viewer, kind))
+    return _out(export_cache.request_export(work, viewer, kind))
 
 
 @router.get("/{slug}/exports/{kind}.zip", **_file("application/zip"))
 def export_file(work: WorkDep, viewer: ViewerDep, kind: ExportKind) -> Response:
     """The zip, once it is ready. A download can be resumed."""
-    path, name = keeping.kept_file(work, viewer, kind), keeping.file_name(viewer.competition, kind)
+    path, name = export_cache.kept_file(work, viewer, kind), export_cache.file_name(viewer.competition, kind)
     return FileResponse(path, filename=name, media_type="application/zip")
 
 
 @router.put("/{slug}/archive-tables")
 def share_tables(work: WorkDep, viewer: OrganizerDep, body: TablesIn) -> TablesIn:
     """Whether the organizers' own data tables go into the results archive, or only their hashes."""
-    keeping.share_tables(work, viewer, body.with_tables)
+    export_cache.share_tables(work, viewer, body.with_tables)
     return body
 
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from app.competitions.visibility import Viewer, view_submission
 from app.judging.outcomes import Criterion, Outcome
-from app.leaderboard.counted import counted_submissions
 from app.leaderboard.own_results import TrackResult, own_results
+from app.leaderboard.standings.counted_entries import counted_submissions
 from app.portal import Work
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.submissions import owning
@@ -18,8 +18,8 @@ from app.submissions.pipeline import preparation_of
 from app.submissions.progress import Progress, RunOutcome, TrackOutcomes, outcomes_of, progress_of
 from app.submissions.timeline import events_of
 from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
-from app.web.entry_uploads import named_files, takes_entry
-from app.web.routing import API_PREFIX, api_router
+from app.web.files.entry_uploads import named_files, takes_entry
+from app.web.requests.routing import API_PREFIX, api_router
 
 router = api_router("Submissions")
 

@@ -8,17 +8,17 @@ from pydantic import BaseModel, Field
 
 from app.accounts.names import LONGEST_NAME
 from app.accounts.throttle import INVITATIONS_OF_ACCOUNT
-from app.competitions import invitations, teams
 from app.competitions.lifecycle import deadline_of
 from app.competitions.visibility import viewer_of
 from app.portal import Work
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Team, TeamKind
 from app.submissions.quota import QuotaLeft, quota_left
+from app.teams import invitations, membership
 from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
 from app.web.rendering import absolute_url
-from app.web.routing import api_router
-from app.web.throttling import spend
+from app.web.requests.routing import api_router
+from app.web.requests.throttling import spend
 
 router = api_router("Teams")
 
@@ -74,31 +74,31 @@ class OwnTeam(BaseModel):
 @router.get(TEAM)
 def get_own_team(work: WorkDep, viewer: SignedInViewerDep) -> OwnTeam:
     """With the quota that is left."""
-    return _own(work, viewer.user, teams.require_team(viewer))
+    return _own(work, viewer.user, membership.require_team(viewer))
 
 
 @router.post(TEAM, status_code=201)
 def create_team(work: WorkDep, viewer: SignedInViewerDep, team: NewTeam) -> OwnTeam:
     """Where registration is by approval, it can submit once an organizer has approved it."""
-    return _own(work, viewer.user, teams.create_team(work, viewer, team.name))
+    return _own(work, viewer.user, membership.create_team(work, viewer, team.name))
 
 
 @router.patch(TEAM)
 def change_team(work: WorkDep, viewer: SignedInViewerDep, change: TeamChange) -> OwnTeam:
     """What is left out stays as it is."""
-    return _own(work, viewer.user, teams.change_team(work, viewer, change.name, change.shares_code))
+    return _own(work, viewer.user, membership.change_team(work, viewer, change.name, change.shares_code))
 
 
 @router.post(f"{TEAM}/leave", status_code=204)
 def leave_team(work: WorkDep, viewer: SignedInViewerDep) -> None:
     """The last member of a team that has submitted cannot leave."""
-    teams.leave_team(work, viewer)
+    membership.leave_team(work, viewer)
 
 
 @router.delete(TEAM + "/members/{user_id}", status_code=204)
 def remove_member(work: WorkDep, viewer: SignedInViewerDep, user_id: Id) -> None:
     """For the captain."""
-    teams.remove_member(work, viewer, user_id)
+    membership.remove_member(work, viewer, user_id)
 
 
 @router.post(f"{TEAM}/invitations", status_code=201)
@@ -137,7 +137,7 @@ def _own(work: Work, user: User | None, team: Team) -> OwnTeam:
         deadline=deadline_of(team.competition, team),
         quota_left=quota_left(work, viewer),
         members=[
-            Teammate(user_id=each.user_id, name=each.user.name) for each in teams.members_of(work, team)
+            Teammate(user_id=each.user_id, name=each.user.name) for each in membership.members_of(work, team)
         ],
         invitations=[OpenInvitation(id=link.id, expires_at=link.expires_at) for link in open_links],
     )

@@ -10,8 +10,8 @@ from app.submissions.departure import delete_account
 from app.web.dependencies import BrowserUserDep, Typed, UserDep, WorkDep
 from app.web.pages.signing_in import signed_in, signed_out
 from app.web.rendering import redirect, render
-from app.web.routing import page_router
-from app.web.throttling import guessing
+from app.web.requests.routing import page_router
+from app.web.requests.throttling import guessing
 
 router = page_router()
 

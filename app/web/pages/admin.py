@@ -8,7 +8,7 @@ from app.accounts import administration
 from app.store.tables.accounts import User
 from app.web.dependencies import BrowserUserDep, Typed, WorkDep
 from app.web.rendering import absolute_url, redirect, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router("/admin/accounts")
 

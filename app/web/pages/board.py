@@ -6,9 +6,9 @@ from fastapi import Request, Response
 
 from app.competitions.visibility import BoardView, Viewer
 from app.faults import Refusal
-from app.leaderboard import certainty, charts, explaining, runs
-from app.leaderboard.arranging import filter_options, filtered, in_order, paged
+from app.leaderboard import charts, explaining, runs, uncertainty_text
 from app.leaderboard.board import Board
+from app.leaderboard.filtering import filter_options, filtered, in_order, paged
 from app.leaderboard.reading import read_board
 from app.leaderboard.trust import representative_run
 from app.store.tables.results import Evaluation
@@ -17,7 +17,7 @@ from app.submissions.progress import activity_of
 from app.web.board_view import PagedViewDep, track_path
 from app.web.dependencies import ViewerDep, WorkDep
 from app.web.rendering import render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router("/competitions/{slug}/tracks/{track}")
 
@@ -44,7 +44,7 @@ def standings(request: Request, work: WorkDep, viewer: ViewerDep, track: str, vi
         entries=board.rows(part.indices),
         own_elsewhere=board.rows(row for row in own or () if row not in part.indices),
         moves=board.history.latest_moves(),
-        verdict=certainty.verdict(board) if board is whole else None,
+        verdict=uncertainty_text.verdict(board) if board is whole else None,
         activity=activity_of(work, viewer) if judged_here else None,
     )
 
@@ -102,9 +102,9 @@ def how_sure(request: Request, work: WorkDep, viewer: ViewerDep, track: str, vie
         view=view,
         part=part,
         entries=entries,
-        level={entry.index: certainty.level_names(board, entry) for entry in entries},
-        verdict=certainty.verdict(board),
-        friedman=certainty.friedman(board),
+        level={entry.index: uncertainty_text.level_names(board, entry) for entry in entries},
+        verdict=uncertainty_text.verdict(board),
+        friedman=uncertainty_text.friedman(board),
     )
 
 
@@ -131,7 +131,7 @@ def compare(
             duel = explaining.duel(board, a, b)
         except Refusal as error:
             refusal = str(error)
-    verdict = duel and certainty.verdict_between(board, duel.first, duel.second)
+    verdict = duel and uncertainty_text.verdict_between(board, duel.first, duel.second)
     return _show(request, viewer, board, "compare", a=a, b=b, duel=duel, refusal=refusal, verdict=verdict)
 
 
@@ -149,7 +149,7 @@ def entry(request: Request, work: WorkDep, viewer: ViewerDep, track: str, submis
         field=explaining.field_size(board, shown),
         cells=explaining.cells(board, shown),
         weakness=explaining.weakness(board, shown),
-        verdict=certainty.verdict_on(board, shown),
+        verdict=uncertainty_text.verdict_on(board, shown),
         spread=runs.spread(work, board, [shown.index], range(len(board.datasets))),
     )
 
@@ -182,5 +182,5 @@ def _narrowed(board: Board, task: str, difficulty: str) -> tuple[Board, str | No
 
 
 def _show(request: Request, viewer: Viewer, board: Board, template: str, **context: Any) -> Response:
-    context |= {"base": track_path(viewer, board.track), "percent": certainty.percent}
+    context |= {"base": track_path(viewer, board.track), "percent": uncertainty_text.percent}
     return render(request, f"board/{template}.html", viewer=viewer, board=board, **context)

@@ -3,29 +3,29 @@
 from fastapi import Request, Response
 
 from app.competitions.creation import require_host
-from app.formats.results_2022 import LIMITS
+from app.exports import export_cache
+from app.formats.results.srbench_2022 import LIMITS
 from app.leaderboard import imported
-from app.leaderboard.exports import keeping
 from app.store.tables.exports import ExportKind
 from app.web.dependencies import FormDep, OrganizerDep, Typed, UserDep, ViewerDep, WorkDep
-from app.web.entry_uploads import named_files
+from app.web.files.entry_uploads import named_files
+from app.web.files.result_uploads import takes_results
 from app.web.rendering import absolute_url, redirect, render
-from app.web.result_uploads import takes_results
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router("/competitions")
 
 
 @router.get("/{slug}/downloads")
 def downloads(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
-    obstacles = {kind: keeping.obstacle(viewer, kind) for kind in ExportKind}
+    obstacles = {kind: export_cache.obstacle(viewer, kind) for kind in ExportKind}
     return render(
         request,
         "exports/downloads.html",
         viewer=viewer,
         obstacles=obstacles,
-        public_obstacles={kind: keeping.obstacle(viewer.as_public, kind) for kind in ExportKind},
-        kept={kind: keeping.kept(work, viewer, kind) for kind in ExportKind if not obstacles[kind]},
+        public_obstacles={kind: export_cache.obstacle(viewer.as_public, kind) for kind in ExportKind},
+        kept={kind: export_cache.kept(work, viewer, kind) for kind in ExportKind if not obstacles[kind]},
         origin=absolute_url(request, ""),
         is_copy=getattr(request.app.state, "is_static_copy", False),
     )
@@ -33,13 +33,13 @@ def downloads(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
 
 @router.post("/{slug}/downloads/tables")
 def share_tables(request: Request, work: WorkDep, viewer: OrganizerDep, shared: Typed = "") -> Response:
-    keeping.share_tables(work, viewer, shared == "yes")
+    export_cache.share_tables(work, viewer, shared == "yes")
     return redirect(request, f"/competitions/{viewer.competition.slug}/downloads#archive")
 
 
 @router.post("/{slug}/downloads/{kind}")
 def request_export(request: Request, work: WorkDep, viewer: ViewerDep, kind: ExportKind) -> Response:
-    keeping.request_export(work, viewer, kind)
+    export_cache.request_export(work, viewer, kind)
     return redirect(request, f"/competitions/{viewer.competition.slug}/downloads#{kind}")
 
 

@@ -6,7 +6,7 @@ from sqlmodel import select
 
 from app.store.tables.accounts import User
 from app.web.dependencies import WorkDep
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router()
 

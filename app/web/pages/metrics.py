@@ -9,7 +9,7 @@ from fastapi.routing import APIRoute
 from app.accounts.digests import digest_of
 from app.faults import NotFound
 from app.portal import Portal
-from app.web.routing import GuardedRoute, Handler
+from app.web.requests.routing import GuardedRoute, Handler
 
 
 class _OperatorRoute(GuardedRoute):

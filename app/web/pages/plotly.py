@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse
 
 from app.leaderboard import charts
 from app.web.rendering import templates
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router()
 

@@ -8,7 +8,7 @@ from app.faults import Refusal
 from app.leaderboard.trust import SCALE, find_to_rate, rate, specimen, to_rate
 from app.web.dependencies import SignedInViewerDep, WorkDep
 from app.web.rendering import redirect, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router("/competitions/{slug}/rate")
 

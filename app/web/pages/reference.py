@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Request, Response
 
 from app.web.rendering import absolute_url, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router()
 

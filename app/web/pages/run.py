@@ -6,7 +6,7 @@ from app.leaderboard.runs import read_run, typeset_true_formula
 from app.web.board_view import track_path
 from app.web.dependencies import MaybeUserDep, WorkDep
 from app.web.rendering import render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router()
 

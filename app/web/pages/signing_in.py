@@ -7,15 +7,15 @@ from app.accounts.credentials import reset_password
 from app.accounts.mail import can_mail_links, send_reset
 from app.accounts.names import clean_email
 from app.accounts.registration import register
-from app.competitions.handed_resets import account_to_reset
 from app.faults import Refusal
 from app.portal import Work
 from app.store.tables.accounts import User
+from app.teams.password_resets import account_to_reset
 from app.web.dependencies import MaybeUserDep, Typed, WorkDep
-from app.web.identity import SESSION_COOKIE, identity_of, set_cookie
 from app.web.rendering import local_path, redirect, render
-from app.web.routing import page_router
-from app.web.throttling import guessing, spend
+from app.web.requests.identity import SESSION_COOKIE, identity_of, set_cookie
+from app.web.requests.routing import page_router
+from app.web.requests.throttling import guessing, spend
 
 router = page_router()
 

@@ -6,9 +6,9 @@ from fastapi.responses import PlainTextResponse
 from app.competitions.lifecycle import deadline_of, window_of
 from app.competitions.visibility import view_submission
 from app.faults import NotFound, Refusal
-from app.formats.examples import list_examples
-from app.leaderboard.counted import counted_submissions
+from app.formats.entries.examples import list_examples
 from app.leaderboard.own_results import own_results
+from app.leaderboard.standings.counted_entries import counted_submissions
 from app.submissions import owning
 from app.submissions.admission import admit, require_admissible
 from app.submissions.pipeline import preparation_of
@@ -16,9 +16,9 @@ from app.submissions.progress import outcomes_of, progress_of
 from app.submissions.quota import quota_left
 from app.submissions.timeline import events_of
 from app.web.dependencies import FormDep, SignedInViewerDep, UserDep, ViewerDep, WorkDep
-from app.web.entry_uploads import named_files, takes_entry
+from app.web.files.entry_uploads import named_files, takes_entry
 from app.web.rendering import absolute_url, redirect, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router()
 

@@ -6,17 +6,17 @@ from fastapi import Form, Request, Response
 
 from app.accounts.mail import can_mail_links
 from app.accounts.throttle import INVITATIONS_OF_ACCOUNT
-from app.competitions import invitations, teams
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer, viewer_of
-from app.leaderboard.counted import counted_submissions
+from app.leaderboard.standings.counted_entries import counted_submissions
 from app.portal import Work
 from app.store.tables.competitions import Role
 from app.submissions.owning import own_submissions
+from app.teams import invitations, membership
 from app.web.dependencies import MaybeUserDep, SignedInViewerDep, Typed, UserDep, WorkDep
 from app.web.rendering import absolute_url, redirect, render
-from app.web.routing import page_router
-from app.web.throttling import spend
+from app.web.requests.routing import page_router
+from app.web.requests.throttling import spend
 
 router = page_router()
 
@@ -45,7 +45,7 @@ def _team(
         viewer=viewer,
         team=viewer.team,
         over=over,
-        members=teams.members_of(work, viewer.team),
+        members=membership.members_of(work, viewer.team),
         submissions=own_submissions(work, viewer),
         counted_id=counted_submissions(work, viewer.competition).get(viewer.team.id),
         invitations=invitations.team_invitations(work, viewer),
@@ -57,7 +57,7 @@ def _team(
 
 @router.post(TEAM)
 def create_team(request: Request, work: WorkDep, viewer: SignedInViewerDep, name: Typed = "") -> Response:
-    team = teams.create_team(work, viewer, name)
+    team = membership.create_team(work, viewer, name)
     return redirect(request, _path(viewer), f"{team.name} is registered.")
 
 
@@ -69,19 +69,19 @@ def change_team(
     name: Typed = "",
     shares_code: Annotated[bool, Form()] = False,
 ) -> Response:
-    teams.change_team(work, viewer, name, shares_code)
+    membership.change_team(work, viewer, name, shares_code)
     return redirect(request, _path(viewer), "The team's settings are saved.")
 
 
 @router.post(f"{TEAM}/leave")
 def leave_team(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Response:
-    teams.leave_team(work, viewer)
+    membership.leave_team(work, viewer)
     return redirect(request, _path(viewer), "You have left the team.")
 
 
 @router.post(TEAM + "/members/{user_id}/remove")
 def remove_member(request: Request, work: WorkDep, viewer: SignedInViewerDep, user_id: int) -> Response:
-    teams.remove_member(work, viewer, user_id)
+    membership.remove_member(work, viewer, user_id)
     return redirect(request, _path(viewer), "The member is removed.")
 
 

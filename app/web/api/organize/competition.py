@@ -7,17 +7,17 @@ from fastapi import Body, File, Form, Response, UploadFile
 from pydantic import BaseModel
 
 from app.competitions.audit import audit_log
-from app.competitions.bringing import MAX_UPLOAD_MB, Origin, bring_in
 from app.competitions.creation import require_host
 from app.competitions.editing import delete_competition
+from app.competitions.import_export import MAX_UPLOAD_MB, Origin, bring_in
 from app.competitions.lifecycle import set_state
 from app.store.tables.competitions import State
 from app.submissions.amendments import amend_settings
 from app.web.api.organize.shapes import PREFIX, Confirmation, Limit, Offset, OrganizedCompetition, organized
-from app.web.bodies import takes_upload
 from app.web.dependencies import OrganizerDep, UserDep, WorkDep
-from app.web.organizer_files import ZIP, bundle_response, named_files
-from app.web.routing import api_router
+from app.web.files.organizer_files import ZIP, bundle_response, named_files
+from app.web.requests.bodies import takes_upload
+from app.web.requests.routing import api_router
 
 router = api_router("Organizing: the competition")
 

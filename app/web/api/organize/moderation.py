@@ -12,8 +12,8 @@ from app.submissions.moderation import Decision, decide, decisions_for, previous
 from app.submissions.reviewing import FileChange, changes_between
 from app.web.api.organize.shapes import PREFIX, Limit, Offset
 from app.web.dependencies import OrganizerDep, WorkDep
-from app.web.organizer_files import ZIP, entry_response
-from app.web.routing import api_router
+from app.web.files.organizer_files import ZIP, entry_response
+from app.web.requests.routing import api_router
 
 router = api_router("Organizing: moderation", PREFIX)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.leaderboard.standings import Change, preview
+from app.leaderboard.standings.snapshots import Change, preview
 from app.portal import Work
 from app.store.tables.results import Redo, Staging, Standing
 from app.submissions import setbacks
@@ -14,7 +14,7 @@ from app.submissions.operations import Operations, operations_of
 from app.submissions.staging import apply_staging, discard_staging, is_ready, runs_left
 from app.web.api.organize.shapes import PREFIX
 from app.web.dependencies import OrganizerDep, WorkDep
-from app.web.routing import api_router
+from app.web.requests.routing import api_router
 
 router = api_router("Organizing: reruns and operations", PREFIX)
 

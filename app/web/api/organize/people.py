@@ -7,14 +7,14 @@ from fastapi import Body, Request
 from pydantic import BaseModel, Field
 
 from app.competitions import staff
-from app.competitions.handed_resets import reset_link_for
-from app.competitions.team_oversight import change_team, submission_counts, teams_of
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Role, Team, TeamKind
+from app.teams.oversight import change_team, submission_counts, teams_of
+from app.teams.password_resets import reset_link_for
 from app.web.api.organize.shapes import PREFIX
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.rendering import absolute_url
-from app.web.routing import api_router
+from app.web.requests.routing import api_router
 
 router = api_router("Organizing: teams and staff", PREFIX)
 

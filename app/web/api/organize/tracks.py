@@ -19,10 +19,10 @@ from app.web.api.organize.shapes import (
     organized_dataset,
     organized_track,
 )
-from app.web.bodies import takes_upload
 from app.web.dependencies import OrganizerDep, WorkDep
-from app.web.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
-from app.web.routing import api_router
+from app.web.files.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
+from app.web.requests.bodies import takes_upload
+from app.web.requests.routing import api_router
 
 router = api_router("Organizing: tracks and datasets", PREFIX + "/tracks")
 

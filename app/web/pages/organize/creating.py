@@ -4,17 +4,17 @@ from typing import Literal
 
 from fastapi import Request, Response
 
-from app.competitions.bringing import MAX_UPLOAD_MB, Ceilings, Origin, bring_in, keeping_files
 from app.competitions.creation import create_competition, require_host
+from app.competitions.import_export import MAX_UPLOAD_MB, Ceilings, Origin, bring_in, keeping_files
 from app.competitions.presets import PRESETS, preset_spec
-from app.formats.competition import CompetitionSpec
+from app.formats.competitions.spec import CompetitionSpec
 from app.formats.validation import validated
-from app.web.bodies import takes_upload
 from app.web.dependencies import FormDep, UserDep, WorkDep
-from app.web.organizer_files import named_files
+from app.web.files.organizer_files import named_files
 from app.web.pages.organize.forms import path_in, text, texts
 from app.web.rendering import redirect, render
-from app.web.routing import page_router
+from app.web.requests.bodies import takes_upload
+from app.web.requests.routing import page_router
 
 router = page_router("/competitions/new")
 

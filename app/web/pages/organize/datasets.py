@@ -14,20 +14,20 @@ from app.competitions.dataset_editing import (
     require_room,
     sample_rows,
 )
-from app.competitions.kept_files import issue_ticket, read_ticket
+from app.competitions.pending_files import issue_ticket, read_ticket
 from app.competitions.rescoring import facts_changed
 from app.competitions.table_sources import Source, columns_chosen, named_source, preview_of, uploaded_source
 from app.competitions.visibility import Viewer
+from app.datasets.spec import DatasetSpec, default_name
 from app.faults import Refusal
-from app.formats.dataset_spec import DatasetSpec, default_name
 from app.portal import Work
 from app.store.tables.competitions import Dataset
-from app.web.bodies import takes_upload
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
-from app.web.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
+from app.web.files.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
 from app.web.pages.organize.forms import PREFIX, dataset_fields, path_in, texts
 from app.web.rendering import redirect, render
-from app.web.routing import page_router
+from app.web.requests.bodies import takes_upload
+from app.web.requests.routing import page_router
 
 router = page_router(PREFIX + "/tracks/{track}")
 

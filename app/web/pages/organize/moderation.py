@@ -11,11 +11,11 @@ from app.submissions.pipeline import preparation_of
 from app.submissions.reviewing import changes_between, files_of, listing_of
 from app.submissions.timeline import events_of
 from app.web.dependencies import OrganizerDep, WorkDep
-from app.web.organizer_files import entry_response
+from app.web.files.organizer_files import entry_response
 from app.web.pages.organize.forms import PREFIX, path_in
 from app.web.pages.organize.overview import PAGE_SIZE, Offset
 from app.web.rendering import redirect, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router(PREFIX)
 

@@ -8,7 +8,7 @@ from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.filters import counted
 from app.web.pages.organize.forms import PREFIX, path_in
 from app.web.rendering import redirect, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router(PREFIX)
 

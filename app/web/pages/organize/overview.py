@@ -9,15 +9,15 @@ from app.competitions.cost import competition_cost
 from app.competitions.editing import delete_competition
 from app.competitions.lifecycle import set_state
 from app.competitions.readiness import readiness_of
-from app.competitions.team_oversight import teams_of
 from app.store.tables.competitions import State
 from app.submissions.operations import held_up_count
 from app.submissions.progress import activity_of
+from app.teams.oversight import teams_of
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
-from app.web.organizer_files import bundle_response
+from app.web.files.organizer_files import bundle_response
 from app.web.pages.organize.forms import PREFIX, path_in, require_confirmed
 from app.web.rendering import redirect, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router(PREFIX)
 

@@ -6,16 +6,16 @@ from fastapi import Form, Request, Response
 
 from app.accounts.mail import can_mail_links, send_invitation
 from app.competitions import staff
-from app.competitions.handed_resets import reset_link_for
-from app.competitions.team_oversight import change_team, submission_counts, team_in, teams_of
 from app.leaderboard.trust import to_rate
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Role
 from app.submissions.listing import list_submissions
+from app.teams.oversight import change_team, submission_counts, team_in, teams_of
+from app.teams.password_resets import reset_link_for
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, instant, path_in, text, texts, zones
 from app.web.rendering import absolute_url, redirect, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router(PREFIX)
 

@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import Form, Request, Response
 
 from app.competitions.readiness import readiness_of
-from app.leaderboard.standings import preview
+from app.leaderboard.standings.snapshots import preview
 from app.store.tables.results import Redo, Standing
 from app.submissions.listing import stage_by_ids, staging_in, stagings_of
 from app.submissions.staging import apply_staging, discard_staging, is_ready, runs_left
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, path_in
 from app.web.rendering import redirect, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router(PREFIX + "/reruns")
 

@@ -9,7 +9,7 @@ from app.submissions.amendments import amend_settings
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, path_in, settings_fields, text, zones
 from app.web.rendering import redirect, render
-from app.web.routing import page_router
+from app.web.requests.routing import page_router
 
 router = page_router(PREFIX)
 

@@ -1,0 +1,175 @@
+"""The portal's own verdicts on an entry, without a server."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.faults import Refusal
+from app.formats.entries.entry import Entry, read_entry
+from app.judging.outcomes import Outcome
+from app.judging.rules import STANDARD, rule_set
+from tasks.environments.failures import Failure
+from tasks.sandbox.output import printable
+from tasks.settings import BuildSettings
+
+if TYPE_CHECKING:
+    from app.judging.problem import Problem
+    from tasks.judge import Verdict
+
+OWNER = "local"
+LONGEST_SECONDS = 30 * 24 * 3600
+
+EntryPath = Annotated[Path, typer.Argument(metavar="ENTRY", help="The entry's folder, .zip or .tar.gz.")]
+Rules = Annotated[str, typer.Option(help="standard or srbench-2022.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON only; the log goes to standard error.")]
+
+
+def check(
+    entry_path: EntryPath,
+    static: Annotated[bool, typer.Option("--static", help="Only the checks made at upload.")] = False,
+    rules: Rules = STANDARD.name,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(help="The competition's budget in seconds. By default, the check's longest time."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check an entry as the portal does: its files, its build, and a run on a small public dataset."""
+    settings, chosen = BuildSettings(), rule_set(rules)
+    if time_limit is not None and not 0 < time_limit <= LONGEST_SECONDS:
+        raise Refusal("--time-limit must be above 0, and not above 30 days.")
+    run_seconds = time_limit or settings.second_check_seconds
+    result: dict[str, Any] = {"ok": False, "status": "refused", "warnings": []}
+    failed = None
+    try:
+        with _uploaded(entry_path, settings) as entry:
+            result.update(name=entry.metadata.name, status="accepted", warnings=list(entry.warnings))
+            if not static:
+                from tasks.checking import public_check
+                from tasks.environments.building import build_entry
+                from tasks.environments.cache import use_build
+
+                build = build_entry(entry, OWNER, settings, _log)
+                if isinstance(build, Failure):
+                    failed = build
+                    result.update(status=Outcome.BUILD_FAILED)
+                else:
+                    with use_build(settings, build.key) as built:
+                        checked = public_check(built, chosen, settings, _log, run_seconds=run_seconds)
+                    failed = checked.failure
+                    warnings = [*entry.warnings, *checked.warnings]
+                    result.update(_fields(checked.verdict), warnings=warnings, packages=build.packages)
+    except Refusal as refusal:
+        if as_json:
+            _print_json(result | {"message": str(refusal)})
+        raise
+    result.update(asdict(failed) if failed else {}, ok=failed is None)
+    if as_json:
+        _print_json(result)
+    elif not failed:
+        _print_summary(result)
+        if result["status"] in ("accepted", Outcome.FINISHED):
+            print(f"{result['name']} passes the {'upload checks' if static else 'public check'}.")
+        else:
+            print(f"{result['name']} would be admitted, though the public check had too little time for it.")
+    if failed:
+        raise Refusal("\n".join(filter(None, (failed.message, failed.advice))))
+
+
+def run(
+    entry_path: EntryPath,
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="The dataset, or its training rows.")],
+    test: Annotated[Path | None, typer.Option(help="The test rows. Without it, a quarter of TABLE.")] = None,
+    target: Annotated[str | None, typer.Option(help="The column to predict.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(help="A column to leave out.")] = None,
+    seed: Annotated[int, typer.Option(help="For the split and for the entry.")] = 0,
+    time_limit: Annotated[float, typer.Option(help="Seconds until fit is interrupted.")] = 60,
+    grace: Annotated[
+        float | None,
+        typer.Option(help="Seconds more to give the formula. By default a tenth, and at least 5."),
+    ] = None,
+    memory_mb: Annotated[int, typer.Option(help="Resident memory of all the entry's processes.")] = 4096,
+    cores: Annotated[int, typer.Option(help="At most this many cores.")] = 4,
+    rules: Rules = STANDARD.name,
+    as_json: AsJson = False,
+) -> None:
+    """Build an entry, run it once on a table in the sandbox, and score it."""
+    from tasks.environments.building import build_entry
+    from tasks.environments.cache import use_build
+    from tasks.judge import Budget, Verdict, judge
+
+    settings, chosen = BuildSettings(), rule_set(rules)
+    grace = max(5, time_limit / 10) if grace is None else grace
+    if not (0 < time_limit <= LONGEST_SECONDS and 0 <= grace <= LONGEST_SECONDS):
+        raise Refusal("--time-limit must be above 0 and --grace at least 0, and neither above 30 days.")
+    if memory_mb < 1 or cores < 1:
+        raise Refusal("--memory-mb and --cores must be at least 1.")
+    if not 0 <= seed < 2**32:
+        raise Refusal(f"--seed must be from 0 to {2**32 - 1}.")
+    budget = Budget(time_limit, grace, memory_mb, tuple(sorted(os.sched_getaffinity(0))[:cores]))
+
+    with _uploaded(entry_path, settings) as entry:
+        problem = _problem(table, test, target, drop or [], seed)
+        build = build_entry(entry, OWNER, settings, _log)
+    if isinstance(build, Failure):
+        verdict = Verdict(Outcome.BUILD_FAILED, build.message, advice=build.advice)
+    else:
+        with use_build(settings, build.key) as built:
+            verdict = judge(built, problem, seed, budget, chosen, settings, log=_log)
+    result = _fields(verdict) | {"advice": verdict.advice, "warnings": [*entry.warnings, *verdict.warnings]}
+    if as_json:
+        _print_json(result)
+    else:
+        _print_summary(result)
+
+
+@contextmanager
+def _uploaded(path: Path, settings: BuildSettings) -> Iterator[Entry]:
+    with tempfile.TemporaryDirectory(prefix="srarena-") as scratch:
+        yield read_entry(path, Path(scratch) / "entry", settings)
+
+
+def _problem(table: Path, test: Path | None, target: str | None, drop: list[str], seed: int) -> "Problem":
+    from app.datasets.tables import read_table, read_train_and_test
+    from app.judging.problem import Problem, split
+
+    if test is None:
+        whole = read_table(table, target, drop, allow_gaps=True)
+        return Problem(whole.features, *split(whole.x, whole.y, seed))
+    train, tested = read_train_and_test(table, test, target, drop, allow_gaps=True)
+    return Problem(train.features, train.x, train.y, tested.x, tested.y)
+
+
+def _fields(verdict: "Verdict") -> dict[str, Any]:
+    scored = ("r2", "nodes", "simplicity", "agrees", "hessian", "simplified")
+    return {
+        "status": verdict.outcome,
+        "formula": verdict.answer.formula if verdict.answer else None,
+        **{name: getattr(verdict.score, name, None) for name in scored},
+        "seconds": round(verdict.seconds, 3),
+        "message": verdict.message or None,
+    }
+
+
+def _log(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=True)
+
+
+def _print_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result, indent=2))
+
+
+def _print_summary(result: dict[str, Any]) -> None:
+    names = ("status", "message", "advice", "formula", "r2", "nodes", "simplicity", "agrees", "seconds")
+    rows = [(name, result[name]) for name in names if result.get(name) is not None]
+    for name, value in rows + [("warning", warning) for warning in result["warnings"]]:
+        shown = {True: "yes", False: "no"}[value] if isinstance(value, bool) else printable(str(value))
+        print(f"{name:<11}{shown}")

@@ -1,0 +1,149 @@
+"""srarena submit: upload an entry, and follow its progress."""
+
+import json
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import rich.progress
+import typer
+from rich.console import Console
+
+from app.cli.api_client import ApiClient
+from app.faults import PortalFault, Refusal
+from app.formats.entries.entry import pack_entry, read_entry
+from app.settings import MachineSettings
+
+# A portal that restarts goes on with its work, so the command waits for it.
+PATIENCE_SECONDS = 600
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def submit(
+    entry: Annotated[Path, typer.Argument(help="A folder, a .zip or a .tar.gz.")],
+    url: Annotated[str, typer.Option(help="The portal's address.", envvar="SRARENA_URL")],
+    competition: Annotated[str, typer.Option(help="The competition's slug, as in its address.")],
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Follow it to its end. Exits with 1 unless it is complete.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the submission as JSON.")] = False,
+) -> None:
+    """Upload an entry, with the API token in SRARENA_TOKEN."""
+    client = ApiClient(url)
+    path = f"/competitions/{quote(competition.strip().lower(), safe='')}/submissions"
+    with _archive_of(entry) as archive:
+        client.call("GET", path)  # a wrong token or slug is told before a large upload
+        console = Console(stderr=True)
+        shown = {"description": "Uploading", "transient": True, "disable": not console.is_terminal}
+        with rich.progress.open(archive, "rb", console=console, **shown) as file:  # type: ignore[call-overload]
+            submission = client.call("POST", path, files={"file": ("entry", file)})
+    page = f"{client.url}/submissions/{submission['id']}"
+    _say(f"Submitted {submission['name']} (#{submission['number']}): {page}", result=not as_json)
+    for warning in submission["warnings"]:
+        _say(f"Warning: {warning}")
+    if wait:
+        submission = _follow(client, submission)
+    if as_json:
+        print(json.dumps(submission, indent=2))
+    elif wait:
+        _say("\n".join(_results(submission)), result=True)
+    if wait and submission["status"] != "complete":
+        raise Refusal(_CONTROLS.sub("", _why_not_complete(submission)))
+
+
+@contextmanager
+def _archive_of(entry: Path) -> Iterator[Path]:
+    if entry.is_file():
+        yield entry
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = read_entry(entry, Path(scratch, "entry"), MachineSettings()).folder
+        with Path(scratch, "entry.zip").open("wb") as packed:
+            pack_entry(folder, packed)
+        yield Path(scratch, "entry.zip")
+
+
+def _follow(client: ApiClient, submission: dict[str, Any]) -> dict[str, Any]:
+    began = time.monotonic()
+    events_told, warned, last_line = 1, set(submission["warnings"]), ""
+    while True:
+        for event in submission["timeline"][events_told:]:
+            _say(event["message"])
+        events_told = len(submission["timeline"])
+        for warning in (warning for warning in submission["warnings"] if warning not in warned):
+            _say(f"Warning: {warning}")
+            warned.add(warning)
+        if submission["ended"]:
+            return _once_ranked(client, submission)
+        if (line := _progress_line(submission)) and line != last_line:
+            _say(f"  {line}")
+        last_line = line
+        time.sleep(min(10, 0.5 + (time.monotonic() - began) / 60))
+        submission = _fetch(client, submission["id"])
+
+
+def _fetch(client: ApiClient, submission_id: int) -> dict[str, Any]:
+    give_up_at = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return client.call("GET", f"/submissions/{submission_id}")
+        except PortalFault:
+            if time.monotonic() > give_up_at:
+                raise
+            time.sleep(2)
+
+
+def _once_ranked(client: ApiClient, submission: dict[str, Any]) -> dict[str, Any]:
+    """A worker ranks an entry a moment after its last run."""
+    for _ in range(20):
+        shown = [track for track in submission["tracks"] if any(row["summary"] for row in track["datasets"])]
+        if not submission["counts"] or all(track["place"] for track in shown):
+            break
+        time.sleep(0.5)
+        submission = _fetch(client, submission["id"])
+    return submission
+
+
+def _progress_line(submission: dict[str, Any]) -> str:
+    progress = submission["progress"]
+    if progress["held_up"]:
+        return progress["held_up"]
+    if submission["status"] == "running":
+        left = progress["seconds_left"]
+        estimate = f", up to {-(-left // 60)} min left" if left else ""
+        return f"{progress['runs_done']} of {progress['runs_total']} runs done{estimate}"
+    return f"Place {progress['queue_place']} in the queue" if progress["queue_place"] else ""
+
+
+def _results(submission: dict[str, Any]) -> Iterator[str]:
+    yield f"Status: {submission['status'].replace('_', ' ')}"
+    if (check := submission["check"]) and check["r2"] is not None:
+        yield f"Public check: R² {check['r2']:.3f}, {check['nodes']} nodes"
+    for track in submission["tracks"]:
+        outcomes = [run["outcome"] for dataset in track["datasets"] for run in dataset["runs"]]
+        scored = track["place"] and track["score"] is not None
+        place = f", place {track['place']} with a score of {track['score']:.3f}" if scored else ""
+        yield f"{track['slug']}: {outcomes.count('finished')} of {len(outcomes)} runs finished{place}"
+
+
+def _why_not_complete(submission: dict[str, Any]) -> str:
+    if failure := submission["failure"]:
+        advice = failure["advice"] and f"What to change: {failure['advice']}"
+        lines = [
+            f"It failed at the step '{failure['step']}': {failure['message']}",
+            failure["log_tail"],
+            advice,
+        ]
+        return "\n".join(filter(None, lines))
+    return f"It ended as '{submission['status'].replace('_', ' ')}'. {submission['reason']}".strip()
+
+
+def _say(text: str, result: bool = False) -> None:
+    """Without control characters, so that a log cannot steer the terminal."""
+    print(_CONTROLS.sub("", text), file=sys.stdout if result else sys.stderr, flush=True)

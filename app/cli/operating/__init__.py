@@ -1,0 +1,1 @@
+"""Commands that run and maintain a portal."""

@@ -1,0 +1,77 @@
+"""srarena doctor"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Sequence
+from threading import Thread
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from app.cli.masking import masked
+from app.cli.operating.doctor_checks import CHECKS, Finding, Status
+from app.faults import Refusal
+from tasks.worker_settings import WorkerSettings
+
+
+def doctor(
+    skip: Annotated[
+        list[str] | None, typer.Option(help=f"A check to leave out: {', '.join(CHECKS)}. May be repeated.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(min=1, max=3600, help="Seconds to wait for the checks.")] = 120,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON only.")] = False,
+) -> None:
+    """Check this machine and the portal's services, and name each mend. Exits with 1 on a failure."""
+    left_out = {name for names in skip or () for name in names.lower().replace(",", " ").split()}
+    if unknown := left_out - set(CHECKS):
+        raise Refusal(f"There is no check '{min(unknown)}'. The checks are {', '.join(CHECKS)}.")
+    threads: list[Thread] = []
+    try:
+        settings = WorkerSettings()
+    except ValidationError as error:
+        faults = (f"SRARENA_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        findings = {"settings": Finding(Status.FAILED, "; ".join(faults), "Correct or unset it.")}
+    else:
+        names = [name for name in CHECKS if name not in left_out]
+        findings = dict.fromkeys(CHECKS, Finding(Status.SKIPPED, "Left out with --skip."))
+        findings |= _examine(settings, names, timeout, threads)
+    ok = all(finding.status != Status.FAILED for finding in findings.values())
+    if as_json:
+        checks = [{"name": name, **finding._asdict()} for name, finding in findings.items()]
+        print(json.dumps({"ok": ok, "checks": checks}, indent=2))
+    else:
+        for name, finding in findings.items():
+            print(f"{finding.status:<9}{name:<10}{finding.detail}")
+            if finding.mend:
+                print(f"{'':<19}Mend: {finding.mend}")
+    if any(thread.is_alive() for thread in threads):
+        sys.stdout.flush()
+        os._exit(1)  # an orderly exit could wait for whatever hangs
+    raise typer.Exit(0 if ok else 1)
+
+
+def _examine(
+    settings: WorkerSettings, names: Sequence[str], seconds: float, threads: list[Thread]
+) -> dict[str, Finding]:
+    """Side by side, so that one which hangs does not keep the others from being made."""
+    late = f"No answer in {seconds:g} seconds."
+    findings = {name: Finding(Status.FAILED, late, CHECKS[name].mend) for name in names}
+
+    def examine(name: str) -> None:
+        try:
+            found = CHECKS[name].make(settings)
+        except Exception as error:  # each client library has kinds of its own
+            cause = str(getattr(error, "orig", None) or error) or type(error).__name__
+            found = Finding(Status.FAILED, cause, CHECKS[name].mend)
+        findings[name] = found._replace(detail=" ".join(masked(found.detail, settings).split()))
+
+    threads += [Thread(target=examine, args=(name,), daemon=True) for name in names]
+    deadline = time.monotonic() + seconds
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+    return dict(findings)

@@ -1,0 +1,207 @@
+"""srarena competition: organize a competition through a portal's API."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from app.cli.api_client import ApiClient
+from app.cli.organizer_client import AsJson, OrganizerClient, Slug, Url, table, tell
+from app.cli.organizing import moderating
+from app.competitions.presets import PRESETS, preset_spec
+from app.faults import Refusal
+from app.formats.competitions.spec import FILE, CompetitionSpec, parse_competition
+from app.formats.unpacking import archive_kind
+from app.formats.yaml_text import MAX_YAML_BYTES, load_yaml
+
+competition = typer.Typer(
+    no_args_is_help=True, help="Organize a competition, with the API token in SRARENA_TOKEN."
+)
+
+Ceiling = Annotated[
+    int | None, typer.Option(help="Turn every track down to at most this.", show_default=False)
+]
+Yes = Annotated[bool, typer.Option("--yes", help="Confirm a reveal, which cannot be undone.")]
+
+
+class NewState(StrEnum):
+    DRAFT = "draft"
+    OPEN = "open"
+    CLOSED = "closed"
+    REVEALED = "revealed"
+
+
+@competition.command()
+def create(
+    url: Url,
+    source: Annotated[Path | None, typer.Argument(help="A competition.yml, its folder, or a bundle.")] = None,
+    preset: Annotated[str, typer.Option(help=f"Instead of a source: {', '.join(PRESETS)}.")] = "",
+    data: Annotated[
+        Path | None, typer.Option(help="The tables' folder or archive. By default, the folder of the source.")
+    ] = None,
+    slug: Annotated[str, typer.Option(help="Instead of the description's.")] = "",
+    title: Annotated[str, typer.Option(help="Instead of the description's.")] = "",
+    trials: Ceiling = None,
+    seconds: Ceiling = None,
+    cores: Ceiling = None,
+    memory_mb: Ceiling = None,
+    datasets: Ceiling = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a draft, and show what one entry will cost."""
+    if bool(source) == bool(preset):
+        raise Refusal("Give a competition.yml or a bundle, or else --preset.")
+    client = ApiClient(url)
+    source = source / FILE if source and source.is_dir() else source
+    spec = _spec_in(source) if source else preset_spec(preset)
+    data = data or (source.parent if source and spec else None)
+    uploads = [("file", source.name, source)] if source else []
+    uploads += [("data", name, path) for name, path in _tables(data, spec, datasets)] if data else []
+    fields = {"preset": preset, "slug": slug, "title": title, "trials": trials, "seconds": seconds}
+    fields |= {"cores": cores, "memory_mb": memory_mb, "datasets": datasets}
+    client.call("GET", "/account")  # a wrong token is told before a large upload
+    with ExitStack() as stack:
+        files = [(field, (name, stack.enter_context(path.open("rb")))) for field, name, path in uploads]
+        given = {name: value for name, value in fields.items() if value not in ("", None)}
+        made = client.call("POST", "/competitions", data=given, files=files)
+    tell(made, as_json, [f"Created {client.url}/competitions/{made['slug']}/organize", *_summary(made)])
+
+
+@competition.command()
+def show(slug: Slug, url: Url, as_json: AsJson = False) -> None:
+    """Show its state, its tracks, and what one entry costs."""
+    found = OrganizerClient(url, slug).ask("GET")
+    tell(found, as_json, _summary(found))
+
+
+@competition.command("set")
+def set_fields(
+    slug: Slug,
+    fields: Annotated[
+        list[str], typer.Argument(help="FIELD=VALUE as in competition.yml, such as quota.daily=3.")
+    ],
+    url: Url,
+    track: Annotated[str, typer.Option(help="Change this track instead.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Change settings. An empty value gives a field its default."""
+    changes: dict[str, Any] = {}
+    for field in fields:
+        name, equals, text = field.partition("=")
+        if not equals:
+            raise Refusal(f"Write '{field}' as FIELD=VALUE, such as board=hidden.")
+        structured = text.startswith(("[", "{")) and name not in ("title", "summary", "description")
+        value = load_yaml(text, name) if structured else text
+        outer, dot, inner = name.partition(".")
+        siblings = changes.get(outer)
+        changes[outer] = (siblings if isinstance(siblings, dict) else {}) | {inner: value} if dot else value
+    path = f"/tracks/{quote(track, safe='')}" if track else "/settings"
+    tell(OrganizerClient(url, slug).ask("PATCH", path, changes), as_json, ["Saved."])
+
+
+@competition.command()
+def state(
+    slug: Slug,
+    new: Annotated[
+        NewState,
+        typer.Argument(case_sensitive=False, metavar="STATE", help="draft, open, closed or revealed."),
+    ],
+    url: Url,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Open, close or reveal it."""
+    if new == NewState.REVEALED:
+        _require_yes(yes)
+    changed = OrganizerClient(url, slug).ask("PUT", "/state", {"state": new, "confirm": yes})
+    tell(changed, as_json, _summary(changed))
+
+
+@competition.command()
+def reveal(
+    slug: Slug, track: Annotated[str, typer.Argument(help="The track's slug.")], url: Url, yes: Yes = False
+) -> None:
+    """Reveal one track."""
+    _require_yes(yes)
+    OrganizerClient(url, slug).ask("POST", f"/tracks/{quote(track, safe='')}/reveal", {"confirm": True})
+    print(f"The track {track} is revealed.")
+
+
+@competition.command()
+def export(
+    slug: Slug,
+    url: Url,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="By default SLUG-bundle.zip.")] = None,
+) -> None:
+    """Save a bundle that another portal imports as the same competition."""
+    name = f"{quote(slug, safe='')}-bundle.zip"
+    output = output / name if output and output.is_dir() else output or Path(name)
+    OrganizerClient(url, slug).download("/bundle.zip", output)
+    print(f"Wrote {output}. It holds the hidden tables and the secret seed, so keep it private.")
+
+
+competition.add_typer(moderating.commands)
+
+
+def _require_yes(yes: bool) -> None:
+    if not yes:
+        raise Refusal("Revealing publishes dataset names and formulas, and cannot be undone. Add --yes.")
+
+
+def _spec_in(source: Path) -> CompetitionSpec | None:
+    """None for a bundle, which brings its own tables."""
+    if not source.is_file():
+        raise Refusal(f"There is no file at {source}.")
+    with source.open("rb") as file:
+        return None if archive_kind(file) else parse_competition(file.read(MAX_YAML_BYTES + 1))
+
+
+def _tables(data: Path, spec: CompetitionSpec | None, most_a_track: int | None) -> list[tuple[str, Path]]:
+    """Only the files that the description names leave this machine."""
+    if data.is_file():
+        return [(data.name, data)]
+    if not data.is_dir():
+        raise Refusal(f"There is no data folder at {data}.")
+    if spec is None:
+        raise Refusal("A bundle brings its own tables. Leave out --data, or give one archive.")
+    used = [dataset for track in spec.tracks for dataset in track.datasets[:most_a_track]]
+    names = {
+        other for dataset in used for name in dataset.files.values() for other in dataset.names_for(name)
+    }
+    found = {name: data / name for name in names if (data / name).is_file()}
+    sought = {PurePosixPath(name).name.casefold() for name in names - found.keys()}
+    for parent, _, files in os.walk(data) if sought else ():
+        paths = (Path(parent, name) for name in files if name.casefold() in sought)
+        found |= {path.relative_to(data).as_posix(): path for path in paths}
+    return sorted(found.items())
+
+
+def _summary(found: dict[str, Any]) -> Iterator[str]:
+    yield f"{found['settings']['title']} ({found['slug']}): {found['state']}"
+    rows = [
+        (track["slug"], len(track["datasets"]), track["settings"]["trials"], *_cost(track["cost"]))
+        for track in found["tracks"]
+    ]
+    header = ("Track", "Datasets", "Trials", "Runs per entry", "Core-hours, at most")
+    yield from table(header, [*rows, ("In all", "", "", *_cost(found["cost"]))])
+    for track in found["tracks"]:
+        for warning in (*track["warnings"], *_rescore_offer(found["slug"], track)):
+            yield f"Warning, {track['slug']}: {warning}"
+
+
+def _rescore_offer(slug: str, track: dict[str, Any]) -> Iterator[str]:
+    # An older portal gives only `rescore_due`, which it sets for changed facts.
+    if track.get("facts_changed", track["rescore_due"]):
+        yield "Task facts have changed: stage a rescore."
+    if track.get("older_rules"):
+        command = f"srarena competition stage {slug} rescore {track['slug']}"
+        yield f"Some runs were scored by an older version of the rules. `{command}` scores them again."
+
+
+def _cost(cost: dict[str, Any]) -> tuple[str, str]:
+    return f"{cost['runs']:,}", f"{cost['core_hours']:,.2f}"

@@ -1,0 +1,1 @@
+"""Commands that score, rank, check and move results."""

@@ -1,0 +1,179 @@
+"""A competition brought in as a preset, a competition.yml or a bundle, and taken out as a bundle."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+from pydantic import Field
+
+from app.competitions.audit import act
+from app.competitions.creation import create_competition, require_host, spec_of
+from app.competitions.datasets import local_files
+from app.competitions.editing import require_editable
+from app.competitions.pending_files import issue_ticket, read_ticket
+from app.competitions.presets import preset_spec
+from app.competitions.visibility import Viewer
+from app.faults import Refusal
+from app.formats.competitions.scale_down import turn_down
+from app.formats.competitions.spec import CompetitionSpec, parse_competition
+from app.formats.field_types import Seconds
+from app.formats.unpacking import Member, archive_kind, check_links, unpack_archive, write_members
+from app.formats.validation import Strict, validated
+from app.formats.yaml_text import MAX_YAML_BYTES
+from app.portal import Work
+from app.store.tables.accounts import User
+
+NamedFile = tuple[str, BinaryIO]
+
+MAX_UPLOAD_MB = 8192
+MAX_DATA_ARCHIVES = 10
+# By name, since an xlsx table is a zip too.
+_ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
+
+
+class Ceilings(Strict):
+    trials: int | None = Field(None, gt=0)
+    seconds: Seconds | None = Field(None, gt=0)
+    cores: int | None = Field(None, gt=0)
+    memory_mb: int | None = Field(None, ge=128)
+    datasets: int | None = Field(None, gt=0)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One of `preset`, `text` and `file` describes the competition."""
+
+    preset: str = ""
+    text: str = ""  # a competition.yml
+    file: NamedFile | None = None  # a competition.yml or a bundle
+    data: Sequence[NamedFile] = ()  # tables, or archives of them
+    slug: str = ""  # instead of the description's
+    title: str = ""
+    ceilings: Mapping[str, object] = field(default_factory=dict)
+
+
+class RefusalWithFiles(Refusal):
+    """The uploads are kept, and `ticket` brings them back."""
+
+    def __init__(self, refusal: Refusal, ticket: str, names: list[str]) -> None:
+        super().__init__(str(refusal), field=refusal.field)
+        self.ticket, self.names = ticket, names
+
+
+def bring_in(work: Work, user: User, origin: Origin) -> Viewer:
+    require_host(user)
+    ceilings = validated(Ceilings, origin.ceilings)
+    with work.portal.scratch() as scratch:
+        spec, folder, secret = _described(origin, scratch / "bundle")
+        renamed = {name: value for name, value in (("slug", origin.slug), ("title", origin.title)) if value}
+        spec = validated(CompetitionSpec, dict(spec) | renamed)
+        if ceilings != Ceilings():
+            spec = turn_down(spec, **dict(ceilings))
+        _lay_out(origin.data, spec, scratch / "data", folder)
+        return create_competition(work, user, spec, folder, secret)
+
+
+@contextmanager
+def keeping_files(work: Work, user: User, origin: Origin, ticket: str) -> Iterator[Origin]:
+    """Adds the files of an earlier, refused attempt. Where this one is refused too, all are kept again."""
+    require_host(user)
+    kept = read_ticket(work, user, "competition", ticket) if ticket else {"file": {}, "data": {}}
+    with ExitStack() as stack:
+        file, data = (
+            {name: stack.enter_context(work.blobs.path(blob).open("rb")) for name, blob in kept[part].items()}
+            for part in ("file", "data")
+        )
+        described = origin.file or (None if origin.text.strip() else next(iter(file.items()), None))
+        origin = replace(origin, file=described, data=[*(data | dict(origin.data)).items()])
+        try:
+            yield origin
+        except Refusal as refusal:
+            file_blobs, data_blobs = (
+                _stored(work, [described] if described else []),
+                _stored(work, origin.data),
+            )
+            ticket = issue_ticket(work, user, "competition", {"file": file_blobs, "data": data_blobs})
+            raise RefusalWithFiles(refusal, ticket, [*file_blobs, *data_blobs]) from None
+
+
+def take_out(work: Work, viewer: Viewer, out: BinaryIO) -> None:
+    """The bundle holds the hidden tables and the secret seed."""
+    from app.formats.competitions.bundle import write_bundle
+
+    require_editable(viewer)
+    competition = viewer.competition
+    files = {
+        (track.slug, dataset.spec.name): local_files(work.portal, dataset)
+        for track in competition.tracks
+        for dataset in track.datasets
+    }
+    spec = spec_of(competition)
+    write_bundle(spec, lambda track, dataset: files[track.slug, dataset.name], competition.secret_seed, out)
+    act(work, viewer, "Exported the competition as a bundle")
+
+
+def _described(origin: Origin, folder: Path) -> tuple[CompetitionSpec, Path, str | None]:
+    from app.formats.competitions.bundle import read_bundle
+
+    given = [way for way in (origin.preset, origin.text.strip(), origin.file) if way]
+    if len(given) != 1:
+        raise Refusal("Give one description: a competition.yml, a bundle or a preset.", field="file")
+    if origin.file and archive_kind(origin.file[1]):
+        bundle = read_bundle([origin.file], folder)
+        return bundle.spec, bundle.folder, bundle.secret
+    folder.mkdir()
+    if origin.preset:
+        return preset_spec(origin.preset), folder, None
+    return (
+        parse_competition(origin.file[1].read(MAX_YAML_BYTES + 1) if origin.file else origin.text),
+        folder,
+        None,
+    )
+
+
+def _lay_out(data: Sequence[NamedFile], spec: CompetitionSpec, scratch: Path, folder: Path) -> None:
+    from app.formats.competitions.bundle import LIMITS
+
+    archives = [stream for name, stream in data if name.lower().endswith(_ARCHIVE_ENDINGS)]
+    if len(archives) > MAX_DATA_ARCHIVES:
+        raise Refusal(f"Upload at most {MAX_DATA_ARCHIVES} archives of tables.", field="data")
+    wanted = {name for track in spec.tracks for each in track.datasets for name in each.files.values()}
+    tables = [
+        Member(_place_of(name, wanted), _size(stream), False, partial(nullcontext, stream))  # type: ignore[arg-type]
+        for name, stream in data
+        if stream not in archives
+    ]
+    write_members(tables, scratch / "tables", LIMITS)
+    for number, stream in enumerate(archives, 1):
+        unpack_archive(stream, scratch / f"archive-{number}", LIMITS)
+    if scratch.exists():
+        check_links(scratch)
+        shutil.move(scratch, folder / f"uploaded-{os.urandom(4).hex()}")
+
+
+def _place_of(name: str, wanted: set[str]) -> str:
+    """A browser sends `wind.csv` for what the description calls `tables/wind.csv`."""
+    alike = [path for path in wanted if PurePosixPath(path).name.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
+def _size(stream: BinaryIO) -> int:
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    return size
+
+
+def _stored(work: Work, files: Sequence[NamedFile]) -> dict[str, str]:
+    blobs = {}
+    with work.portal.scratch() as scratch:
+        for name, stream in files:
+            stream.seek(0)
+            with (scratch / "file").open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+            blobs[name] = work.blobs.put(scratch / "file")
+    return blobs

@@ -1,0 +1,1 @@
+"""Datasets: reading tables, generating rows, and blanking cells."""

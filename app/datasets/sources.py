@@ -1,0 +1,156 @@
+"""From a dataset's description to its files, and from those to the rows of one trial."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import httpx
+
+from app.datasets.gaps import with_gaps
+from app.datasets.spec import DatasetSpec
+from app.datasets.table_header import match_name, quoted
+from app.datasets.table_rows import MAX_TABLE_MB
+from app.datasets.tables import Table, about, read_table, read_train_and_test
+from app.faults import Refusal, TooLarge
+from app.formats.unpacking import MB
+from app.formats.validation import suggestion
+from app.judging.outcomes import Task
+from app.judging.problem import Problem, split
+
+
+def fetch_files(spec: DatasetSpec, folder: Path | None, scratch: Path, pmlb_url: str) -> dict[str, Path]:
+    """The dataset's files by role. They lie in `folder` or below it, or are written to `scratch`."""
+    if spec.imported:
+        raise Refusal("Only its results were imported, so it has no rows. Give a source.", field="imported")
+    if spec.sklearn:
+        return {"table": _write_diabetes(scratch)}
+    files = {}
+    for role, name in spec.files.items():
+        candidates = (_find(other, folder) for other in spec.names_for(name)) if folder else ()
+        path = next(filter(None, candidates), None)
+        if path is None and spec.pmlb:
+            path = _download(spec.pmlb, scratch, pmlb_url)
+        if path is None:
+            hint = suggestion(name, _files_below(folder)) if folder else " No data folder was given."
+            raise Refusal(
+                f"The dataset {spec.name} needs the file {name}, which was not found.{hint}",
+                field="file" if role == "table" else role,
+            )
+        if spec.sha256 and (found := file_hash(path)) != spec.sha256:
+            raise Refusal(
+                f"{name} is not the expected file: its SHA-256 is {found}, not {spec.sha256}.", field="sha256"
+            )
+        files[role] = path
+    return files
+
+
+def load_problem(spec: DatasetSpec, files: Mapping[str, Path], seed: int) -> Problem:
+    """One trial's rows: drawn, split or as given, with the task's facts and the gaps."""
+    if spec.generate:
+        from app.datasets.generator import generate  # it brings SymPy, which tables do not need
+
+        problem = generate(spec.generate, seed)
+    else:
+        paths = (files["table"],) if "table" in files else (files["train"], files["test"])
+        versions = tuple((path.stat().st_mtime_ns, path.stat().st_size) for path in paths)
+        with about(spec.name):
+            table, *tested = _tables(paths, versions, spec.target, tuple(spec.drop), spec.allow_gaps)
+            if tested:
+                rows = (table.x.copy(), table.y.copy(), tested[0].x.copy(), tested[0].y.copy())
+            else:
+                rows = split(table.x, table.y, seed, spec.test_share)
+        problem = Problem(list(table.features), *rows, true_formula=spec.true_formula)
+    with about(spec.name):
+        problem = _with_facts(problem, spec)
+        return with_gaps(problem, spec.gaps, seed) if spec.gaps else problem
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(maxsize=2)  # a table may take 240 MB
+def _tables(
+    paths: tuple[Path, ...], versions: object, target: str | None, drop: tuple[str, ...], allow_gaps: bool
+) -> tuple[Table, ...]:
+    if len(paths) == 1:
+        return (read_table(paths[0], target, drop, allow_gaps),)
+    return read_train_and_test(paths[0], paths[1], target, drop, allow_gaps)
+
+
+def _with_facts(problem: Problem, spec: DatasetSpec) -> Problem:
+    named = []
+    for name in spec.irrelevant:
+        if (feature := match_name(name, problem.features)) is None:
+            hint = suggestion(name, problem.features)
+            raise Refusal(
+                f"irrelevant names {quoted(name)}, which is not a feature.{hint}", field="irrelevant"
+            )
+        named.append(feature)
+    irrelevant = tuple(dict.fromkeys(named or problem.irrelevant))
+    if spec.task is Task.ABSENCE and not irrelevant:
+        raise Refusal("The task absence needs at least one irrelevant feature.", field="irrelevant")
+    if isinstance(spec.box, list) and len(spec.box) != len(problem.features):
+        raise Refusal(f"box has {len(spec.box)} ranges for {len(problem.features)} features.", field="box")
+    return replace(problem, task=spec.task, irrelevant=irrelevant, box=spec.box or problem.box)
+
+
+def _files_below(folder: Path) -> list[str]:
+    return sorted(
+        (Path(parent) / name).relative_to(folder).as_posix()
+        for parent, _, names in os.walk(folder)
+        for name in names
+    )
+
+
+def _find(name: str, folder: Path) -> Path | None:
+    if not folder.is_dir():
+        raise Refusal(f"There is no data folder at {folder}.")
+    if (folder / name).is_file():
+        found = [name]
+    else:
+        found = [
+            path for path in _files_below(folder) if f"/{path}".casefold().endswith(f"/{name}".casefold())
+        ]
+    paths = [Path(os.path.realpath(folder / path)) for path in found]
+    if not all(path.is_relative_to(folder.resolve()) and path.is_file() for path in paths):
+        raise Refusal(f"{name} is a link that leaves the data folder, or is no file.")
+    if len(paths) > 1 and len(set(map(file_hash, paths))) > 1:
+        raise Refusal(f"{name} could be {found[0]} or {found[1]}, which differ. Give its whole path.")
+    return paths[0] if paths else None
+
+
+def _download(name: str, scratch: Path, pmlb_url: str) -> Path:
+    url = f"{pmlb_url.rstrip('/')}/{name}/{name}.tsv.gz"
+    scratch.mkdir(parents=True, exist_ok=True)
+    path = scratch / f"{name}.tsv.gz"
+    try:
+        with httpx.stream("GET", url, follow_redirects=True, timeout=30) as response:
+            if response.status_code == 404:
+                raise Refusal(f"PMLB has no dataset called {name}.", field="pmlb")
+            response.raise_for_status()
+            with path.open("wb") as file:
+                for chunk in response.iter_bytes():
+                    file.write(chunk)
+                    if file.tell() > MAX_TABLE_MB * MB:
+                        raise TooLarge(f"{name} is over the limit of {MAX_TABLE_MB:,} MB.", field="pmlb")
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        cause = f"status {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else error
+        raise Refusal(
+            f"{name} could not be fetched from PMLB ({cause}). Try again, or supply {path.name}.",
+            field="pmlb",
+        ) from None
+    return path
+
+
+def _write_diabetes(scratch: Path) -> Path:
+    from sklearn.datasets import load_diabetes
+
+    scratch.mkdir(parents=True, exist_ok=True)
+    path = scratch / "diabetes.csv"
+    load_diabetes(as_frame=True, scaled=False).frame.to_csv(path, index=False)
+    return path

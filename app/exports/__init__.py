@@ -1,0 +1,1 @@
+"""What leaves the portal as files: tables, badges and the results archive."""

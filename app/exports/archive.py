@@ -1,0 +1,216 @@
+"""Writing the results archive: the runs behind each board, and what it takes to check and repeat them."""
+
+import re
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Any, TextIO
+
+from sqlalchemy import select
+from sqlmodel import col
+
+from app.competitions.creation import spec_of
+from app.competitions.datasets import problem_of
+from app.competitions.visibility import Viewer
+from app.exports.description import describing_files
+from app.exports.export_cache import shares_tables
+from app.exports.rows_hash import rows_hash
+from app.exports.shared_code import pack_without_emails
+from app.exports.tables import TableFormat, table_download
+from app.exports.text import one_line
+from app.exports.versions import scorer_versions
+from app.exports.zip_writer import ZipWriter
+from app.faults import Forbidden
+from app.formats.competitions.spec import dump_competition
+from app.formats.results import archive as layout
+from app.formats.results.archive import (
+    ArchivedDataset,
+    ArchivedEntry,
+    ArchivedTable,
+    ArchivedTrack,
+    Manifest,
+    RatedFormula,
+    Ratings,
+    RunFacts,
+)
+from app.formats.results.srbench_2022 import write_result
+from app.judging.outcomes import Outcome, Task
+from app.judging.score import Score
+from app.leaderboard.board import Board
+from app.leaderboard.reading import read_board
+from app.leaderboard.standings.summaries import baseline_evaluation, formula_key
+from app.portal import Work
+from app.store.tables.boards import Rating
+from app.store.tables.competitions import Dataset, TeamKind, Track
+from app.store.tables.results import Evaluation, Run, RunDetail
+from app.store.tables.submissions import Preparation, Submission
+
+# Named one by one: a run's log, message and answer never leave the portal.
+_OF_RUN = (
+    *(Run.id, Run.dataset_id, Run.trial, Run.data_seed, Run.entry_seed, Run.outcome, Run.seconds),
+    *(Run.r2, Run.nodes, Run.simplicity, Run.task_score, Run.agrees, Run.hessian, Run.simplified),
+    *(Run.rules_version, RunDetail.formula, RunDetail.details),
+)
+
+
+def write_archive(work: Work, viewer: Viewer, out: Path) -> None:
+    """Its content does not depend on the viewer, who only has to see every track's secrets."""
+    if not all(map(viewer.sees_secrets, viewer.competition.tracks)):
+        raise Forbidden("The results archive is for the organizers until the reveal.")
+    with zipfile.ZipFile(out, "w") as packed, work.portal.scratch() as scratch:
+        files = ZipWriter(packed, f"{viewer.competition.slug}-results", work.now)
+        with (scratch / layout.CHECKSUMS).open("w", encoding="utf-8") as checksums:
+            _Writer(work, viewer, files, checksums).write()
+        files.add(layout.CHECKSUMS, scratch / layout.CHECKSUMS)
+
+
+class _Writer:
+    def __init__(self, work: Work, viewer: Viewer, files: ZipWriter, checksums: TextIO) -> None:
+        self.work, self.viewer, self.files, self.checksums = work, viewer, files, checksums
+        self.with_tables = shares_tables(work, viewer.competition)
+        self.table_paths: dict[str, str] = {}
+        self.rated: dict[tuple[int, str], RatedFormula] = {}
+
+    def write(self) -> None:
+        work, competition = self.work, self.viewer.competition
+        boards = [read_board(work, self.viewer, track) for track in competition.tracks]
+        evaluations = [self._evaluations(board) for board in boards]
+        submissions = {key: work.get(Submission, key) for key in sorted(set().union(*evaluations))}
+        labels = _labels(
+            {key: submission.name for key, submission in submissions.items()},
+            lambda key: f"{submissions[key].team.name}, no. {submissions[key].number}",
+        )
+        manifest = Manifest(
+            format=layout.FORMAT,
+            made_at=work.now,
+            imported=competition.imported,
+            scorer=scorer_versions(),
+            tracks=[
+                self._track(board, each, labels) for board, each in zip(boards, evaluations, strict=True)
+            ],
+            entries=[self._entry(submission, labels[key]) for key, submission in submissions.items()],
+        )
+        spec = spec_of(competition)
+        self._add(layout.RATINGS, Ratings(formulas=list(self.rated.values())).model_dump_json(indent=2))
+        self._add(layout.RULES, dump_competition(spec))
+        self._add(layout.MANIFEST, manifest.model_dump_json(indent=2))
+        for path, text in describing_files(spec, manifest, work.settings.public_url).items():
+            self._add(path, text)
+
+    def _add(self, path: str, content: str | bytes | Path | Iterable[bytes]) -> str:
+        self.checksums.write(f"{self.files.add(path, content)}  {path}\n")
+        return path
+
+    def _evaluations(self, board: Board) -> dict[int, int]:
+        """Submission id to evaluation id."""
+        shown = zip(board.table.entries, board.table.evaluation_ids.tolist(), strict=True)
+        found = {entry.submission_id: evaluation_id for entry, evaluation_id in shown}
+        if board.is_qualification and (baseline := baseline_evaluation(self.work, board.track)):
+            found[self.work.get(Evaluation, baseline).submission_id] = baseline
+        return found
+
+    def _track(self, board: Board, evaluations: dict[int, int], labels: Mapping[int, str]) -> ArchivedTrack:
+        track, db = board.track, self.work.db.connection()
+        for kind in TableFormat:
+            self._add(
+                layout.standings_path(track.slug, kind), table_download(self.viewer, board, kind).pieces
+            )
+        tasks = {dataset.id: dataset.spec.task for dataset in track.datasets}
+        names = _labels({dataset.id: dataset.spec.name for dataset in track.datasets}, str)
+        ratings, seeds = self._ratings(track), defaultdict(set)
+        runs = select(*map(col, _OF_RUN)).outerjoin(RunDetail).order_by(col(Run.id))
+        for submission_id, evaluation_id in evaluations.items():
+            for run in db.execute(runs.where(col(Run.evaluation_id) == evaluation_id)).all():
+                dataset, task, task_score = names[run.dataset_id], tasks[run.dataset_id], run.task_score
+                seeds[run.dataset_id].add(run.data_seed)
+                if (
+                    task == Task.TRUST
+                    and (key := (run.dataset_id, formula_key(run.formula or ""))) in ratings
+                ):
+                    task_score = fmean(ratings[key])
+                    self.rated[key] = RatedFormula(
+                        track=track.slug, dataset=dataset, formula=run.formula, ratings=ratings[key]
+                    )
+                name, content = _result_file(run, labels[submission_id], dataset, task, task_score)
+                self._add(f"{layout.results_folder(track.slug, submission_id)}/{run.id}_{name}", content)
+        datasets = [self._dataset(each, names[each.id], seeds[each.id]) for each in track.datasets]
+        return ArchivedTrack(slug=track.slug, datasets=datasets, entries=list(evaluations))
+
+    def _ratings(self, track: Track) -> dict[tuple[int, str], list[int]]:
+        given = select(col(Rating.dataset_id), col(Rating.formula_key), col(Rating.value)).join(Dataset)
+        given = given.where(col(Dataset.track_id) == track.id).order_by(col(Rating.value))
+        ratings = defaultdict(list)
+        for dataset_id, key, value in self.work.db.connection().execute(given):
+            ratings[dataset_id, key].append(value)
+        return ratings
+
+    def _dataset(self, dataset: Dataset, label: str, seeds: set[int]) -> ArchivedDataset:
+        spec, portal, tables = dataset.spec, self.work.portal, {}
+        for role, blob in dataset.files.items():
+            name = spec.files.get(role, f"{spec.sklearn}.csv")
+            # The organizers' own tables may be licensed or private, so they go in only at their word.
+            if (self.with_tables or spec.pmlb or spec.sklearn) and blob not in self.table_paths:
+                plain = re.sub(r"[^A-Za-z0-9_.-]+", "-", name)[-100:]
+                self.table_paths[blob] = self._add(f"data/{blob[:12]}-{plain}", portal.blobs.path(blob))
+            tables[role] = ArchivedTable(name=name, sha256=blob, path=self.table_paths.get(blob))
+        drawn = [] if spec.imported else sorted(seeds)
+        hashes = {seed: rows_hash(problem_of(portal, dataset, seed)) for seed in drawn}
+        return ArchivedDataset(label=label, tables=tables, rows_sha256=hashes)
+
+    def _entry(self, submission: Submission, label: str) -> ArchivedEntry:
+        work, team, code = self.work, submission.team, None
+        listed = select(col(Preparation.packages)).where(col(Preparation.submission_id) == submission.id)
+        packages = "".join(f"{one_line(each)}\n" for each in work.db.connection().scalar(listed) or [])
+        if team.shares_code and submission.archive:
+            with work.portal.scratch() as scratch:
+                pack_without_emails(work.blobs.path(submission.archive), scratch / "entry", scratch / "zip")
+                code = self._add(f"entries/{submission.id}.zip", scratch / "zip")
+        role: Any = "ranked" if team.kind == TeamKind.COMPETING else team.kind.value
+        return ArchivedEntry(
+            id=submission.id,
+            label=label,
+            name=submission.name,
+            team=team.name,
+            authors=submission.about.get("authors") or [],
+            url=submission.about.get("url"),
+            role="late" if submission.late and team.kind != TeamKind.BASELINE else role,
+            digest=submission.digest,
+            packages=self._add(f"packages/{submission.id}.txt", packages) if packages else None,
+            code=code,
+        )
+
+
+def _result_file(
+    run: Any, entry: str, dataset: str, task: Task | None, task_score: float | None
+) -> tuple[str, bytes]:
+    score = None
+    if run.outcome == Outcome.FINISHED:
+        score = Score(
+            run.r2, run.nodes, run.simplicity, task_score, hessian=run.hessian, details=run.details or {}
+        )
+    facts = {name: getattr(run, name) for name in RunFacts.model_fields if name != "run"}
+    return write_result(
+        entry,
+        dataset,
+        run.entry_seed,
+        score=score,
+        task=task,
+        formula=run.formula,
+        seconds=run.seconds,
+        trial=run.trial,
+        more={"run": run.id, **facts},
+    )
+
+
+def _labels(names: Mapping[int, str], hint: Callable[[int], str]) -> dict[int, str]:
+    """Result files tell entries and datasets apart by name alone, so namesakes get more."""
+    labels = {key: one_line(name) or "Unnamed" for key, name in names.items()}
+    for more in (hint, str):
+        uses = Counter(labels.values())
+        labels = {
+            key: label if uses[label] == 1 else one_line(f"{label[:150]} ({more(key)[:120]})")
+            for key, label in labels.items()
+        }
+    return labels

@@ -1,0 +1,84 @@
+"""A badge for a README: a track's leader, or one team's place."""
+
+import unicodedata
+from html import escape
+
+from app.competitions.visibility import BoardView, Viewer
+from app.exports.text import one_line
+from app.faults import NotFound
+from app.leaderboard.board import Board
+from app.leaderboard.reading import read_board
+from app.portal import Work
+from app.store.tables.competitions import Track
+
+_LONGEST = 36
+_PADDING = 7
+_DARK, _GREY, _TEAL = "#3d4748", "#687273", "#0f6b6b"
+
+
+def badge(work: Work, viewer: Viewer, track: Track, team_id: int | None = None) -> str:
+    """As the public sees the board, whoever asks: a badge is made to be passed on."""
+    public = viewer.as_public
+    if not public.sees_competition:
+        raise NotFound("A draft has no badge.")
+    board = read_board(work, public, track)
+    label = _cut(viewer.competition.settings.title)
+    if len(viewer.competition.tracks) > 1:
+        label += f" · {_cut(track.settings.title)}"
+    if board.view == BoardView.HIDDEN:
+        return _drawn(label, "hidden until the close", _GREY)
+    standing = _leader(board) if team_id is None else _place_of(board, team_id)
+    if standing is None:
+        return _drawn(label, "not ranked", _GREY)
+    return _drawn(label, standing + (" (frozen)" if board.view == BoardView.FROZEN else ""), _TEAL)
+
+
+def _leader(board: Board) -> str | None:
+    rows = zip(board.table.entries, board.table.places.tolist(), strict=True)
+    first = [entry.name for entry, place in rows if place == 1 and not entry.unranked]
+    if not first:
+        return None
+    return f"#1 {_cut(first[0])}" + (f" and {len(first) - 1} more" if first[1:] else "")
+
+
+def _place_of(board: Board, team_id: int) -> str | None:
+    own = board.rows(row for row, entry in enumerate(board.table.entries) if entry.team_id == team_id)
+    if not own:
+        return None
+    entry = min(own, key=lambda each: each.unranked is not None)
+    if entry.unranked:
+        return f"would be #{entry.place} ({entry.unranked})"
+    if board.is_qualification:
+        return "qualified" if entry.qualified else "not qualified"
+    return f"#{entry.place} of {int(board.table.ranked.sum())}"
+
+
+def _cut(text: str) -> str:
+    text = one_line(text)
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 1]}…"
+
+
+def _width(text: str) -> int:
+    """An estimate, to which `textLength` then fits the text in whatever font the reader has."""
+
+    def of(char: str) -> float:
+        if char in "mwMW…" or unicodedata.east_asian_width(char) in "WF":
+            return 10.5
+        return 3.8 if char in " .,:;'·()fijlrtI" else 7.8 if char.isupper() or char == "#" else 6.7
+
+    return round(sum(map(of, text)))
+
+
+def _drawn(label: str, message: str, colour: str) -> str:
+    left, right = (_width(text) + 2 * _PADDING for text in (label, message))
+    texts = "".join(
+        f'<text x="{start + _PADDING}" y="14" textLength="{_width(text)}">{escape(text)}</text>'
+        for start, text in ((0, label), (left, message))
+    )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img">'
+        f"<title>{escape(label)}: {escape(message)}</title>"
+        f'<rect width="{left + right}" height="20" rx="3" fill="{colour}"/>'
+        f'<path d="M3 0H{left}V20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3z" fill="{_DARK}"/>'
+        f'<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11">{texts}</g></svg>\n'
+    )

@@ -1,0 +1,54 @@
+"""What a results archive says of itself: to a reader, to Zenodo, and to citation tools."""
+
+import json
+from html import escape
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from app.exports.text import markdown_text, one_line
+from app.formats.competitions.spec import CompetitionSpec
+from app.formats.results.archive import Manifest
+from app.formats.yaml_text import dump_yaml
+from app.judging.rules import rule_set
+from app.resources import TEMPLATES
+
+_KEYWORDS = ["symbolic regression", "competition", "benchmark"]
+
+
+def describing_files(spec: CompetitionSpec, manifest: Manifest, portal_url: str | None) -> dict[str, str]:
+    """No licence and no person is named: those are the depositor's to give."""
+    title, day = f"{one_line(spec.title)}: results", manifest.made_at.date().isoformat()
+    creator = f"The organizers of {one_line(spec.title)}"
+    abstract = one_line(f"{spec.summary} The runs, rules and standings of a symbolic-regression competition.")
+    address = portal_url and f"{portal_url.rstrip('/')}/competitions/{spec.slug}"
+    zenodo = {
+        "upload_type": "dataset",
+        "title": title,
+        "description": f"<p>{escape(abstract)}</p>",
+        "creators": [{"name": creator}],
+        "publication_date": day,
+        "keywords": _KEYWORDS,
+    }
+    citation = {
+        "cff-version": "1.2.0",
+        "message": "If you use these results, please cite them as below.",
+        "type": "dataset",
+        "title": title,
+        "abstract": abstract,
+        "authors": [{"name": creator}],
+        "date-released": day,
+        "keywords": _KEYWORDS,
+    } | ({"url": address} if address else {})
+
+    markdown = Environment(
+        loader=FileSystemLoader(TEMPLATES), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    markdown.filters["text"] = markdown_text
+    readme = markdown.get_template("exports/archive-readme.md").render(
+        spec=spec, manifest=manifest, rules=rule_set(spec.rules), day=day, address=address
+    )
+    return {
+        "README.md": f"{readme}\n",
+        "CITATION.cff": dump_yaml(citation),
+        ".zenodo.json": json.dumps(zenodo, indent=2) + "\n",
+    }

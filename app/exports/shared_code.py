@@ -1,0 +1,37 @@
+"""An entry as it goes into the results archive: without its authors' email addresses."""
+
+import re
+from pathlib import Path
+
+from app.formats.entries.entry import pack_entry
+from app.formats.entries.metadata import FILE, read_metadata
+from app.formats.unpacking import MB, Limits, folder_members
+from app.formats.uploads import unpack
+from app.formats.yaml_text import dump_yaml
+
+_ADMITTED = Limits(packed_mb=2**20, unpacked_mb=2**20, files=2**24)  # the limits were checked at the upload
+_STAND_IN = b"hidden@example.invalid"  # still an address, for a pyproject.toml that needs one
+
+
+def pack_without_emails(submitted: Path, folder: Path, out: Path) -> None:
+    """metadata.yml is written afresh, so no comment or unknown field keeps an address."""
+    unpack(submitted, folder, _ADMITTED)
+    metadata = read_metadata((folder / FILE).read_bytes(), [])
+    public = {"name": metadata.name, "authors": list(metadata.authors)}
+    public |= {"description": metadata.description, "url": metadata.url or ""}
+    text = dump_yaml({field: value for field, value in public.items() if value})
+    (folder / FILE).write_text(text, encoding="utf-8")
+    if metadata.emails:
+        _hide(folder, metadata.emails)
+    with out.open("wb") as file:
+        pack_entry(folder, file)
+
+
+def _hide(folder: Path, emails: tuple[str, ...]) -> None:
+    """The same addresses, where a README or a source file repeats them."""
+    known = re.compile(b"|".join(re.escape(email.encode()) for email in emails), re.IGNORECASE)
+    for member in folder_members(folder):
+        if member.open and member.size <= 10 * MB:
+            content = (folder / member.name).read_bytes()
+            if b"\0" not in content and known.search(content):
+                (folder / member.name).write_bytes(known.sub(_STAND_IN, content))

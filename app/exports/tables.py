@@ -1,0 +1,154 @@
+"""A board as CSV, JSON or LaTeX. Each comes piece by piece, and holds only what the board does."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from app.competitions.visibility import BoardView, Viewer
+from app.exports.text import latex_text, spreadsheet_text
+from app.faults import Forbidden
+from app.judging.outcomes import Criterion
+from app.judging.ranking.summaries import COLUMNS
+from app.leaderboard.board import Board, Entry, known
+
+_ROWS_ON_A_PAGE = 40
+
+
+class TableFormat(StrEnum):
+    CSV = "csv"
+    JSON = "json"
+    TEX = "tex"
+
+
+class Download(NamedTuple):
+    name: str
+    media_type: str
+    pieces: Iterator[bytes]
+
+
+def table_download(viewer: Viewer, board: Board, kind: TableFormat) -> Download:
+    """The pieces need no database, so they can be sent after the transaction has ended."""
+    if board.view == BoardView.HIDDEN:
+        raise Forbidden("This board is hidden until the close.")
+    write, media_type = _WRITERS[kind]
+    name = f"{viewer.competition.slug}-{board.track.slug}.{kind}"
+    return Download(name, media_type, (piece.encode(errors="replace") for piece in write(viewer, board)))
+
+
+def _as_csv(viewer: Viewer, board: Board) -> Iterator[str]:
+    head = ["place", "entry", "team", "submission_id", "unranked", "score"]
+    if board.is_qualification:
+        head += ["qualified", "wins", "ties", "losses", "accuracy"]
+    else:
+        head += [name for criterion in board.criteria for name in (criterion, f"{criterion}_rank")]
+        head += ["best_place", "worst_place", "chance_of_first", "ratings_missing"]
+    head += ["runs_finished", "runs"]
+
+    text = io.StringIO()
+    writer = csv.DictWriter(text, head, extrasaction="ignore")
+    writer.writeheader()
+    for entry in board.entries:
+        row = vars(entry) | {"entry": spreadsheet_text(entry.name), "team": spreadsheet_text(entry.team)}
+        row["best_place"], row["worst_place"] = entry.interval or (None, None)
+        for criterion, mark in entry.criteria.items():
+            row[criterion], row[f"{criterion}_rank"] = mark
+        writer.writerow(row)
+    yield f"\ufeff{text.getvalue()}"  # without the mark, Excel misreads UTF-8
+
+
+def _as_json(viewer: Viewer, board: Board) -> Iterator[str]:
+    competition = viewer.competition
+    head = {
+        "competition": competition.slug,
+        "track": board.track.slug,
+        "kind": board.track.settings.kind,
+        "rules": competition.settings.rules,
+        "imported": competition.imported,
+        "view": board.view,
+        "updated_at": board.updated_at and board.updated_at.isoformat(),
+        "datasets": [
+            {name: value for name, value in vars(dataset).items() if name != "id"}
+            | ({"baseline": known(bar)} if board.is_qualification else {})
+            for dataset, bar in zip(board.datasets, board.table.baseline.tolist(), strict=True)
+        ],
+    }
+    yield f'{json.dumps(head).removesuffix("}")}, "entries": ['
+    for entry in board.entries:
+        yield f"{',' if entry.index else ''}\n{json.dumps(_described(board, entry))}"
+    yield "\n]}\n"
+
+
+def _described(board: Board, entry: Entry) -> dict[str, Any]:
+    table, columns = board.table, [(each, COLUMNS.index(each)) for each in board.shown_criteria]
+    arrays = table.dataset_scores, table.values, table.ranks, table.counts
+    own = {name: value for name, value in vars(entry).items() if name not in ("index", "evaluation_id")}
+    return own | {
+        "criteria": {criterion: mark._asdict() for criterion, mark in entry.criteria.items()},
+        "datasets": [
+            {
+                "score": known(round(score, 9)),
+                "values": {criterion: known(values[column]) for criterion, column in columns},
+                "ranks": {criterion: known(ranks[column]) for criterion, column in columns},
+                "runs_finished": finished,
+                "runs": runs,
+            }
+            for score, values, ranks, (finished, runs) in zip(
+                *(array[entry.index].tolist() for array in arrays), strict=True
+            )
+        ],
+    }
+
+
+def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
+    head = ["Place", "Entry", "Team", "Score", *(["Wins", "Losses"] if board.is_qualification else [])]
+    head += [criterion.capitalize() for criterion in board.criteria]
+    caption = latex_text(f"{viewer.competition.settings.title}: {board.track.settings.title}.")
+    caption += " A higher score is better. Each criterion is its median over the datasets."
+    if any(entry.unranked for entry in board.entries):
+        caption += " A place in brackets is where a late or guest entry would stand."
+    if board.view == BoardView.FROZEN:
+        caption += " The standings are those at the freeze."
+    if board.ratings_missing:
+        caption += " Some ratings are missing, so the standings are provisional."
+    layout, heading = "rll" + "r" * (len(head) - 3), f"\\toprule\n{' & '.join(head)} \\\\\n\\midrule\n"
+    rows = "".join(f"{' & '.join(_latex_cells(board, entry))} \\\\\n" for entry in board.entries)
+    if len(board) <= _ROWS_ON_A_PAGE:
+        yield f"% Needs \\usepackage{{booktabs}}\n\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n"
+        yield f"\\begin{{tabular}}{{{layout}}}\n{heading}{rows}"
+        yield "\\bottomrule\n\\end{tabular}\n\\end{table}\n"
+    else:
+        yield f"% Needs \\usepackage{{booktabs,longtable}}\n\\begin{{longtable}}{{{layout}}}\n"
+        yield f"\\caption{{{caption}}} \\\\\n{heading}\\endfirsthead\n{heading}\\endhead\n"
+        yield f"{rows}\\bottomrule\n\\end{{longtable}}\n"
+
+
+def _latex_cells(board: Board, entry: Entry) -> list[str]:
+    place = f"({entry.place})" if entry.unranked else str(entry.place)
+    cells = [place, latex_text(entry.name), latex_text(entry.team)]
+    if board.is_qualification:
+        cells += [_latex_number(entry.score, 0), str(entry.wins), str(entry.losses)]
+    else:
+        cells += [_latex_number(entry.score, 3)]
+    return cells + [
+        _latex_number(mark.value, 2 if criterion == Criterion.SIMPLICITY else 3)
+        for criterion, mark in entry.criteria.items()
+    ]
+
+
+def _latex_number(value: float | None, decimals: int) -> str:
+    if value is None:
+        return "--"
+    if abs(value) < 1e6:
+        return f"${value:z.{decimals}f}$"
+    digits, power = f"{value:.2e}".split("e")
+    return f"${digits} \\times 10^{{{int(power)}}}$"
+
+
+_WRITERS: dict[TableFormat, tuple[Callable[[Viewer, Board], Iterator[str]], str]] = {
+    TableFormat.CSV: (_as_csv, "text/csv; charset=utf-8"),
+    TableFormat.JSON: (_as_json, "application/json"),
+    TableFormat.TEX: (_as_latex, "text/x-tex; charset=utf-8"),
+}

@@ -1,0 +1,1 @@
+"""competition.yml and bundles."""

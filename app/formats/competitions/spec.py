@@ -1,0 +1,240 @@
+"""competition.yml: a competition, its tracks and their datasets."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from app.datasets.spec import DatasetSpec, one_per_rate
+from app.faults import Refusal
+from app.formats.field_types import AnyCase, CommaSeparated, Instant, Seconds, Slug
+from app.formats.validation import FieldFault, Location, Strict, suggestion, validated
+from app.formats.yaml_text import dump_yaml, line_of, load_yaml
+from app.judging.outcomes import DEFAULT_CRITERIA, Criterion
+
+FILE = "competition.yml"
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class BudgetStep(Strict):
+    up_to_rows: int | None = Field(
+        None, gt=0, description="The most training rows. Leave out on the last step."
+    )
+    seconds: Seconds = Field(gt=0, description="The time for one fit.")
+
+
+class Quota(Strict):
+    daily: int | None = Field(
+        None, gt=0, description="Submissions a team may make in a day. Empty: no limit."
+    )
+    total: int | None = Field(None, gt=0, description="Submissions a team may make in all. Empty: no limit.")
+
+
+class TrackSettings(Strict):
+    title: str = Field(max_length=200, description="The track's name on its pages.")
+    description: str = Field("", max_length=20_000, description="What it asks of an entry, in Markdown.")
+    kind: Annotated[Literal["ranked", "qualification"], AnyCase] = Field(
+        "ranked", description="A qualification track compares each entry with a linear baseline."
+    )
+    after: str | None = Field(
+        None, description="An earlier qualification track that an entry must pass first."
+    )
+    trials: int = Field(1, ge=1, le=1000, description="Runs on each dataset, each with its own seed.")
+    seeds: Annotated[list[Seed] | None, CommaSeparated] = Field(
+        None, description="Public seeds, one a trial. Empty: secret ones."
+    )
+    criteria: Annotated[list[Annotated[Criterion, AnyCase]], CommaSeparated] = Field(
+        list(DEFAULT_CRITERIA), min_length=1, description="What entries are ranked on, per dataset."
+    )
+    aggregate: Annotated[Literal["mean", "harmonic"], AnyCase] = Field(
+        "mean", description="How the scores on the datasets become the track score."
+    )
+    budget: list[BudgetStep] = Field(
+        [BudgetStep(seconds=600)], min_length=1, description="The time for one fit, by the training rows."
+    )
+    grace_seconds: Seconds = Field(60, ge=0, description="Time after the budget to give the formula.")
+    cores: int = Field(1, ge=1, le=1024, description="Cores for one run.")
+    memory_mb: int = Field(2048, ge=128, le=2**24, description="Memory for one run, in MB.")
+    rerun_at_close: bool = Field(
+        False, description="Run the chosen entries again at the close, on fresh seeds."
+    )
+
+    def seconds_for(self, train_rows: int) -> int:
+        return next(step.seconds for step in self.budget if train_rows <= (step.up_to_rows or train_rows))
+
+    @field_validator("budget", mode="before")
+    @classmethod
+    def _budget_steps(cls, budget: Any) -> Any:
+        if not isinstance(budget, list | tuple):
+            return [budget if isinstance(budget, Mapping) else {"seconds": budget}]
+        return [
+            {"up_to_rows": step[0], "seconds": step[1]}
+            if isinstance(step, list | tuple) and len(step) == 2
+            else step
+            for step in budget
+        ]
+
+    @field_validator("budget")
+    @classmethod
+    def _covers_every_size(cls, budget: list[BudgetStep]) -> list[BudgetStep]:
+        *limits, last = (step.up_to_rows or 0 for step in budget)
+        if last:
+            raise ValueError("the last step is for all larger datasets, so it takes no up_to_rows")
+        if any(lower >= higher for lower, higher in pairwise([0, *limits])):
+            raise ValueError("each step but the last needs up_to_rows, in rising order")
+        return budget
+
+    @field_validator("seeds", "criteria")
+    @classmethod
+    def _each_once(cls, values: list[Any]) -> list[Any] | None:
+        if (index := _first_repeat(values)) is not None:
+            raise ValueError(f"{values[index]} is listed twice")
+        return values or None
+
+    @model_validator(mode="after")
+    def _a_seed_for_each_trial(self) -> Self:
+        if self.seeds and "trials" not in self.model_fields_set:
+            self.trials = min(len(self.seeds), 1000)
+        if self.seeds and len(self.seeds) < self.trials:
+            raise FieldFault(
+                f"{self.trials} trials need as many seeds, but {len(self.seeds)} are listed", "seeds"
+            )
+        return self
+
+
+class TrackSpec(TrackSettings):
+    slug: Slug = Field(description="The track's name in addresses.")
+    revealed: bool = Field(
+        False, description="Show formulas and datasets' names from the start, for practice."
+    )
+    datasets: list[DatasetSpec] = Field([], max_length=1000)
+
+    @field_validator("datasets", mode="before")
+    @classmethod
+    def _one_per_rate(cls, datasets: Any) -> Any:
+        if not isinstance(datasets, list):
+            return datasets
+        return [dataset for written in datasets for dataset in one_per_rate(written)]
+
+    @model_validator(mode="after")
+    def _datasets_fit(self) -> Self:
+        if (index := _first_repeat([dataset.name for dataset in self.datasets])) is not None:
+            raise FieldFault("another dataset of this track has this name", "datasets", index, "name")
+        for index, dataset in enumerate(self.datasets):
+            if self.kind == "ranked" and self.criteria == [Criterion.TASK] and dataset.task is None:
+                raise FieldFault(
+                    "the track ranks on the task score alone, so give one", "datasets", index, "task"
+                )
+        return self
+
+
+class CompetitionSettings(Strict):
+    title: str = Field(max_length=200, description="The competition's name on its pages.")
+    summary: str = Field("", max_length=2_000, description="A sentence or two for the list of competitions.")
+    pages: dict[Annotated[str, Field(min_length=1, max_length=100)], str] = Field(
+        {}, description="Further pages: each title with its Markdown."
+    )
+    rules: Annotated[Literal["standard", "srbench-2022"], AnyCase] = Field(
+        "standard", description="The rule set that scores and ranks."
+    )
+    opens: Instant | None = Field(None, description="When submissions start. Empty: once it is published.")
+    closes: Instant | None = Field(None, description="The deadline. Empty: none.")
+    registration: Annotated[Literal["open", "approved"], AnyCase] = Field(
+        "open", description="Whether an organizer approves each team."
+    )
+    moderation: Annotated[Literal["before-build", "before-runs", "none"], AnyCase] = Field(
+        "before-runs", description="When an organizer reads and approves each entry."
+    )
+    board: Annotated[Literal["live", "frozen", "hidden"], AnyCase] = Field(
+        "live",
+        description="Whether the public sees the standings move, as they were at the freeze, or not at all.",
+    )
+    freezes: Instant | None = Field(None, description="When a frozen board stops moving.")
+    quota: Quota = Field(default_factory=Quota, description="How often a team may submit.")
+    late_entries: bool = Field(False, description="Take entries after the deadline, outside the ranking.")
+    max_team_size: int = Field(10, ge=1, le=1000, description="The most members of one team.")
+
+    @model_validator(mode="after")
+    def _dates_in_order(self) -> Self:
+        if self.opens and self.closes and self.closes <= self.opens:
+            raise FieldFault("this must be later than opens", "closes")
+        if self.freezes and not (self.opens or self.freezes) <= self.freezes <= (self.closes or self.freezes):
+            raise FieldFault("this must lie between opens and closes", "freezes")
+        if self.board == "frozen" and not self.freezes:
+            raise FieldFault("a frozen board needs the time at which it freezes", "freezes")
+        return self
+
+
+class CompetitionSpec(CompetitionSettings):
+    slug: Slug = Field(description="The competition's name in addresses.")
+    tracks: list[TrackSpec] = Field([], max_length=100)
+
+    @model_validator(mode="after")
+    def _tracks_fit(self) -> Self:
+        if (index := _first_repeat([track.slug for track in self.tracks])) is not None:
+            raise FieldFault("another track has this slug", "tracks", index, "slug")
+        for index, track in enumerate(self.tracks):
+            gates = [earlier.slug for earlier in self.tracks[:index] if earlier.kind == "qualification"]
+            if track.after and track.after not in gates:
+                message = f"'{track.after}' is not the slug of an earlier track of the kind qualification."
+                raise FieldFault(message + suggestion(track.after, gates), "tracks", index, "after")
+        return self
+
+
+def parse_competition(text: str | bytes) -> CompetitionSpec:
+    document = load_yaml(text, FILE)
+    if not isinstance(document, dict):
+        raise Refusal(
+            f"{FILE}: expected fields such as 'slug', 'title' and 'tracks', each as 'field: value'."
+        )
+
+    def place(location: Location) -> str:
+        return f"{FILE}, line {line_of(text, _as_written(document, location))}"
+
+    return validated(CompetitionSpec, _expanded(document), place=place)
+
+
+def dump_competition(spec: CompetitionSpec) -> str:
+    """YAML that `parse_competition` reads back as `spec`."""
+    document = _slug_first(spec.model_dump(mode="json", exclude={"tracks"}, exclude_none=True))
+    document["tracks"] = [
+        _slug_first(track.model_dump(mode="json", exclude={"datasets"}, exclude_none=True))
+        | {"datasets": [dataset.model_dump(mode="json", exclude_defaults=True) for dataset in track.datasets]}
+        for track in spec.tracks
+    ]
+    return dump_yaml(document)
+
+
+def _first_repeat(values: Sequence[Any]) -> int | None:
+    seen: dict[Any, int] = {}
+    return next((index for index, value in enumerate(values) if seen.setdefault(value, index) != index), None)
+
+
+def _slug_first(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"slug": fields["slug"]} | fields
+
+
+def _expanded(document: dict[str, Any]) -> dict[str, Any]:
+    """The document with one dataset a rate, so that a fault's location names the right one."""
+    tracks = document.get("tracks")
+    if not isinstance(tracks, list):
+        return document
+    return document | {
+        "tracks": [
+            track
+            | {"datasets": [dataset for written in track["datasets"] for dataset in one_per_rate(written)]}
+            if isinstance(track, dict) and isinstance(track.get("datasets"), list)
+            else track
+            for track in tracks
+        ]
+    }
+
+
+def _as_written(document: dict[str, Any], location: Location) -> Location:
+    match location:
+        case ("tracks", int(track), "datasets", int(dataset), *rest):
+            written = document["tracks"][track]["datasets"]
+            origins = [index for index, fields in enumerate(written) for _ in one_per_rate(fields)]
+            return ("tracks", track, "datasets", origins[dataset], *rest)
+    return location

@@ -1,0 +1,82 @@
+"""A table with one run a row, to be ranked."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from app.datasets.numbers import decimal_mark, is_blank, number
+from app.datasets.table_header import clean_name, find_grid, listing, match_name, quoted
+from app.datasets.table_rows import open_sheet
+from app.faults import Refusal
+from app.formats.validation import suggestion
+from app.judging.outcomes import Task
+from app.judging.ranking.run_records import RunRecord
+
+_REQUIRED = ("entry", "dataset", "r2", "simplicity")
+_OPTIONAL = ("trial", "task", "task_score", "hessian")
+_VALUES = ("r2", "simplicity", "task_score", "hessian")
+
+
+def read_runs(path: Path) -> list[RunRecord]:
+    """A row without `r2` is a failed run. Columns that are not ours are ignored."""
+    grid = find_grid(open_sheet(path))
+    names = list(grid.columns)
+    found = {ours: match_name(ours, names) for ours in _REQUIRED + _OPTIONAL}
+    if lacking := [ours for ours in _REQUIRED if not found[ours]]:
+        raise Refusal(f"The table lacks the column {listing(lacking)}. It has {listing(names)}.")
+    grid.sheet.check_size(len(names))
+    rows = [
+        (row, {ours: cells[grid.columns[name]] if name else None for ours, name in found.items()})
+        for row, cells in grid.rows()
+    ]
+    if not rows:
+        raise Refusal("The table has no runs below its header.")
+    mark = decimal_mark(
+        ((row, [cells[name] for name in _VALUES]) for row, cells in rows), grid.sheet.separator
+    )
+
+    records = {row: _record(row, cells, mark) for row, cells in rows}
+    with_task = {record.dataset for record in records.values() if record.task}
+    first_rows: dict[tuple[str, str, int], int] = {}
+    for row, record in records.items():
+        if record.task_score is not None and record.dataset not in with_task:
+            raise Refusal(
+                f"Row {row} has a task_score, but no row gives the task of {quoted(record.dataset)}."
+            )
+        if (first := first_rows.setdefault((record.entry, record.dataset, record.trial), row)) != row:
+            raise Refusal(f"Row {row} repeats the entry, dataset and trial of row {first}.")
+    return list(records.values())
+
+
+def _record(row: int, cells: Mapping[str, Any], mark: str) -> RunRecord:
+    def fault(column: str, message: str) -> Refusal:
+        return Refusal(f"Row {row}, column '{column}': {message}")
+
+    def text(column: str) -> str:
+        if not (name := clean_name(cells[column])):
+            raise fault(column, "the cell is empty.")
+        return name
+
+    def value(column: str) -> float | None:
+        read = number(cells[column], mark)
+        if read is None or math.isinf(read):
+            raise fault(column, f"{quoted(cells[column])} is not a finite number. Leave a failed run empty.")
+        return None if math.isnan(read) else read
+
+    task = None
+    if not is_blank(cells["task"]) and (written := text("task").lower()) != "none":
+        if written not in list(Task):
+            hint = suggestion(written, Task) or f" The tasks are {', '.join(Task)}."
+            raise fault("task", f"there is no task {quoted(written)}.{hint}")
+        task = Task(written)
+    trial = row if is_blank(cells["trial"]) else number(cells["trial"], mark)
+    if trial is None or not float(trial).is_integer():
+        raise fault("trial", f"{quoted(cells['trial'])} is not a whole number.")
+    values = {column: value(column) for column in _VALUES}
+    if values["r2"] is not None:
+        scored = ["task_score"] if task in (Task.SOLUTION, Task.ABSENCE, Task.IMPUTATION) else []
+        for column in ["simplicity", *scored]:
+            if values[column] is None:
+                raise fault(column, "a run that has an r2 needs this too. For a failed run, leave r2 empty.")
+    return RunRecord(text("entry"), text("dataset"), int(trial), task, **values)

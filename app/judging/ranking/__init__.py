@@ -1,0 +1,1 @@
+"""From runs to summaries to standings, and how uncertain those are."""

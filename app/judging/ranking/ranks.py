@@ -1,0 +1,149 @@
+"""From summaries to ranks, scores and places."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.judging.outcomes import DEFAULT_CRITERIA, Criterion, Task
+from app.judging.problem import Floats, Mask
+from app.judging.ranking.summaries import ACCURACY, COLUMNS, DIRECTION, TASK, comparable, mean_of_known
+from app.judging.rules import RuleSet
+
+Aggregate = Literal["mean", "harmonic"]
+Counts = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """Entries are in the order given. An unranked entry has what it would get if it alone joined."""
+
+    places: Counts  # (entries,): 1 is best, and equal scores share a place
+    scores: Floats  # (entries,)
+    dataset_scores: Floats  # (entries, datasets): the harmonic means; NaN where a dataset is left out
+    ranks: Floats  # (entries, datasets, 4): higher is better; NaN where a criterion does not count
+    ratings_missing: Mask  # (entries, datasets): a formula waits for its trust rating
+
+
+def rank(
+    summaries: Floats,
+    tasks: Sequence[Task | None],
+    rules: RuleSet,
+    criteria: Sequence[Criterion] = DEFAULT_CRITERIA,
+    aggregate: Aggregate = "mean",
+    ranked: Mask | Sequence[bool] | None = None,
+) -> Standings:
+    """Ranks `summaries`, of shape (entries, datasets, 4), with one of `tasks` for each dataset.
+
+    `ranked` is False for a late or out-of-competition entry, which moves nobody else.
+    """
+    summaries = np.asarray(summaries, float).reshape(len(summaries), len(tasks), len(COLUMNS))
+    ranked = np.ones(len(summaries), bool) if ranked is None else np.asarray(ranked, bool)
+    counted = counted_criteria(summaries[ranked], tasks, criteria)
+    values = _contested_values(summaries, counted, rules)
+
+    ranks = np.empty(values.shape)
+    ranks[ranked] = field = _ranks(values[ranked], rules)
+    places = np.empty(len(values), np.int64)
+    for entry in np.flatnonzero(~ranked):
+        joined = _ranks_after_joining(values[entry], values[ranked], field, rules)
+        ranks[entry] = joined[-1]
+        places[entry] = places_of(track_scores(_dataset_scores(joined, counted), aggregate))[-1]
+
+    dataset_scores = _dataset_scores(ranks, counted)
+    scores = track_scores(dataset_scores, aggregate)
+    places[ranked] = places_of(scores[ranked])
+    laid_out = np.full(summaries.shape, np.nan)
+    laid_out[:, counted] = ranks
+    rated = np.array([task == Task.TRUST and Criterion.TASK in criteria for task in tasks], bool)
+    waiting = rated & np.isnan(summaries[..., TASK]) & ~np.isnan(summaries[..., ACCURACY])
+    return Standings(places, scores, dataset_scores, laid_out, waiting)
+
+
+def counted_criteria(summaries: Floats, tasks: Sequence[Task | None], criteria: Sequence[Criterion]) -> Mask:
+    """(datasets, 4). A task score counts where the dataset has one; trust, from its first rating on."""
+    counted = np.tile([column in criteria for column in COLUMNS], (len(tasks), 1))
+    for dataset, task in enumerate(tasks):
+        if task is None or (task == Task.TRUST and np.isnan(summaries[:, dataset, TASK]).all()):
+            counted[dataset, TASK] = False
+    return counted
+
+
+def track_scores(dataset_scores: Floats, aggregate: Aggregate = "mean") -> Floats:
+    """Over the last axis, leaving out NaN. With no dataset left, the score is 0."""
+    if aggregate == "harmonic":
+        with np.errstate(divide="ignore"):
+            return np.nan_to_num(1 / mean_of_known(1 / dataset_scores, axis=-1))
+    return np.nan_to_num(mean_of_known(dataset_scores, axis=-1))
+
+
+def places_of(scores: Floats, among: Floats | None = None) -> Counts:
+    """One more than the number of higher scores."""
+    rivals = np.sort(comparable(scores if among is None else among))
+    return 1 + len(rivals) - np.searchsorted(rivals, comparable(scores), side="right")
+
+
+def mean_ranks(values: Floats) -> Floats:
+    """Down each column, from 1 (lowest) up; ties share the mean of their ranks."""
+    order, starts = _tie_groups(values)
+    position = np.arange(len(values))
+    first = np.maximum.accumulate(np.where(starts, position, 0), axis=1)
+    ends = np.roll(starts, -1, axis=1)
+    last = np.minimum.accumulate(np.where(ends, position, len(values))[:, ::-1], axis=1)[:, ::-1]
+    return _unsorted((first + last) / 2 + 1, order)
+
+
+def _contested_values(summaries: Floats, counted: Mask, rules: RuleSet) -> Floats:
+    """One column for each criterion that counts on each dataset: -inf is worst, and NaN takes no part."""
+    datasets, columns = np.nonzero(counted)
+    values = comparable(summaries[:, counted]) * DIRECTION[columns]
+    values[np.isnan(values)] = -np.inf
+    values[np.isnan(summaries[:, datasets, ACCURACY])] = -np.inf if rules.missing_is_worst else np.nan
+    return values
+
+
+def _ranks(values: Floats, rules: RuleSet) -> Floats:
+    if rules.ranks == "mean_of_ties":
+        return mean_ranks(values)
+    order, starts = _tie_groups(-values)
+    from_top = _unsorted(np.cumsum(starts, axis=1).astype(float), order)
+    return np.where(np.isnan(values), np.nan, len(values) - from_top)
+
+
+def _ranks_after_joining(own: Floats, values: Floats, ranks: Floats, rules: RuleSet) -> Floats:
+    """`_ranks` with `own` as a further, last row, without sorting again."""
+    above, level = values > own, values == own
+    if rules.ranks == "mean_of_ties":
+        own_rank = len(values) + 1 - above.sum(axis=0) - level.sum(axis=0) / 2
+        return np.vstack([ranks + above + level / 2, own_rank])
+    own_rank = np.where(above, ranks, len(values)).min(axis=0, initial=len(values))
+    pushed_down = (values < own) & ~level.any(axis=0)
+    return np.vstack([ranks + 1 - pushed_down, np.where(np.isnan(own), np.nan, own_rank)])
+
+
+def _dataset_scores(ranks: Floats, counted: Mask) -> Floats:
+    counts = counted.sum(axis=1)
+    scores = np.full((len(ranks), len(counted)), np.nan)
+    judged = counts > 0
+    with np.errstate(divide="ignore"):
+        sums = np.add.reduceat(1 / ranks, (np.cumsum(counts) - counts)[judged], axis=1)
+    scores[:, judged] = counts[judged] / sums
+    return scores
+
+
+def _tie_groups(values: Floats) -> tuple[NDArray[np.intp], Mask]:
+    """Each column as a row: the order that sorts it, and where in that order a new value starts."""
+    rows = np.ascontiguousarray(values.T)
+    order = np.argsort(rows, axis=1)
+    ordered = np.take_along_axis(rows, order, axis=1)
+    starts = np.ones(rows.shape, bool)
+    starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    return order, starts
+
+
+def _unsorted(ordered: Floats, order: NDArray[np.intp]) -> Floats:
+    rows = np.empty(ordered.shape)
+    np.put_along_axis(rows, order, ordered, axis=1)
+    return rows.T

@@ -1,0 +1,1 @@
+"""Counting a formula's nodes under each rule set."""

@@ -1,0 +1,86 @@
+"""A formula's size as the 2022 scripts counted it: `sympy.simplify` for up to 10 seconds, then rounding."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import sympy
+
+from app.judging.formulas.mathml import to_mathml
+from app.judging.formulas.program import Program
+from app.judging.formulas.symbolic import count_nodes, is_plain_linear, round_floats, to_program, to_sympy
+from app.judging.outcomes import InvalidFormula
+from app.judging.rules import RuleSet
+from app.judging.score import SizeCache
+from app.judging.sizing.child import Exhausted, allow_cpu_seconds, giving_up_after, in_child
+from app.judging.sizing.expression import Expression
+from app.judging.sizing.typesetting import MAX_TYPESET_NODES, PRINT_SECONDS
+
+SIMPLIFY_SECONDS = 10.0
+NOT_SIMPLIFIED: dict[str, Any] = {"simplified": False, "scored": None}
+
+
+def count(
+    program: Program, rules: RuleSet, sizes: SizeCache | None, simplify: bool
+) -> tuple[Expression, Expression, bool] | None:
+    """The written and the scored expression, and whether simplifying ended.
+
+    None where SymPy cannot build the tree: some take it exponential time, and it declines to compare what
+    is not real, even in a branch that no row takes.
+    """
+    try:
+        first = in_child(lambda: _read(program, rules), _reading_seconds(program))
+    except (Exhausted, InvalidFormula):
+        return None
+    written, rounded = Expression(**first["written"]), Expression(**first["rounded"])
+    if first["final"] or not simplify:
+        return written, rounded, True
+
+    key = hashlib.sha256(json.dumps([rules.name, sympy.__version__, written.program]).encode()).hexdigest()
+    outcome = sizes.get(key) if sizes is not None else None
+    if outcome is None:
+        try:
+            outcome = in_child(lambda: _simplify(program, rules), 2 * _reading_seconds(program))
+        except Exhausted:
+            outcome = NOT_SIMPLIFIED
+        if sizes is not None:
+            outcome = sizes.put(key, outcome)
+    return written, Expression(**outcome["scored"]) if outcome["scored"] else rounded, outcome["simplified"]
+
+
+def _reading_seconds(program: Program) -> float:
+    return 3 + len(program) / 4_000
+
+
+def _read(program: Program, rules: RuleSet) -> dict[str, Any]:
+    tree = to_sympy(program, rules.real_variables)
+    written, rounded = _described(tree, to_program(tree)), _described(round_floats(tree), [])
+    return {"written": written, "rounded": rounded, "final": is_plain_linear(tree)}
+
+
+def _simplify(program: Program, rules: RuleSet) -> dict[str, Any]:
+    tree = to_sympy(program, rules.real_variables)
+    allow_cpu_seconds(SIMPLIFY_SECONDS)
+    try:
+        simpler = sympy.simplify(tree)
+    except Exception:  # SymPy fails on some valid formulas, with errors of any type
+        return NOT_SIMPLIFIED
+    allow_cpu_seconds(_reading_seconds(program))
+    return {"simplified": True, "scored": _described(round_floats(simpler), [])}
+
+
+def _described(tree: sympy.Expr, program: Program) -> dict[str, Any]:
+    features = sorted(symbol.name for symbol in tree.atoms(sympy.Symbol))
+    expression = Expression(count_nodes(tree), features, program)
+    short = expression.nodes <= MAX_TYPESET_NODES
+    # Printing is for show, so it neither uses up the allowance nor fails the formula.
+    left = allow_cpu_seconds(5 * PRINT_SECONDS)
+    with giving_up_after(PRINT_SECONDS), suppress(Exception):
+        expression = replace(
+            expression, text=sympy.sstr(tree, order=None if short else "none", full_prec=False)
+        )
+        expression = replace(expression, mathml=to_mathml(tree) if short else None)
+    allow_cpu_seconds(left + 1)
+    return vars(expression)

@@ -1,0 +1,37 @@
+"""The smallest expression that is found for a formula and that reproduces its values."""
+
+from dataclasses import dataclass
+
+from app.judging.formulas.program import Program
+from app.judging.formulas.simplify.search import simplify
+from app.judging.formulas.tree import Tree, program_of
+from app.judging.formulas.written import is_never_finite, written_tree
+from app.judging.outcomes import NotFinite
+from app.judging.sizing.sample import Sample
+
+NEVER_FINITE = (
+    "The formula is not finite for any input. It holds a division by zero, a number too large, or a value "
+    "that is not a real number, such as the root or logarithm of a negative one."
+)
+
+
+@dataclass(frozen=True)
+class Smallest:
+    written: Tree
+    tree: Tree
+    program: Program
+    simplified: bool  # False where the search was cut short, or what it found had other values
+
+
+def smallest_expression(program: Program, sample: Sample) -> Smallest:
+    """Raises NotFinite where no input could make the formula finite."""
+    written = written_tree(program)
+    found = simplify(written)
+    if not sample.is_defined and any(map(is_never_finite, [written, *found.candidates])):
+        raise NotFinite(NEVER_FINITE)
+    simplified = found.complete
+    for tree in found.candidates:
+        if tree.size <= written.size and sample.is_reproduced_by(smaller := program_of(tree)):
+            return Smallest(written, tree, smaller, simplified)
+        simplified = simplified and tree.size >= written.size
+    return Smallest(written, written, program, simplified)

@@ -1,0 +1,80 @@
+"""Filtering, sorting and paging a board, as its address asks."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from app.faults import NotFound, Refusal
+from app.judging.problem import Floats
+from app.judging.ranking.summaries import COLUMNS, comparable, mean_of_known
+from app.leaderboard.board import Board, median_of_known
+
+PAGE_SIZE = 50
+
+Sort = Literal["place", "name", "accuracy", "simplicity", "task", "hessian", "finished", "chance"]
+
+
+@dataclass(frozen=True)
+class Page:
+    number: int
+    count: int
+    total: int
+    indices: list[int]
+
+
+def filter_options(board: Board) -> tuple[list[str], list[str]]:
+    """The tasks and the difficulties that its datasets have."""
+    tasks = dict.fromkeys(str(dataset.family) for dataset in board.datasets if dataset.family)
+    levels = dict.fromkeys(dataset.difficulty for dataset in board.datasets if dataset.difficulty)
+    return list(tasks), list(levels)
+
+
+def filtered(board: Board, task: str = "", difficulty: str = "") -> Board:
+    """A task is a dataset's group, or its kind of task score. Letter case does not matter."""
+    if not task and not difficulty:
+        return board
+    columns = [
+        column
+        for column, dataset in enumerate(board.datasets)
+        if _matches(task, dataset.group, dataset.task) and _matches(difficulty, dataset.difficulty)
+    ]
+    if not columns:
+        raise Refusal("No dataset of this track has that task and difficulty.")
+    return board.only(columns)
+
+
+def in_order(board: Board, sort: Sort = "place", reverse: bool = False) -> list[int]:
+    """Best first, and by place among equals. It goes only by what the board shows."""
+    table = board.table
+    by_place = np.lexsort((-comparable(table.scores), table.places))
+    if sort == "name":
+        return sorted(by_place.tolist(), key=lambda row: table.entries[row].name.casefold(), reverse=reverse)
+    key = _merit(board, sort)[by_place]
+    return by_place[np.argsort(key if reverse else -key, kind="stable")].tolist()  # NaN is last either way
+
+
+def paged(indices: list[int], number: int, size: int = PAGE_SIZE) -> Page:
+    count = max(math.ceil(len(indices) / size), 1)
+    if not 1 <= number <= count:
+        raise NotFound(f"This board has {count} page{'s' * (count > 1)}.")
+    return Page(number, count, len(indices), indices[(number - 1) * size : number * size])
+
+
+def _merit(board: Board, sort: Sort) -> Floats:
+    table = board.table
+    if sort == "place":
+        return -table.places.astype(float)
+    if sort == "finished":
+        return table.counts[..., 0].sum(axis=1).astype(float)
+    if sort == "chance":
+        return np.array([entry.chance_of_first for entry in board.entries], float)
+    column = [str(criterion) for criterion in COLUMNS].index(sort)
+    if board.is_qualification:
+        return median_of_known(table.values[..., column])
+    return mean_of_known(table.ranks[..., column], axis=1)
+
+
+def _matches(wanted: str, *names: str | None) -> bool:
+    return not wanted or any(name and name.casefold() == wanted.strip().casefold() for name in names)

@@ -1,0 +1,1 @@
+"""Computing and storing the standings, whenever results change."""

@@ -1,0 +1,162 @@
+"""Storing a track's standings when its results change, and the bootstrap that follows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete, insert, select, update
+from sqlmodel import col
+
+from app.jobs.queue import enqueue_once
+from app.leaderboard.standings.data import Table, compute_table
+from app.leaderboard.standings.frozen import keep_in_step
+from app.leaderboard.standings.history import History
+from app.leaderboard.standings.packing import digest
+from app.leaderboard.standings.uncertainty import compute_sureness, pause_before_bootstrap
+from app.portal import Work
+from app.store.tables.boards import Snapshot, Uncertainty
+from app.store.tables.competitions import Track
+from app.store.tables.jobs import Kind
+from app.store.tables.results import Staging
+
+
+@dataclass(frozen=True)
+class Change:
+    """One entry before and after a staging. None where it is not on the board."""
+
+    submission_id: int
+    name: str
+    team: str
+    unranked: str | None
+    place: int | None
+    score: float | None
+    new_place: int | None
+    new_score: float | None
+
+    @property
+    def changed(self) -> bool:
+        return (self.place, self.score) != (self.new_place, self.new_score)
+
+
+def request_standings(work: Work, track: Track) -> None:
+    """Call it after any change to results, to who counts, to names, or to the track's or board's settings."""
+    enqueue_once(work, Kind.STANDINGS, track.id, track.competition_id)
+
+
+def refresh_standings(work: Work, track_id: int) -> None:
+    track = work.db.get(Track, track_id)
+    if track is None:
+        return
+    before = _snapshots(work, track)
+    table = compute_table(work, track)
+    packed = table.to_bytes()
+    work.lock(track)
+    stored = _snapshots(work, track)
+    if stored != before:
+        # Another worker stored while we computed, and either of us may have read the later results.
+        table = compute_table(work, track)
+        packed = table.to_bytes()
+    _store(work, track, table, packed, stored)
+    if track.settings.kind == "ranked":
+        pause = pause_before_bootstrap(table)
+        enqueue_once(work, Kind.UNCERTAINTY, track.id, track.competition_id, pause)
+
+
+def refresh_uncertainty(work: Work, track_id: int) -> None:
+    """For the live snapshot and the frozen one. A result that is overtaken stands until the next is ready."""
+    track = work.db.get(Track, track_id)
+    if track is None or track.settings.kind != "ranked":
+        return
+    db = work.db.connection()
+    snapshots = db.execute(
+        select(col(Snapshot.id), col(Snapshot.version), col(Snapshot.standings), col(Uncertainty.field))
+        .outerjoin(Uncertainty)
+        .where(col(Snapshot.track_id) == track.id)
+    ).all()
+    computed = []
+    for snapshot_id, version, packed, known_field in snapshots:
+        table = Table.from_bytes(packed)
+        if (field := table.field(track)) != known_field:
+            arrays = compute_sureness(work, track, table).to_bytes()
+            computed.append(
+                {"snapshot_id": snapshot_id, "version": version, "field": field, "arrays": arrays}
+            )
+    if not computed:
+        return
+    work.lock(track)
+    remaining = {snapshot.id for snapshot in _snapshots(work, track)}
+    for row in computed:
+        same = col(Uncertainty.snapshot_id) == row["snapshot_id"]
+        newer = select(col(Uncertainty.id)).where(same, col(Uncertainty.version) > row["version"])
+        if row["snapshot_id"] in remaining and db.execute(newer).first() is None:
+            db.execute(delete(Uncertainty).where(same))
+            db.execute(insert(Uncertainty).values(row))
+
+
+def preview(work: Work, staging: Staging) -> list[Change]:
+    """The board now and with the staging's evaluations in force, in the new order. It stores nothing."""
+    now, then = compute_table(work, staging.track), compute_table(work, staging.track, staging.id)
+    before, after = _results(now), _results(then)
+    entries = {entry.submission_id: entry for entry in [*then.entries, *now.entries]}
+    absent = None, None
+    return [
+        Change(key, entry.name, entry.team, entry.unranked, *before.get(key, absent), *after.get(key, absent))
+        for key, entry in entries.items()
+    ]
+
+
+def _results(table: Table) -> dict[int, tuple[int | None, float | None]]:
+    rows = zip(table.entries, table.places.tolist(), table.scores.tolist(), strict=True)
+    return {entry.submission_id: (place, round(score, 9)) for entry, place, score in rows}
+
+
+def _snapshots(work: Work, track: Track) -> Sequence[Any]:
+    columns = Snapshot.id, Snapshot.version, Snapshot.digest, Snapshot.created_at, Snapshot.replaced_at
+    heads = select(*map(col, columns)).where(col(Snapshot.track_id) == track.id).order_by(col(Snapshot.id))
+    return work.db.connection().execute(heads).all()
+
+
+def _store(work: Work, track: Track, table: Table, packed: bytes, stored: Sequence[Any]) -> None:
+    db = work.db.connection()
+    live = next((snapshot for snapshot in stored if snapshot.replaced_at is None), None)
+    version = 1 + max((snapshot.version for snapshot in stored), default=0)
+    history = History()
+    if live:
+        earlier = db.execute(select(col(Snapshot.history)).where(col(Snapshot.id) == live.id)).scalar_one()
+        history = History.from_bytes(earlier)
+
+    # The freeze is honoured whatever `board` says, since an organizer may switch to `frozen` after it.
+    freezes = track.competition.settings.freezes
+    kept = None
+    if freezes and freezes <= work.now:
+        kept = next((snapshot for snapshot in stored if _stood_at(snapshot, freezes)), None)
+        if kept and not keep_in_step(work, track, kept.id, freezes):
+            kept = None
+        if kept is None:
+            # Also where the freeze was moved into the past, for which no snapshot was kept.
+            past = compute_table(work, track, as_of=freezes)
+            row = _row(past, past.to_bytes(), history.until(freezes), freezes)
+            db.execute(insert(Snapshot).values(track_id=track.id, version=0, replaced_at=freezes, **row))
+    if needless := [snapshot.id for snapshot in stored if snapshot not in (live, kept)]:
+        db.execute(delete(Snapshot).where(col(Snapshot.id).in_(needless)))
+
+    row = _row(table, packed, history, work.now) | {"version": version}
+    if live and live.digest == row["digest"]:
+        return
+    if live and live is not kept:
+        db.execute(update(Snapshot).where(col(Snapshot.id) == live.id).values(row))
+        return
+    if live:
+        db.execute(update(Snapshot).where(col(Snapshot.id) == live.id).values(replaced_at=work.now))
+    db.execute(insert(Snapshot).values(track_id=track.id, **row))
+
+
+def _stood_at(snapshot: Any, instant: datetime) -> bool:
+    return snapshot.created_at <= instant <= (snapshot.replaced_at or instant)
+
+
+def _row(table: Table, packed: bytes, history: History, at: datetime) -> dict[str, Any]:
+    places = zip(table.entries, table.places.tolist(), strict=True)
+    history = history.then(at, {entry.team_id: place for entry, place in places if not entry.unranked})
+    return {"digest": digest(packed), "created_at": at, "standings": packed, "history": history.to_bytes()}

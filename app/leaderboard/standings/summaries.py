@@ -1,0 +1,193 @@
+"""Each evaluation is summarised once, when it ends. Ranking never reads runs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Select, func, select
+from sqlmodel import col
+
+from app.judging.outcomes import Outcome, Task
+from app.judging.problem import Floats
+from app.judging.ranking import summaries as judged
+from app.judging.ranking.qualification import qualify
+from app.judging.ranking.ranks import Counts
+from app.judging.ranking.summaries import ACCURACY, COLUMNS, TASK
+from app.judging.rules import rule_set
+from app.leaderboard.standings.packing import digest
+from app.portal import Work
+from app.store.tables.boards import Rating, Summary, Trials
+from app.store.tables.competitions import Dataset, Team, TeamKind, Track
+from app.store.tables.results import Evaluation, Run, RunDetail, Standing
+from app.store.tables.submissions import Submission
+
+FLOAT, INT = np.dtype("<f8"), np.dtype("<i4")
+_FAILED = (None,) * len(COLUMNS)
+
+
+@dataclass(frozen=True, eq=False)
+class Summaries:
+    """Of several evaluations, laid out like the track's datasets."""
+
+    values: Floats  # (evaluations, datasets, 4)
+    counts: Counts  # (evaluations, datasets, 2): runs finished, and runs in all
+    to_rate: list[dict[str, str]]
+
+
+def summarise(work: Work, evaluation: Evaluation) -> None:
+    """Call it when the evaluation's last run has ended."""
+    work.db.flush()
+    track = evaluation.track
+    rules = rule_set(track.competition.settings.rules)
+    rows = work.db.connection().execute(
+        select(
+            *(col(Run.dataset_id), col(Run.id), col(Run.outcome) == Outcome.FINISHED),
+            *(col(Run.r2), col(Run.simplicity), col(Run.task_score), col(Run.hessian)),
+        )
+        .where(col(Run.evaluation_id) == evaluation.id)
+        .order_by(col(Run.trial))
+    )
+    run_ids, criteria = defaultdict(list), defaultdict(list)
+    for dataset_id, run_id, finished, *values in rows.all():
+        run_ids[dataset_id].append(run_id)
+        criteria[dataset_id].append(values if finished else _FAILED)
+
+    alike = defaultdict(list)
+    for position, dataset in enumerate(track.datasets):
+        if dataset.id in criteria:
+            alike[dataset.spec.task, len(criteria[dataset.id])].append(position)
+    shape = len(track.datasets), max(map(len, criteria.values()), default=1), len(COLUMNS)
+    trials, summary = np.full(shape, np.nan, FLOAT), np.full(shape[::2], np.nan, FLOAT)
+    counts = np.zeros((len(track.datasets), 2), INT)
+    to_rate = {}
+    for (task, count), positions in alike.items():
+        ids = [track.datasets[position].id for position in positions]
+        runs = np.array([criteria[dataset_id] for dataset_id in ids], float)
+        summary[positions] = judged.summarise(runs, task, rules)
+        # Imported results can have fewer trials on one dataset: there they are repeated in turn.
+        trials[positions] = runs[:, np.arange(shape[1]) % count]
+        counts[positions, 0], counts[positions, 1] = (~np.isnan(runs[..., ACCURACY])).sum(axis=1), count
+        if task == Task.TRUST:
+            for dataset_id, r2 in zip(ids, runs[..., ACCURACY], strict=True):
+                trial = int(judged.representative(r2))
+                detail = work.db.get(RunDetail, run_ids[dataset_id][trial])
+                if not np.isnan(r2[trial]) and detail and detail.formula:
+                    to_rate[str(dataset_id)] = formula_key(detail.formula)
+
+    work.db.merge(
+        Summary(
+            evaluation_id=evaluation.id,
+            layout=layout_of(track.datasets),
+            counts=counts.tobytes(),
+            criteria=summary.tobytes(),
+            to_rate=to_rate,
+        )
+    )
+    work.db.merge(Trials(evaluation_id=evaluation.id, criteria=trials.tobytes()))
+    work.db.flush()
+
+
+def qualifies(work: Work, evaluation: Evaluation) -> bool | None:
+    """None until both this evaluation and the baseline's have been summarised."""
+    baseline = baseline_evaluation(work, evaluation.track, evaluation.staging_id)
+    if baseline is None or work.db.get(Summary, evaluation.id) is None:
+        return None
+    own, bar = load_summaries(work, evaluation.track, [evaluation.id, baseline]).values[..., ACCURACY]
+    return bool(qualify(own[None], bar).qualified[0])
+
+
+def baseline_evaluation(work: Work, track: Track, staging_id: int | None = None) -> int | None:
+    baseline = (
+        in_force(track, staging_id)
+        .join(Submission, col(Submission.id) == Evaluation.submission_id)
+        .join(Team, col(Team.id) == Submission.team_id)
+        .where(col(Team.kind) == TeamKind.BASELINE)
+    )
+    work.db.flush()
+    rows = work.db.connection().execute(baseline).all()
+    return rows[-1].id if rows else None
+
+
+def in_force(track: Track, staging_id: int | None = None, as_of: datetime | None = None) -> Select:
+    """(submission id, evaluation id) of summarised evaluations. Of one submission's, the last counts."""
+    standing = col(Evaluation.standing)
+    counts = standing == Standing.CURRENT
+    if as_of:
+        counts = standing.in_([Standing.CURRENT, Standing.REPLACED]) & (col(Evaluation.ended_at) <= as_of)
+    if staging_id:
+        counts |= (standing == Standing.STAGED) & (col(Evaluation.staging_id) == staging_id)
+    return (
+        select(col(Evaluation.submission_id), col(Evaluation.id))
+        .join(Summary, col(Summary.evaluation_id) == Evaluation.id)
+        .where(col(Evaluation.track_id) == track.id, counts)
+        .order_by(standing == Standing.STAGED, col(Evaluation.id))
+    )
+
+
+def evaluations_in_force(
+    work: Work, track: Track, staging_id: int | None = None, as_of: datetime | None = None
+) -> dict[int, int]:
+    """Submission id to evaluation id."""
+    rows = work.db.connection().execute(in_force(track, staging_id, as_of)).all()
+    return {row[0]: row[1] for row in rows}
+
+
+def load_summaries(
+    work: Work, track: Track, evaluation_ids: Sequence[int], as_of: datetime | None = None
+) -> Summaries:
+    """Ratings are filled in here, so that giving one rewrites no summary."""
+    layout = layout_of(track.datasets)
+    rated = [dataset for dataset in track.datasets if dataset.spec.task == Task.TRUST]
+    columns = [col(Summary.evaluation_id), col(Summary.layout), col(Summary.counts), col(Summary.criteria)]
+    stored = select(*columns, *([col(Summary.to_rate)] if rated else []))
+    found = work.db.connection().execute(stored.where(col(Summary.evaluation_id).in_(evaluation_ids)))
+    by_id: dict[Any, Any] = {row[0]: row for row in found.all()}
+    rows = [by_id[evaluation_id] for evaluation_id in evaluation_ids]
+
+    values = bytearray().join(laid_out(row[3], row[1], layout, FLOAT, np.nan) for row in rows)
+    counts = bytearray().join(laid_out(row[2], row[1], layout, INT, 0) for row in rows)
+    shape = len(rows), len(track.datasets)
+    summaries = Summaries(
+        np.frombuffer(values, FLOAT).reshape(*shape, len(COLUMNS)),
+        np.frombuffer(counts, INT).reshape(*shape, 2).astype(np.int64),
+        [row[4] if rated else {} for row in rows],
+    )
+    if rated:
+        _fill_in_ratings(work, track, summaries, as_of)
+    return summaries
+
+
+def layout_of(datasets: Sequence[Dataset]) -> bytes:
+    return np.array([dataset.id for dataset in datasets], INT).tobytes()
+
+
+def laid_out(packed: bytes, layout: bytes, wanted: bytes, kind: np.dtype, absent: float) -> bytes:
+    """Rearranges an array by dataset, for a track whose datasets have changed since it was packed."""
+    if layout == wanted:
+        return packed
+    stored = np.frombuffer(layout, INT).tolist()
+    rows = np.frombuffer(packed, kind).reshape(len(stored), -1)
+    rows = np.vstack([rows, np.full(rows.shape[1], absent, kind)])
+    positions = [stored.index(each) if each in stored else -1 for each in np.frombuffer(wanted, INT)]
+    return rows[positions].astype(kind).tobytes()
+
+
+def formula_key(formula: str) -> str:
+    return digest("".join(formula.split()).encode(errors="replace"))
+
+
+def _fill_in_ratings(work: Work, track: Track, summaries: Summaries, as_of: datetime | None) -> None:
+    position_of = {str(dataset.id): position for position, dataset in enumerate(track.datasets)}
+    formula = col(Rating.dataset_id), col(Rating.formula_key)
+    means = select(*formula, func.avg(Rating.value)).group_by(*formula)
+    means = means.where(col(Rating.dataset_id).in_([dataset.id for dataset in track.datasets]))
+    if as_of:
+        means = means.where(col(Rating.rated_at) <= as_of)
+    mean_of = {(str(dataset), key): float(mean) for dataset, key, mean in work.db.connection().execute(means)}
+    for values, to_rate in zip(summaries.values, summaries.to_rate, strict=True):
+        for dataset_id, key in to_rate.items():
+            if (dataset_id, key) in mean_of and dataset_id in position_of:
+                values[position_of[dataset_id], TASK] = mean_of[dataset_id, key]

@@ -1,0 +1,107 @@
+"""The bootstrap and the Friedman test of a track's ranked entries, as they are stored."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from sqlalchemy import select
+from sqlmodel import col
+
+from app.judging.outcomes import Task
+from app.judging.problem import Floats
+from app.judging.ranking.ranks import Counts
+from app.judging.ranking.summaries import COLUMNS, TASK
+from app.judging.ranking.uncertainty import ALPHA, WORK, bootstrap, critical_difference
+from app.judging.rules import rule_set
+from app.leaderboard.standings.data import Table
+from app.leaderboard.standings.packing import pack, unpack
+from app.leaderboard.standings.summaries import FLOAT, INT, laid_out
+from app.portal import Work
+from app.store.tables.boards import Summary, Trials
+from app.store.tables.competitions import Track
+
+RESAMPLES = 1000
+SEED = 0
+LONGEST_PAUSE = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Sureness:
+    """Each array has one row for each of `evaluation_ids`."""
+
+    evaluation_ids: Counts
+    informative: bool  # False with one entry, or with nothing to resample
+    best_places: Counts
+    worst_places: Counts
+    chance_of_first: Floats
+    ahead: Counts  # (entries, entries): the resamples in which the row beats the column
+    mean_places: Floats  # over the datasets; empty where there are too few for the Friedman test
+    p_value: float
+    difference: float  # Nemenyi's critical difference
+    groups: Counts  # (groups, 2): the first and last row of each stretch whose mean places do not differ
+
+    def level_with(self, row: int) -> list[int]:
+        """The other rows that the bootstrap cannot tell from this one."""
+        decided = np.maximum(self.ahead[row], self.ahead[:, row]) >= RESAMPLES * (1 - ALPHA / 2)
+        return [other for other in np.flatnonzero(~decided).tolist() if other != row]
+
+    def to_bytes(self) -> bytes:
+        return pack(**{field.name: getattr(self, field.name) for field in fields(self)})
+
+    @classmethod
+    def from_bytes(cls, packed: bytes) -> Self:
+        arrays: dict[str, Any] = unpack(packed)
+        return cls(**{name: array if array.ndim else array.item() for name, array in arrays.items()})
+
+
+def pause_before_bootstrap(table: Table) -> float:
+    """Seconds in which further entries may end and share one bootstrap. It grows with the cost."""
+    return LONGEST_PAUSE * min(int(table.counts[..., 1].sum()) * RESAMPLES / WORK, 1)
+
+
+def compute_sureness(work: Work, track: Track, table: Table) -> Sureness:
+    ranked = table.ranked
+    task_of = {dataset.id: dataset.spec.task for dataset in track.datasets}
+    tasks = [task_of.get(dataset_id) for dataset_id in table.dataset_ids.tolist()]
+    runs = _load_trials(work, table.evaluation_ids[ranked].tolist(), table.dataset_ids)
+    # Ratings come from the table, so that a frozen board's bootstrap knows no later ones.
+    rated = np.array([task == Task.TRUST for task in tasks], bool)
+    runs[..., TASK][:, rated] = table.values[ranked][:, rated, TASK, None]
+
+    rules, settings = rule_set(track.competition.settings.rules), track.settings
+    drawn = bootstrap(runs, tasks, rules, settings.criteria, settings.aggregate, SEED, RESAMPLES)
+    test = critical_difference(table.dataset_scores[ranked])
+    groups = [(group[0], group[-1]) for group in test.groups] if test else []
+    return Sureness(
+        evaluation_ids=table.evaluation_ids[ranked],
+        informative=drawn.informative and len(runs) > 1,
+        best_places=drawn.best_places,
+        worst_places=drawn.worst_places,
+        chance_of_first=drawn.chance_of_first,
+        ahead=np.rint(drawn.ahead * RESAMPLES).astype(np.uint16),
+        mean_places=test.mean_places if test else np.zeros(0),
+        p_value=test.p_value if test else 1.0,
+        difference=test.difference if test else 0.0,
+        groups=np.array(groups, np.int64).reshape(-1, 2),
+    )
+
+
+def _load_trials(work: Work, evaluation_ids: list[int], dataset_ids: Counts) -> Floats:
+    """(entries, datasets, trials, 4). An entry with fewer trials than another has its own repeated."""
+    wanted = dataset_ids.astype(INT).tobytes()
+    rows = work.db.connection().execute(
+        select(col(Trials.evaluation_id), col(Summary.layout), col(Trials.criteria))
+        .join(Summary, col(Summary.evaluation_id) == Trials.evaluation_id)
+        .where(col(Trials.evaluation_id).in_(evaluation_ids))
+    )
+    shape = len(dataset_ids), -1, len(COLUMNS)
+    trials_of = {
+        evaluation_id: np.frombuffer(laid_out(packed, layout, wanted, FLOAT, np.nan), FLOAT).reshape(shape)
+        for evaluation_id, layout, packed in rows
+    }
+    most = max((trials.shape[1] for trials in trials_of.values()), default=1)
+    runs = np.full((len(evaluation_ids), len(dataset_ids), most, len(COLUMNS)), np.nan)
+    for row, evaluation_id in enumerate(evaluation_ids):
+        if (trials := trials_of.get(evaluation_id)) is not None:
+            runs[row] = trials[:, np.arange(most) % trials.shape[1]]
+    return runs

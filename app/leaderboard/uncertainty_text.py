@@ -1,0 +1,115 @@
+"""How sure the board is, in plain words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.judging.ranking.uncertainty import ALPHA
+from app.leaderboard.board import Board, Entry
+from app.leaderboard.standings.uncertainty import RESAMPLES, Sureness
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Friedman:
+    p_value: float
+    significant: bool
+    difference: float
+    mean_places: list[tuple[int, float]]  # a row of the board and its mean place, best first
+    groups: list[tuple[float, float]]  # stretches of mean places that do not differ
+
+
+def verdict(board: Board) -> str | None:
+    """One or two sentences on the lead. None where there is nothing to be sure of."""
+    ranked = [row for row, entry in enumerate(board.table.entries) if not entry.unranked]
+    if board.is_qualification or len(ranked) < 2:
+        return None
+    if board.sureness is None or not board.sureness_is_current:
+        return "How sure this order is will be worked out shortly."
+    if not board.sureness.informative:
+        return "With one dataset and one trial, nothing can be said about how sure this order is."
+    (leader,) = board.rows(ranked[:1])
+    first = f"It comes first in {percent(leader.chance_of_first or 0)} of the resamples."
+    if level := level_with(board, leader):
+        shared = board.table.places[ranked[1]] == leader.place
+        stands = "shares first place, and" if shared else "leads, but"
+        return f"{leader.name} {stands} cannot be told apart from {_listed(board, level)}. {first}"
+    return f"{leader.name} is clearly ahead of every other entry. {first}"
+
+
+def verdict_on(board: Board, entry: Entry) -> str | None:
+    names = level_names(board, entry)
+    if names is None:
+        return None
+    return (
+        f"It cannot be told apart from {names}." if names else "It can be told apart from every other entry."
+    )
+
+
+def level_names(board: Board, entry: Entry) -> str | None:
+    level = level_with(board, entry)
+    return None if level is None else _listed(board, level) if level else ""
+
+
+def verdict_between(board: Board, first: Entry, second: Entry) -> str | None:
+    sureness, rows = _current(board), board.sureness_rows
+    if sureness is None or not {first.evaluation_id, second.evaluation_id} <= rows.keys():
+        return None
+    one, other = rows[first.evaluation_id], rows[second.evaluation_id]
+    if sureness.ahead[one, other] < sureness.ahead[other, one]:
+        first, second, one, other = second, first, other, one
+    share, other_share = (percent(sureness.ahead[pair] / RESAMPLES) for pair in ((one, other), (other, one)))
+    if other in sureness.level_with(one):
+        return (
+            f"{first.name} and {second.name} cannot be told apart: {first.name} is ahead in {share} "
+            f"of the resamples, and {second.name} in {other_share}."
+        )
+    return f"{first.name} is clearly ahead of {second.name}: it leads in {share} of the resamples."
+
+
+def level_with(board: Board, entry: Entry) -> list[int] | None:
+    """The rows of the entries that cannot be told from this one. None where that is not known."""
+    sureness, own = _current(board), board.sureness_rows.get(entry.evaluation_id)
+    if sureness is None or own is None:
+        return None
+    rows = _board_rows(board)
+    return sorted(rows[other] for other in sureness.level_with(own))
+
+
+def friedman(board: Board) -> Friedman | None:
+    sureness = _current(board)
+    if sureness is None or not len(sureness.mean_places):
+        return None
+    mean_places = sureness.mean_places.tolist()
+    return Friedman(
+        sureness.p_value,
+        sureness.p_value < ALPHA,
+        sureness.difference,
+        sorted(zip(_board_rows(board), mean_places, strict=True), key=lambda pair: pair[::-1]),
+        [(mean_places[first], mean_places[last]) for first, last in sureness.groups.tolist()],
+    )
+
+
+def percent(share: float) -> str:
+    """Never rounds a doubt away."""
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _current(board: Board) -> Sureness | None:
+    return board.sureness if board.sureness_is_current and board.sureness_rows else None
+
+
+def _board_rows(board: Board) -> list[int]:
+    """A current bootstrap has the ranked entries in the board's order."""
+    return np.flatnonzero(board.table.ranked).tolist()
+
+
+def _listed(board: Board, rows: Sequence[int]) -> str:
+    names = [board.table.entries[row].name for row in rows]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} others"]
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,0 +1,128 @@
+"""Joining a team, or a competition's staff, through a link."""
+
+from dataclasses import dataclass
+
+from sqlmodel import col, select
+
+from app.accounts.links import GONE, find_link, issue_link, open_links, use_up
+from app.accounts.mail import send_invitation
+from app.accounts.notices import notify
+from app.competitions.lifecycle import Window, window_of
+from app.competitions.visibility import Viewer, viewer_of
+from app.faults import Forbidden, NotFound, Refusal, TooMany
+from app.portal import Work
+from app.store.tables.accounts import Link, Purpose, User
+from app.store.tables.competitions import AuditEntry, Competition, Member, Role, Staff, Team, TeamKind
+from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Submission
+from app.teams import membership
+
+_SPARE_INVITATIONS = 10
+
+
+@dataclass(frozen=True)
+class Invitation:
+    path: str
+    mailed: bool
+
+
+def invite_to_team(work: Work, viewer: Viewer, email: str = "") -> Invitation:
+    user, team = viewer.require_user(), membership.require_team(viewer)
+    _require_room(work, team)
+    if len(team_invitations(work, viewer)) >= viewer.competition.settings.max_team_size + _SPARE_INVITATIONS:
+        raise TooMany("Your team has many open invitations. Revoke some first.")
+    path = issue_link(work, Purpose.TEAM, {"team_id": team.id, "to": email.strip()}, user)
+    message = f"{user.name} invites you to the team {team.name} in {viewer.competition.settings.title}."
+    return Invitation(path, bool(email.strip()) and send_invitation(work, user, email, message, path))
+
+
+def team_invitations(work: Work, viewer: Viewer) -> list[Link]:
+    return open_links(work, Purpose.TEAM, team_id=viewer.team.id) if viewer.team else []
+
+
+def revoke_invitation(work: Work, viewer: Viewer, link_id: int) -> None:
+    link = next((link for link in team_invitations(work, viewer) if link.id == link_id), None)
+    if link is None:
+        raise NotFound(GONE)
+    use_up(work, link)
+
+
+def invited_team(work: Work, secret: str) -> tuple[Link, Team]:
+    link = find_link(work, Purpose.TEAM, secret)
+    team = work.db.get(Team, int(link.grants["team_id"]))
+    # SQLite gives a deleted team's id to the next one, which this link must not open.
+    if team is None or link.created_by_id not in {member.user_id for member in team.members}:
+        raise NotFound(GONE)
+    return link, team
+
+
+def join_team(work: Work, user: User, secret: str) -> Team:
+    link, team = invited_team(work, secret)
+    viewer = viewer_of(work, user, team.competition)
+    if not viewer.sees_competition:
+        raise Forbidden("This competition is not open yet.")
+    if viewer.roles and team.kind == TeamKind.COMPETING:
+        raise Forbidden("Organizers and experts see hidden data, so they cannot join a competing team.")
+    former = membership.current_team(work, viewer)
+    if former and former.id == team.id:
+        return team
+    _require_room(work, team)
+    use_up(work, link)
+    if former:
+        _give_up(work, former, user)
+    membership.tell_members(work, team, f"{user.name} joined {team.name}.")
+    work.add(Member(competition_id=team.competition_id, team_id=team.id, user_id=user.id))
+    return team
+
+
+def invited_staff(work: Work, secret: str) -> tuple[Link, Competition, Role]:
+    link = find_link(work, Purpose.STAFF, secret)
+    competition = work.get(Competition, int(link.grants["competition_id"]))
+    # An organizer who was removed must not come back through a link that they kept.
+    if (
+        link.created_by_id
+        and not viewer_of(work, work.get(User, link.created_by_id), competition).is_organizer
+    ):
+        raise NotFound(GONE)
+    return link, competition, Role(str(link.grants["role"]))
+
+
+def join_staff(work: Work, user: User, secret: str) -> tuple[Competition, Role]:
+    link, competition, role = invited_staff(work, secret)
+    viewer = viewer_of(work, user, work.lock(competition))
+    if role in viewer.roles:
+        return competition, role
+    if viewer.team and viewer.team.kind == TeamKind.COMPETING:
+        if len(membership.members_of(work, viewer.team)) > 1:
+            raise Refusal(f"Staff see hidden data, so leave your team {viewer.team.name} first.")
+        viewer.team.kind = TeamKind.GUEST
+        membership.show_change(work, viewer.team)
+    use_up(work, link)
+    work.add(Staff(competition_id=competition.id, user_id=user.id, role=role))
+    action = f"Joined as {role}"
+    work.add(
+        AuditEntry(
+            competition_id=competition.id, user_id=user.id, actor=user.name, action=action, at=work.now
+        )
+    )
+    if link.created_by_id:
+        message = f"{competition.settings.title}: {user.name} joined as {role}."
+        notify(work, [link.created_by_id], message, f"/competitions/{competition.slug}/organize")
+    return competition, role
+
+
+def _require_room(work: Work, team: Team) -> None:
+    if window_of(team.competition, team, work.now) == Window.OVER:
+        raise Forbidden("The competition is over, so its teams take no more members.")
+    most = team.competition.settings.max_team_size
+    if len(membership.members_of(work, team)) >= most:
+        raise Refusal(f"The team is full: this competition's limit is {most}.")
+
+
+def _give_up(work: Work, team: Team, user: User) -> None:
+    """Nobody has entries standing for two teams."""
+    standing = select(Submission.id).where(
+        Submission.team_id == team.id, col(Submission.status).in_(UNDER_WAY | IN_PLAY)
+    )
+    if len(membership.members_of(work, work.lock(team))) == 1 and work.db.exec(standing).first():
+        raise Refusal(f"Your team {team.name} has entries in the competition. Cancel or withdraw them first.")
+    membership.drop_member(work, team, user)

@@ -1,0 +1,131 @@
+"""The shapes in which the API gives a board."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from app.competitions.visibility import BoardView
+from app.judging.outcomes import Criterion, Outcome, Task
+from app.leaderboard.board import DatasetLabel, Entry, Mark
+from app.leaderboard.explaining import Cell
+from app.leaderboard.standings.counted_entries import Unranked
+
+
+class MarkOut(BaseModel):
+    value: float | None = Field(description="Rounded before the reveal, when Hessian complexity is null.")
+    rank: float | None = Field(description="Higher is better. Null where the criterion is not ranked.")
+
+
+def _marks(marks: dict[Criterion, Mark]) -> dict[Criterion, MarkOut]:
+    return {criterion: MarkOut(value=mark.value, rank=mark.rank) for criterion, mark in marks.items()}
+
+
+class DatasetOut(BaseModel):
+    number: int
+    label: str = Field(description="Its name once the track is revealed; a neutral label before.")
+    group: str | None
+    difficulty: str | None
+    task: Task | None
+
+    @classmethod
+    def of(cls, dataset: DatasetLabel) -> Self:
+        return cls.model_validate(vars(dataset))
+
+
+class EntryOut(BaseModel):
+    submission_id: int
+    name: str
+    team: str
+    place: int
+    score: float
+    criteria: dict[Criterion, MarkOut] = Field(description="Median value and mean rank over the datasets.")
+    unranked: Unranked | None = Field(description="Why it is only shown where it would stand.")
+    runs_finished: int
+    runs: int
+    ratings_missing: int
+    interval: tuple[int, int] | None = Field(description="The 95% interval of its place.")
+    chance_of_first: float | None
+    wins: int | None = Field(description="Against the baseline, in a qualification; so are the next three.")
+    ties: int | None
+    losses: int | None
+    qualified: bool | None
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        return cls.model_validate(vars(entry) | {"criteria": _marks(entry.criteria)})
+
+
+class Leaderboard(BaseModel):
+    competition: str
+    track: str
+    kind: str
+    view: BoardView = Field(description="A hidden board has no entries; a frozen one is as at the freeze.")
+    imported: bool
+    updated_at: datetime | None
+    ratings_missing: int
+    verdict: str | None = Field(description="How sure the lead is, in words.")
+    datasets: list[DatasetOut]
+    total: int
+    entries: list[EntryOut]
+
+
+class DatasetScore(BaseModel):
+    dataset: DatasetOut
+    score: float | None = Field(description="The harmonic mean of the ranks; in a qualification 1, 0 or -1.")
+    place: int | None
+    criteria: dict[Criterion, MarkOut]
+    runs_finished: int
+    runs: int
+    baseline: float | None = Field(description="The accuracy to beat, in a qualification.")
+
+    @classmethod
+    def of(cls, cell: Cell) -> Self:
+        parts = {"dataset": DatasetOut.of(cell.dataset), "criteria": _marks(cell.marks)}
+        return cls.model_validate(vars(cell) | parts)
+
+
+class Explanation(BaseModel):
+    entry: EntryOut
+    held_back_by: Criterion | None
+    level_with: list[int] | None = Field(description="The submissions that it cannot be told apart from.")
+    datasets: list[DatasetScore]
+
+
+class Comparison(BaseModel):
+    a: EntryOut
+    b: EntryOut
+    datasets: tuple[int, int, int] = Field(description="On how many `a` is ahead, level and behind.")
+    criteria: dict[Criterion, tuple[int, int, int]]
+    verdict: str | None
+
+
+class TeamPlaces(BaseModel):
+    team: str
+    places: list[int | None]
+
+
+class TrialOut(BaseModel):
+    id: int
+    trial: int = Field(description="From 0.")
+    outcome: Outcome | None
+    r2: float | None
+    nodes: int | None
+    simplicity: float | None
+    task_score: float | None
+    hessian: float | None
+    agrees: bool | None
+    simplified: bool | None
+    rules_version: int | None = Field(description="Of the rules that scored it. Null where none did here.")
+    seconds: float | None
+
+
+class RunOut(TrialOut):
+    submission_id: int
+    dataset: DatasetOut
+    formula: str | None
+    scored_formula: str | None
+    true_formula: str | None
+    points: list[list[float | None]] = Field(description="Pairs of true and predicted values on test rows.")
+    message: str | None
+    log: str | None

@@ -1,0 +1,58 @@
+"""The files that organizers send and fetch, on pages and through the API alike."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from fastapi import Response
+from fastapi.responses import FileResponse, StreamingResponse
+from starlette.datastructures import UploadFile
+
+from app.competitions.dataset_editing import require_room
+from app.competitions.import_export import NamedFile, take_out
+from app.competitions.visibility import Viewer, view_competition
+from app.portal import Work
+from app.store.tables.accounts import User
+from app.submissions.listing import submission_in
+from app.submissions.reviewing import archive_of
+from app.web.requests.bodies import MB
+
+MAX_TABLES_MB = 2048  # a training and a test table
+ZIP: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"application/zip": {}}, "description": "A zip file."}
+}
+
+
+def named_files(uploads: Iterable[UploadFile | str | None]) -> list[NamedFile]:
+    """A file input that was left empty still sends a part, without a name."""
+    return [(each.filename, each.file) for each in uploads if isinstance(each, UploadFile) and each.filename]
+
+
+def require_room_before_reading(work: Work, user: User, path: dict[str, str]) -> None:
+    viewer = view_competition(work, user, path["slug"])
+    viewer.require_organizer()
+    require_room(work, viewer, viewer.track(path["track"]))
+
+
+def bundle_response(work: Work, viewer: Viewer) -> Response:
+    # A file without a name, so that nothing is left behind where the download breaks off.
+    bundle = tempfile.TemporaryFile(dir=work.settings.private_dir)  # noqa: SIM115
+    take_out(work, viewer, bundle)
+    headers = {
+        "content-disposition": f'attachment; filename="{viewer.competition.slug}-bundle.zip"',
+        "content-length": str(bundle.tell()),
+        "cache-control": "no-store",
+    }
+    return StreamingResponse(_chunks(bundle), media_type="application/zip", headers=headers)
+
+
+def entry_response(work: Work, viewer: Viewer, submission_id: int) -> Response:
+    archive = archive_of(work, viewer, submission_in(work, viewer, submission_id))
+    return FileResponse(archive, media_type="application/zip", filename=f"submission-{submission_id}.zip")
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(MB):
+            yield chunk

@@ -1,0 +1,161 @@
+"""What happens around every route: who asks, CSRF, the body's limit, and the unit of work."""
+
+import inspect
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from datetime import datetime
+from functools import wraps
+from typing import Any
+
+from anyio import CancelScope, CapacityLimiter, to_thread
+from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+
+from app.faults import Refusal, SignInNeeded
+from app.portal import Portal, Work
+from app.store.tables.accounts import User
+from app.web.errors import Error, as_refusal, status_of, wants_json
+from app.web.refused_forms import page_again
+from app.web.requests.arrival import Arrival
+from app.web.requests.bodies import SMALL_BYTES, Precheck, Upload, bounded
+from app.web.requests.identity import (
+    CSRF_FIELD,
+    identify,
+    identity_of,
+    require_csrf_token,
+    require_same_origin,
+)
+
+API_PREFIX = "/api/v1"
+_ERRORS = {
+    400: "The body cannot be read.",
+    401: "A token is needed, or this one is unknown or revoked.",
+    403: "You may not do this.",
+    404: "There is no such thing, or you may not see it.",
+    413: "The request is past a size limit.",
+    422: "The input is refused, or this cannot be done in the present state.",
+    429: "A quota or a rate limit is used up.",
+    503: "The portal's own fault. Try again.",
+}
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+
+def page_router(prefix: str = "") -> APIRouter:
+    return APIRouter(
+        prefix=prefix, route_class=GuardedRoute, include_in_schema=False, default_response_class=HTMLResponse
+    )
+
+
+def api_router(tag: str, prefix: str = "") -> APIRouter:
+    """Its paths come after /api/v1. The tag is its section of the API reference."""
+    return APIRouter(
+        prefix=API_PREFIX + prefix,
+        tags=[tag],
+        route_class=GuardedRoute,
+        responses={status: {"model": Error, "description": text} for status, text in _ERRORS.items()},
+    )
+
+
+class GuardedRoute(APIRoute):
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        self.upload: Upload | None = getattr(endpoint, "upload", None)
+        self.is_page = not path.startswith("/api/")
+        if not inspect.iscoroutinefunction(endpoint):
+            endpoint = _committing(endpoint)
+        super().__init__(path, endpoint, **options)
+
+    def get_route_handler(self) -> Handler:
+        handler = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            arrival = Arrival()
+            await identify(request)
+            if request.method == "GET":
+                return await _in_one_transaction(handler, request)
+            request = arrival.timing(await self._admit(request, arrival.at))
+            typed = await request.form(
+                max_files=request.app.state.portal.settings.max_entry_files + 1 if self.upload else 10,
+                max_fields=10_000,
+                max_part_size=SMALL_BYTES,
+            )
+            request.scope["fastapi_middleware_astack"].push_async_callback(typed.close)
+            require_csrf_token(request, typed.get(CSRF_FIELD))
+            return await self._write(handler, request, typed, arrival.at if self.upload else None)
+
+        return guarded
+
+    async def _admit(self, request: Request, now: datetime) -> Request:
+        """All that can be refused before the body is read."""
+        portal, identity = request.app.state.portal, identity_of(request)
+        if identity.session or not identity.user:
+            require_same_origin(request)
+        if self.upload:
+            if identity.user is None:
+                raise SignInNeeded
+            if self.upload.precheck:
+                await run_in_threadpool(_precheck, self.upload.precheck, portal, identity.user, request, now)
+        return bounded(request, self.upload, portal.settings)
+
+    async def _write(
+        self, handler: Handler, request: Request, typed: FormData, now: datetime | None
+    ) -> Response:
+        try:
+            return await _in_one_transaction(handler, request, now)
+        except (Refusal, RequestValidationError) as error:
+            refusal = error if isinstance(error, Refusal) else as_refusal(error)
+            if wants_json(request) or isinstance(refusal, SignInNeeded):
+                raise
+            page = page_again(request, typed, refusal, status_of(refusal))
+            if page is None:
+                raise
+            return page
+
+
+def _precheck(check: Precheck, portal: Portal, user: User, request: Request, now: datetime) -> None:
+    with portal.work(now) as work:
+        check(work, user, request.path_params)
+
+
+async def _in_one_transaction(handler: Handler, request: Request, now: datetime | None = None) -> Response:
+    async with _unit_of_work(request.app.state.portal, now) as work:
+        request.scope["work"] = work
+        return await handler(request)
+
+
+@asynccontextmanager
+async def _unit_of_work(portal: Portal, now: datetime | None) -> AsyncIterator[Work]:
+    """`Portal.work`, which leaves the event loop only where it has something to wait for."""
+    unit = portal.work(now)
+    work = unit.__enter__()
+    ending: tuple[Any, Any, Any] = (None, None, None)
+    try:
+        yield work
+    except BaseException as error:
+        ending = (type(error), error, error.__traceback__)
+        raise
+    finally:
+        if work.tasks or work.db.in_transaction():
+            # Not one of the pool's threads: they may all be waiting for this transaction to end.
+            with CancelScope(shield=True):
+                await to_thread.run_sync(unit.__exit__, *ending, limiter=CapacityLimiter(1))
+        else:
+            unit.__exit__(*ending)
+
+
+def _committing(endpoint: Callable[..., Any]) -> Callable[..., Any]:
+    """Commits in the endpoint's own thread, so that no lock is held while waiting for another thread."""
+
+    @wraps(endpoint)
+    def commit_after(**arguments: Any) -> Any:
+        result = endpoint(**arguments)
+        for argument in arguments.values():
+            if isinstance(argument, Work):
+                argument.db.commit()
+        return result
+
+    return commit_after
