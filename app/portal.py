@@ -46,10 +46,10 @@ class Portal:
         schema.migrate(self.engine)
 
     @contextmanager
-    def work(self, now: datetime | None = None) -> Iterator["Work"]:
+    def work(self, now: datetime | None = None) -> Iterator["UnitOfWork"]:
         """Commits where the block ends well, and only then sends the tasks that it asked for."""
         with Session(self.engine, expire_on_commit=False) as session:
-            work = Work(self, session, now or datetime.now(UTC))
+            work = UnitOfWork(self, session, now or datetime.now(UTC))
             yield work
             session.commit()
         for task in work.tasks:
@@ -112,7 +112,7 @@ def broker_url(settings: Settings) -> str | None:
 
 
 @dataclass
-class Work:
+class UnitOfWork:
     """One transaction at one instant. Use cases never commit, and never read the clock."""
 
     portal: Portal

@@ -24,7 +24,7 @@ from app.store.tables.submissions import Submission
 from tasks.settings import BuildSettings
 from tests.cluster.deployment import Deployment
 from tests.fixtures.live import LivePortal
-from tests.fixtures.portal import Maker, entry_files
+from tests.fixtures.portal import Factory, entry_files
 
 MOST_UPLOADS = 500
 
@@ -47,9 +47,9 @@ async def upload_together(url: str, tokens: dict[str, str]) -> list[tuple[int, f
 
 
 def rush(label: str, portal: Portal, url: str, uploads: int, lead: float) -> bool:
-    make = Maker(portal)
-    competition = make.competition()
-    users = [make.user() for _ in range(uploads + 1)]
+    factory = Factory(portal)
+    competition = factory.competition()
+    users = [factory.user() for _ in range(uploads + 1)]
     with portal.work() as work:
         tokens = {user.name: issue_token(work, user, "benchmark") for user in users}
     early, token = tokens.popitem()

@@ -21,7 +21,7 @@ from app.settings import Settings
 from app.store.tables.competitions import State, Track
 from benchmarks.large_portal import SLUG, TRACK, fill, serving
 from tasks.exporting import export
-from tasks.holding import Hold
+from tasks.holding import LeaseHeartbeat
 
 LIMIT_MB = 300
 API = f"/api/v1/competitions/{SLUG}"
@@ -44,7 +44,7 @@ def download(client: httpx.Client, web: int, path: str) -> None:
     print(f"{path}: {size / 1e6:.2f} MB in {took:.2f} CPU s; web peak {peak_mb(web):.0f} MB", flush=True)
 
 
-def make(portal: Portal, client: httpx.Client, kind: str) -> None:
+def factory(portal: Portal, client: httpx.Client, kind: str) -> None:
     """This process stands in for the worker, with the worker's own step."""
     client.post(f"{API}/exports/{kind}").raise_for_status()
     with portal.work() as work:
@@ -52,7 +52,7 @@ def make(portal: Portal, client: httpx.Client, kind: str) -> None:
         job = claim(work, "benchmark", "export")
     assert job
     before = cpu_seconds(os.getpid())
-    with Hold(portal, job) as hold:
+    with LeaseHeartbeat(portal, job) as hold:
         export(hold, portal.settings)
     took, peak = cpu_seconds(os.getpid()) - before, getrusage(RUSAGE_CHILDREN).ru_maxrss / 1024
     print(f"Made the {kind} in {took:.0f} CPU s; largest export process so far {peak:.0f} MB", flush=True)
@@ -77,7 +77,7 @@ def main(entries: int = 1000, datasets: int = 50, trials: int = 10) -> None:
             for name in ("badge.svg", "standings.csv", "standings.tex", "standings.json"):
                 download(client, web, f"{API}/tracks/{TRACK}/{name}")
             for kind in ("archive", "site"):
-                make(portal, client, kind)
+                factory(portal, client, kind)
                 download(client, web, f"{API}/exports/{kind}.zip")
             print(f"The web process peaked at {peak_mb(web) / LIMIT_MB:.2f} of its {LIMIT_MB} MB.")
 

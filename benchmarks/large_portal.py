@@ -17,7 +17,7 @@ from app.formats.competitions.spec import CompetitionSpec
 from app.judging.outcomes import Outcome
 from app.leaderboard.standings.snapshots import refresh_standings
 from app.leaderboard.standings.summaries import summarise
-from app.portal import Portal, Work
+from app.portal import Portal, UnitOfWork
 from app.settings import Settings
 from app.store.tables.accounts import User
 from app.store.tables.competitions import State, Team, Track
@@ -64,7 +64,7 @@ def fill(
     return track.id
 
 
-def add_entry(work: Work, track: Track, number: int, formulas: bool = False) -> Evaluation:
+def add_entry(work: UnitOfWork, track: Track, number: int, formulas: bool = False) -> Evaluation:
     """A team with one entry whose runs have all ended. It is not yet summarised."""
     common = {"competition_id": track.competition_id, "created_at": work.now}
     team = work.add(Team(name=f"Team {number}", **common))

@@ -12,7 +12,7 @@ from prometheus_client import generate_latest
 from app.portal import Portal
 from app.settings import Settings
 from app.submissions.metrics import Metrics
-from tests.fixtures.portal import Maker
+from tests.fixtures.portal import Factory
 
 SIZES = (50_000, 500_000)
 # The baseline's first run, as further trials of itself.
@@ -46,8 +46,8 @@ def command(verb: str, file: Path, data_dir: Path) -> str:
 def measure(runs: int, folder: Path) -> None:
     portal = Portal(Settings(data_dir=folder / "old", database_url=None, blob_url=None, redis_url=None))
     portal.migrate()
-    make = Maker(portal)
-    make.judged(make.competition())
+    factory = Factory(portal)
+    factory.judged(factory.competition())
     with portal.engine.begin() as connection:
         connection.exec_driver_sql(MORE_RUNS, {"count": runs})
     for _ in range(runs // 25_000):

@@ -25,11 +25,11 @@ from app.portal import Portal
 from app.store.tables.competitions import State
 from app.store.tables.results import Run
 from app.submissions.admission import admit
-from app.submissions.pipeline import preparation_of
+from app.submissions.pipeline import build_record_of
 from tasks.celery_app import perform
 from tasks.environments.cache import BuiltEntry, use_build
 from tasks.keeper import Keeper
-from tasks.sandbox.plan import Limits, Plan
+from tasks.sandbox.plan import Plan, SandboxLimits
 from tasks.sandbox.running import start_sandbox
 from tasks.worker_settings import WorkerSettings
 
@@ -48,7 +48,7 @@ TRACK = {"slug": "main", "title": "Main", "trials": ROUNDS, "datasets": [DATASET
 
 def python_seconds(code: str, built: BuiltEntry, settings: WorkerSettings) -> float:
     script = f'TIMEFORMAT=%R; time python -c "{code}"'
-    with start_sandbox(Plan(script, built.layers, Limits(4096, 100, CPUS)), settings) as sandbox:
+    with start_sandbox(Plan(script, built.layers, SandboxLimits(4096, 100, CPUS)), settings) as sandbox:
         sandbox.receive(time.monotonic() + 120)
     return float(sandbox.output.text())
 
@@ -71,7 +71,7 @@ def built_key(portal: Portal, settings: WorkerSettings) -> str:
         submission = admit(work, viewer, example_folder("linear"))
     job_seconds(portal, settings, "build")
     with portal.work() as work:
-        return preparation_of(work, submission).build_key
+        return build_record_of(work, submission).build_key
 
 
 def main() -> None:

@@ -20,12 +20,12 @@ from app.jobs.queue import LANE_OF, LANES
 from app.judging.scoring import warm_up
 from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
 from app.logs import configure_logging
-from app.portal import QUEUE, Portal, Work, broker_url
+from app.portal import QUEUE, Portal, UnitOfWork, broker_url
 from app.store.database import is_outage, open_database
-from app.store.tables.jobs import Job, Kind, Worker
+from app.store.tables.jobs import Job, JobKind, Worker
 from tasks.exporting import export
 from tasks.failing import end_failed_try
-from tasks.holding import Hold
+from tasks.holding import LeaseHeartbeat
 from tasks.keeper import own_queue
 from tasks.preparing import prepare
 from tasks.running import run, score
@@ -33,11 +33,11 @@ from tasks.worker_settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
-Step = Callable[[Hold, WorkerSettings], None]
+Step = Callable[[LeaseHeartbeat, WorkerSettings], None]
 
 
-def _in_one_transaction(use_case: Callable[[Work, Job], None]) -> Step:
-    def step(hold: Hold, _: WorkerSettings) -> None:
+def _in_one_transaction(use_case: Callable[[UnitOfWork, Job], None]) -> Step:
+    def step(hold: LeaseHeartbeat, _: WorkerSettings) -> None:
         with hold.portal.work() as work:
             use_case(work, hold.job)
             leases.finish(work, hold.job)
@@ -45,14 +45,14 @@ def _in_one_transaction(use_case: Callable[[Work, Job], None]) -> Step:
     return step
 
 
-STEPS: dict[Kind, Step] = {
-    Kind.BUILD: prepare,
-    Kind.RUN: run,
-    Kind.SCORE: score,
-    Kind.STANDINGS: _in_one_transaction(lambda work, job: refresh_standings(work, job.subject_id)),
-    Kind.UNCERTAINTY: _in_one_transaction(lambda work, job: refresh_uncertainty(work, job.subject_id)),
-    Kind.MAIL: _in_one_transaction(deliver),
-    Kind.EXPORT: export,
+STEPS: dict[JobKind, Step] = {
+    JobKind.BUILD: prepare,
+    JobKind.RUN: run,
+    JobKind.SCORE: score,
+    JobKind.STANDINGS: _in_one_transaction(lambda work, job: refresh_standings(work, job.subject_id)),
+    JobKind.UNCERTAINTY: _in_one_transaction(lambda work, job: refresh_uncertainty(work, job.subject_id)),
+    JobKind.MAIL: _in_one_transaction(deliver),
+    JobKind.EXPORT: export,
 }
 
 
@@ -67,7 +67,7 @@ def _portal() -> Portal:
     return Portal(_settings(), of_worker=True)
 
 
-def work_off(task: Task) -> None:
+def run_waiting_jobs(task: Task) -> None:
     lane, settings, portal = task.lane, _settings(), _portal()
     try:
         while True:
@@ -85,7 +85,7 @@ def perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
     facts = {"job": job.id, "kind": job.kind, "subject": job.subject_id, "try": job.tries}
     facts["worker"] = settings.name
     try:
-        with Hold(portal, job) as hold:
+        with LeaseHeartbeat(portal, job) as hold:
             for queue in (own_queue(settings), QUEUE):  # another slot may be free too, here or elsewhere
                 portal.send(LANE_OF[job.kind], queue)
             try:
@@ -139,7 +139,7 @@ def main() -> None:
         worker_cancel_long_running_tasks_on_connection_loss=False,
     )
     for lane in LANES:
-        celery.task(name=f"srarena.{lane}", bind=True, lane=lane)(work_off)
+        celery.task(name=f"srarena.{lane}", bind=True, lane=lane)(run_waiting_jobs)
     _load_before_forking(settings)
     room = slots(Worker(cpus=settings.worker_cpus, memory_mb=0, build_slots=settings.build_slots))
     options = {

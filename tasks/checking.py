@@ -12,7 +12,7 @@ from app.judging.rules import RuleSet
 from tasks.environments.cache import BuiltEntry
 from tasks.environments.failures import Failure, failure
 from tasks.judge import Budget, Verdict, judge
-from tasks.sandbox.locks import Wanted, always
+from tasks.sandbox.locks import KeepGoing, always
 from tasks.sandbox.output import printable
 from tasks.settings import BuildSettings
 
@@ -39,7 +39,7 @@ def public_check(
     rules: RuleSet,
     settings: BuildSettings,
     log: Callable[[str], None],
-    wanted: Wanted = always,
+    wanted: KeepGoing = always,
     cpus: tuple[int, ...] | None = None,
     *,
     run_seconds: float = 0,

@@ -9,13 +9,13 @@ from pathlib import Path
 from app.exports.export_cache import fingerprint, record_export, settle
 from app.faults import Abandoned, PortalFault
 from app.jobs import leases
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.settings import Settings
 from app.store.tables.exports import Export
-from tasks.holding import Hold
+from tasks.holding import LeaseHeartbeat
 
 
-def export(hold: Hold, settings: Settings) -> None:
+def export(hold: LeaseHeartbeat, settings: Settings) -> None:
     portal, began = hold.portal, time.monotonic()
     with portal.work() as work:
         wanted = work.get(Export, hold.job.subject_id)
@@ -29,14 +29,14 @@ def export(hold: Hold, settings: Settings) -> None:
         _run_command(hold, settings, arguments, scratch / "log")
         blob, size = hold.persist(lambda: portal.blobs.put(out)), out.stat().st_size
 
-    def record(work: Work) -> None:
+    def record(work: UnitOfWork) -> None:
         record_export(work, wanted.id, made_from, blob, size, time.monotonic() - began)
         leases.finish(work, hold.job)
 
     hold.store(record)
 
 
-def _run_command(hold: Hold, settings: Settings, arguments: list[str], log: Path) -> None:
+def _run_command(hold: LeaseHeartbeat, settings: Settings, arguments: list[str], log: Path) -> None:
     """In a process of its own, which may load the web pages, and gives its memory back when it ends."""
     command = [sys.executable, "-m", "app.cli", *arguments]
     environment = os.environ | {"SRARENA_DATA_DIR": str(settings.data_dir)}

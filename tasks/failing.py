@@ -5,26 +5,26 @@ import logging
 
 from app.faults import DiskFull, PortalFault
 from app.jobs import leases, workers
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.database import is_outage
-from app.store.tables.jobs import Kind
+from app.store.tables.jobs import JobKind
 from app.submissions.setbacks import note_fault
 from tasks.environments.shared_layers import PipIndexAway
-from tasks.health import absent_source, ailment
-from tasks.holding import Hold
+from tasks.health import absent_source, health_problem
+from tasks.holding import LeaseHeartbeat
 from tasks.worker_settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
 
-def end_failed_try(hold: Hold, settings: WorkerSettings, error: Exception) -> None:
+def end_failed_try(hold: LeaseHeartbeat, settings: WorkerSettings, error: Exception) -> None:
     job, fault = hold.job, str(error) or type(error).__name__
     hold.on_beat = None
-    unwell = ailment(hold.portal, settings, with_sandbox=job.kind in (Kind.BUILD, Kind.RUN))
+    unwell = health_problem(hold.portal, settings, with_sandbox=job.kind in (JobKind.BUILD, JobKind.RUN))
     outage = "The database was away." if is_outage(error) else ""
     if _ran_out_of_disk(error):  # what it wrote is gone by now, so the worker seems well
         outage = f"The worker {settings.name} has too little disk space for this job."
-    may_be_source = job.kind == Kind.BUILD and isinstance(error, PortalFault) and not unwell
+    may_be_source = job.kind == JobKind.BUILD and isinstance(error, PortalFault) and not unwell
     if isinstance(error, PipIndexAway):
         outage = fault
     elif may_be_source and (host := absent_source(settings)):
@@ -32,9 +32,9 @@ def end_failed_try(hold: Hold, settings: WorkerSettings, error: Exception) -> No
     if excuse := unwell or outage:
         log.warning("Handing back %s %d. %s", job.kind, job.subject_id, excuse)
 
-    def end(work: Work) -> None:
+    def end(work: UnitOfWork) -> None:
         if unwell:
-            workers.report(work, settings.name, ailment=unwell)  # the keeper clears it
+            workers.report(work, settings.name, health_problem=unwell)  # the keeper clears it
         # Counted even where the worker is unwell: it may be this job that fills its disk each time.
         if not (excuse and leases.postpone(work, job, excuse)):
             note_fault(work, job, fault)

@@ -18,7 +18,7 @@ from tasks.settings import BuildSettings
 from tasks.worker_settings import WorkerSettings
 
 
-def ailment(portal: Portal, settings: WorkerSettings, with_sandbox: bool = False) -> str:
+def health_problem(portal: Portal, settings: WorkerSettings, with_sandbox: bool = False) -> str:
     """What is wrong, or nothing. Trying the sandbox takes a moment, so it is done only on suspicion."""
     try:
         for folder in (settings.data_dir, settings.cache):

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from app.faults import Abandoned, PortalFault
 from app.jobs import leases
-from app.portal import Portal, Work
+from app.portal import Portal, UnitOfWork
 from app.store.database import is_outage
 from app.store.tables.jobs import Job
 
@@ -23,7 +23,7 @@ _BEAT_SECONDS = 1.0
 _PATIENCE_SECONDS = 30 * 60
 
 
-class Hold:
+class LeaseHeartbeat:
     def __init__(self, portal: Portal, job: Job) -> None:
         assert job.leased_at is not None
         self.portal, self.job = portal, job
@@ -58,7 +58,7 @@ class Hold:
                 self._over.wait(_BEAT_SECONDS * 2)
         raise Abandoned
 
-    def store(self, change: Callable[[Work], None]) -> None:
+    def store(self, change: Callable[[UnitOfWork], None]) -> None:
         def transaction() -> None:
             with self.portal.work() as work:
                 change(work)

@@ -12,7 +12,7 @@ from app.judging.scoring import score_answer
 from tasks.environments.advice import advice_for_exception
 from tasks.environments.cache import BuiltEntry
 from tasks.sandbox.fitting import Budget, Fitting, Given, fit_in_sandbox
-from tasks.sandbox.locks import Wanted, always
+from tasks.sandbox.locks import KeepGoing, always
 from tasks.sandbox.output import printable
 from tasks.sandbox.plan import Breach, explain_breach
 from tasks.sandbox.replies import answer_from
@@ -53,7 +53,7 @@ def judge(
     rules: RuleSet,
     settings: BuildSettings,
     sizes: SizeCache | None = None,
-    wanted: Wanted = always,
+    wanted: KeepGoing = always,
     *,
     log: Log | None = None,
     is_check: bool = False,

@@ -13,11 +13,11 @@ from sqlalchemy.exc import SQLAlchemyError
 from app.jobs import leases, workers
 from app.jobs.claiming import next_job
 from app.jobs.queue import LANES
-from app.portal import QUEUE, Portal, Work
+from app.portal import QUEUE, Portal, UnitOfWork
 from app.store.tables.jobs import Worker
 from app.submissions.setbacks import note_fault
 from app.submissions.sweeping import sweep
-from tasks.health import ailment, make_room
+from tasks.health import health_problem, make_room
 from tasks.worker_settings import WorkerSettings
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ class Keeper:
             worker = self._report(work)
         make_room(self._settings)
         # A failed job may have found the sandbox broken, so an ailing worker is examined in full.
-        trouble = ailment(self._portal, self._settings, with_sandbox=bool(worker.ailment))
+        trouble = health_problem(self._portal, self._settings, with_sandbox=bool(worker.ailment))
         if trouble != worker.ailment:
             if not trouble or not worker.ailment:
                 log.warning(f"Taking no work. {trouble}" if trouble else "Taking work again.")
@@ -81,7 +81,7 @@ class Keeper:
                 (self._settings.data_dir / "healthy").touch()  # for a container's health check
         return worker
 
-    def _report(self, work: Work) -> Worker:
+    def _report(self, work: UnitOfWork) -> Worker:
         settings, disk = self._settings, shutil.disk_usage(self._settings.data_dir)
         return workers.report(
             work,

@@ -7,14 +7,14 @@ from typing import Any
 from app.formats.entries.entry import read_entry
 from app.judging.rules import rule_set
 from app.store.tables.submissions import Status, Submission
-from app.submissions.pipeline import preparation_of
+from app.submissions.pipeline import build_record_of
 from app.submissions.recording import record_preparation, report_preparation
 from tasks.checking import public_check
 from tasks.environments.building import build_entry
 from tasks.environments.cache import use_build
 from tasks.environments.failures import Failure
 from tasks.environments.packing import pack_build
-from tasks.holding import Hold
+from tasks.holding import LeaseHeartbeat
 from tasks.judge import Verdict
 from tasks.worker_settings import WorkerSettings
 
@@ -24,7 +24,7 @@ _KEPT_CHARACTERS = 150_000  # of the log's beginning, and as many of its end
 class _LiveLog:
     """Collects the log, and shows it to the team at each beat of the lease."""
 
-    def __init__(self, hold: Hold) -> None:
+    def __init__(self, hold: LeaseHeartbeat) -> None:
         self._hold = hold
         self.text = self._shown = ""
         hold.on_beat = self._show
@@ -42,14 +42,14 @@ class _LiveLog:
             self._shown = text
 
 
-def prepare(hold: Hold, settings: WorkerSettings) -> None:
+def prepare(hold: LeaseHeartbeat, settings: WorkerSettings) -> None:
     portal, job = hold.portal, hold.job
     with portal.work() as work:
         submission = work.get(Submission, job.subject_id)
         rules = rule_set(submission.competition.settings.rules)
         # The time tells this portal's teams from those of another that shares the cache.
         owner = f"{submission.team_id}:{submission.team.created_at.isoformat()}"
-        warnings = preparation_of(work, submission).warnings
+        warnings = build_record_of(work, submission).warnings
         tracks = [track.settings for track in submission.competition.tracks]
         report_preparation(work, job, Status.BUILDING)
     log = _LiveLog(hold)

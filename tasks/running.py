@@ -11,11 +11,11 @@ from app.judging.outcomes import Outcome
 from app.judging.rules import rule_set
 from app.store.tables.competitions import TeamKind
 from app.store.tables.results import Run, RunDetail
-from app.submissions.pipeline import preparation_of
+from app.submissions.pipeline import build_record_of
 from app.submissions.recording import StoredSizes, record_run
 from tasks.environments.cache import BuildMissing, BuiltEntry, use_build
 from tasks.environments.packing import unpack_build
-from tasks.holding import Hold
+from tasks.holding import LeaseHeartbeat
 from tasks.judge import Budget, Verdict, judge, verdict_for
 from tasks.worker_settings import WorkerSettings
 
@@ -23,7 +23,7 @@ from tasks.worker_settings import WorkerSettings
 class _HeldSizes:
     """Waits for the database, and stores nothing from a worker that was paused while it simplified."""
 
-    def __init__(self, hold: Hold) -> None:
+    def __init__(self, hold: LeaseHeartbeat) -> None:
         self._hold, self._stored = hold, StoredSizes(hold.portal)
 
     def get(self, key: str) -> dict[str, Any] | None:
@@ -33,13 +33,13 @@ class _HeldSizes:
         return self._hold.persist(lambda: self._stored.put(key, value))
 
 
-def run(hold: Hold, settings: WorkerSettings) -> None:
+def run(hold: LeaseHeartbeat, settings: WorkerSettings) -> None:
     portal, job = hold.portal, hold.job
     with portal.work() as work:
         run = work.get(Run, job.subject_id)
         dataset, track = run.dataset, run.evaluation.track
         rules = rule_set(track.competition.settings.rules)
-        manifest = preparation_of(work, run.evaluation.submission).manifest
+        manifest = build_record_of(work, run.evaluation.submission).manifest
     assert manifest is not None
     problem = problem_of(portal, dataset, run.data_seed)
     budget = Budget(job.budget_seconds, track.settings.grace_seconds, job.memory_mb, tuple(job.cpus))
@@ -56,7 +56,7 @@ def run(hold: Hold, settings: WorkerSettings) -> None:
     _record(hold, verdict, verdict.seconds, **detail)
 
 
-def score(hold: Hold, _settings: WorkerSettings) -> None:
+def score(hold: LeaseHeartbeat, _settings: WorkerSettings) -> None:
     """A run of the baseline, or a stored answer scored again."""
     portal = hold.portal
     with portal.work() as work:
@@ -75,13 +75,15 @@ def score(hold: Hold, _settings: WorkerSettings) -> None:
         _record(hold, verdict_for(answer, problem, rules, _HeldSizes(hold)), None)
 
 
-def _record(hold: Hold, verdict: Verdict, seconds: float | None, **detail: Any) -> None:
+def _record(hold: LeaseHeartbeat, verdict: Verdict, seconds: float | None, **detail: Any) -> None:
     detail["message"] = "\n".join(filter(None, (verdict.message, *verdict.warnings)))
     hold.store(lambda work: record_run(work, hold.job, verdict.outcome, verdict.score, seconds, **detail))
 
 
 @contextmanager
-def _build_here(hold: Hold, settings: WorkerSettings, manifest: dict[str, Any]) -> Iterator[BuiltEntry]:
+def _build_here(
+    hold: LeaseHeartbeat, settings: WorkerSettings, manifest: dict[str, Any]
+) -> Iterator[BuiltEntry]:
     """The very build that passed the check: fetched where this machine lacks it, and never made again."""
     with ExitStack() as stack:
         try:

@@ -6,7 +6,7 @@ from sqlmodel import col, func, or_, select
 
 from app.accounts.links import issue_link
 from app.faults import Forbidden, Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import Purpose, User
 
 
@@ -15,14 +15,14 @@ def require_admin(user: User) -> None:
         raise Forbidden("Only this portal's admins may do that.")
 
 
-def find_accounts(work: Work, admin: User, search: str, offset: int, limit: int) -> Sequence[User]:
+def find_accounts(work: UnitOfWork, admin: User, search: str, offset: int, limit: int) -> Sequence[User]:
     require_admin(admin)
     search = search.strip().lower()
     matches = or_(*(func.lower(text).contains(search, autoescape=True) for text in (User.name, User.email)))
     return work.db.exec(select(User).where(matches).order_by(col(User.id)).offset(offset).limit(limit)).all()
 
 
-def set_rights(work: Work, admin: User, user_id: int, *, is_host: bool, is_admin: bool) -> User:
+def set_rights(work: UnitOfWork, admin: User, user_id: int, *, is_host: bool, is_admin: bool) -> User:
     require_admin(admin)
     user = work.get(User, user_id)
     if user.id == admin.id and not is_admin:
@@ -31,13 +31,13 @@ def set_rights(work: Work, admin: User, user_id: int, *, is_host: bool, is_admin
     return user
 
 
-def reset_link_by_admin(work: Work, admin: User, user_id: int) -> str:
+def reset_link_by_admin(work: UnitOfWork, admin: User, user_id: int) -> str:
     require_admin(admin)
     user = work.get(User, user_id)
     return issue_link(work, Purpose.RESET, {"user_id": user.id, "by": admin.id}, admin)
 
 
-def require_another_admin(work: Work, user: User) -> None:
+def require_another_admin(work: UnitOfWork, user: User) -> None:
     others = select(User.id).where(col(User.is_admin), User.id != user.id)
     if user.is_admin and work.db.exec(others).first() is None:
         raise Refusal("You are this portal's only admin. Make somebody else an admin first.")

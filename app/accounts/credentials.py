@@ -7,7 +7,7 @@ from app.accounts.registration import find_user
 from app.accounts.sessions import end_all_sessions
 from app.accounts.tokens import revoke_all_tokens
 from app.faults import Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import Purpose, User
 
 
@@ -16,13 +16,13 @@ def confirm_password(user: User, current: str) -> None:
         raise Refusal("That is not your current password.", field="current")
 
 
-def change_password(work: Work, user: User, current: str, password: str) -> None:
+def change_password(work: UnitOfWork, user: User, current: str, password: str) -> None:
     """Signs every browser out."""
     confirm_password(user, current)
     _store(work, user, hash_password(password))
 
 
-def reset_password(work: Work, secret: str, password: str) -> User:
+def reset_password(work: UnitOfWork, secret: str, password: str) -> User:
     """Also revokes the tokens, since the account may have been in other hands."""
     link = find_link(work, Purpose.RESET, secret)
     user = work.get(User, int(link.grants["user_id"]))
@@ -33,7 +33,7 @@ def reset_password(work: Work, secret: str, password: str) -> User:
     return user
 
 
-def change_email(work: Work, user: User, current: str, email: str) -> None:
+def change_email(work: UnitOfWork, user: User, current: str, email: str) -> None:
     email = clean_email(email)
     confirm_password(user, current)
     if email != user.email and find_user(work, email):
@@ -42,7 +42,7 @@ def change_email(work: Work, user: User, current: str, email: str) -> None:
     revoke_links(work, Purpose.RESET, user_id=user.id)
 
 
-def _store(work: Work, user: User, password_hash: str) -> None:
+def _store(work: UnitOfWork, user: User, password_hash: str) -> None:
     user.password_hash = password_hash
     end_all_sessions(work, user)
     revoke_links(work, Purpose.RESET, user_id=user.id)

@@ -7,7 +7,7 @@ from sqlmodel import col, delete, select
 
 from app.accounts.digests import digest_of, new_secret
 from app.faults import NotFound
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import Link, Purpose, User
 
 LIFETIMES = {
@@ -26,7 +26,7 @@ GONE = "This link has been used, was revoked or has expired. Ask for a new one."
 
 
 def issue_link(
-    work: Work, purpose: Purpose, grants: Mapping[str, int | str], created_by: User | None = None
+    work: UnitOfWork, purpose: Purpose, grants: Mapping[str, int | str], created_by: User | None = None
 ) -> str:
     """The link's path. Only its digest is kept, so it cannot be shown again."""
     secret = new_secret()
@@ -39,7 +39,11 @@ def path_of(purpose: Purpose, secret: str) -> str:
 
 
 def store_link(
-    work: Work, purpose: Purpose, secret: str, grants: Mapping[str, int | str], created_by: User | None = None
+    work: UnitOfWork,
+    purpose: Purpose,
+    secret: str,
+    grants: Mapping[str, int | str],
+    created_by: User | None = None,
 ) -> None:
     work.db.exec(delete(Link).where(col(Link.expires_at) <= work.now))
     work.add(
@@ -53,7 +57,7 @@ def store_link(
     )
 
 
-def find_link(work: Work, purpose: Purpose, secret: str) -> Link:
+def find_link(work: UnitOfWork, purpose: Purpose, secret: str) -> Link:
     """Looking does not use it up, since mail scanners open links too."""
     link = work.db.exec(select(Link).where(Link.digest == digest_of(secret))).first()
     if link is None or link.purpose != purpose or link.expires_at <= work.now:
@@ -61,18 +65,18 @@ def find_link(work: Work, purpose: Purpose, secret: str) -> Link:
     return link
 
 
-def use_up(work: Work, link: Link) -> None:
+def use_up(work: UnitOfWork, link: Link) -> None:
     """Of two who use a link at once, one is refused."""
     if not work.db.exec(delete(Link).where(col(Link.id) == link.id)).rowcount:
         raise NotFound(GONE)
 
 
-def open_links(work: Work, purpose: Purpose, **grants: int | str) -> list[Link]:
+def open_links(work: UnitOfWork, purpose: Purpose, **grants: int | str) -> list[Link]:
     """The links that still work and that grant this, oldest first."""
     links = select(Link).where(Link.purpose == purpose, Link.expires_at > work.now).order_by(col(Link.id))
     return [link for link in work.db.exec(links) if grants.items() <= link.grants.items()]
 
 
-def revoke_links(work: Work, purpose: Purpose, **grants: int | str) -> None:
+def revoke_links(work: UnitOfWork, purpose: Purpose, **grants: int | str) -> None:
     ids = [link.id for link in open_links(work, purpose, **grants)]
     work.db.exec(delete(Link).where(col(Link.id).in_(ids)))

@@ -15,10 +15,10 @@ from app.accounts.names import clean_email
 from app.accounts.registration import find_user
 from app.faults import PortalFault
 from app.jobs.queue import enqueue
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.settings import Settings
 from app.store.tables.accounts import Purpose, User
-from app.store.tables.jobs import Job, Kind
+from app.store.tables.jobs import Job, JobKind
 
 log = logging.getLogger(__name__)
 
@@ -35,22 +35,24 @@ def can_mail_links(settings: Settings) -> bool:
     return bool(settings.smtp_host and settings.public_url)
 
 
-def send_invitation(work: Work, sender: User, email: str, message: str, path: str) -> bool:
+def send_invitation(work: UnitOfWork, sender: User, email: str, message: str, path: str) -> bool:
     """False where mail is not set up, and the sender has to hand the link over."""
     if not can_mail_links(work.settings):
         return False
-    enqueue(work, Kind.MAIL, sender.id, payload={"to": clean_email(email), "message": message, "path": path})
+    enqueue(
+        work, JobKind.MAIL, sender.id, payload={"to": clean_email(email), "message": message, "path": path}
+    )
     return True
 
 
-def send_reset(work: Work, email: str) -> None:
+def send_reset(work: UnitOfWork, email: str) -> None:
     """Does not tell whether the address has an account."""
     user = find_user(work, clean_email(email))
     if user and can_mail_links(work.settings):
-        enqueue(work, Kind.MAIL, user.id, payload={"reset": user.email})
+        enqueue(work, JobKind.MAIL, user.id, payload={"reset": user.email})
 
 
-def deliver(work: Work, job: Job) -> None:
+def deliver(work: UnitOfWork, job: Job) -> None:
     """The worker's step. It writes nothing until the server has answered, so it holds no lock meanwhile."""
     user = work.db.get(User, job.subject_id)
     if user is None or not work.settings.smtp_host:
@@ -64,7 +66,7 @@ def deliver(work: Work, job: Job) -> None:
         store_link(work, Purpose.RESET, secret, {"user_id": user.id})
 
 
-def _send(work: Work, to: str, subject: str, text: str, path: str) -> None:
+def _send(work: UnitOfWork, to: str, subject: str, text: str, path: str) -> None:
     settings = work.settings
     mail = EmailMessage()
     mail["From"], mail["To"] = settings.mail_from, to

@@ -6,35 +6,35 @@ from sqlmodel import col, func, select, update
 
 from app.faults import NotFound
 from app.jobs.queue import enqueue
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import Notice, User
-from app.store.tables.jobs import Kind
+from app.store.tables.jobs import JobKind
 
 
-def notify(work: Work, user_ids: Iterable[int], message: str, path: str) -> None:
+def notify(work: UnitOfWork, user_ids: Iterable[int], message: str, path: str) -> None:
     for user_id in user_ids:
         work.db.add(Notice(user_id=user_id, message=message, path=path, created_at=work.now))
         if work.settings.smtp_host:
-            enqueue(work, Kind.MAIL, user_id, payload={"message": message, "path": path})
+            enqueue(work, JobKind.MAIL, user_id, payload={"message": message, "path": path})
 
 
-def notices_of(work: Work, user: User, limit: int = 100) -> Sequence[Notice]:
+def notices_of(work: UnitOfWork, user: User, limit: int = 100) -> Sequence[Notice]:
     """Newest first."""
     notices = select(Notice).where(Notice.user_id == user.id)
     return work.db.exec(notices.order_by(col(Notice.id).desc()).limit(limit)).all()
 
 
-def count_unread(work: Work, user: User) -> int:
+def count_unread(work: UnitOfWork, user: User) -> int:
     unread = select(func.count()).where(Notice.user_id == user.id, col(Notice.read_at).is_(None))
     return work.db.exec(unread).one()
 
 
-def mark_read(work: Work, user: User) -> None:
+def mark_read(work: UnitOfWork, user: User) -> None:
     unread = update(Notice).where(col(Notice.user_id) == user.id, col(Notice.read_at).is_(None))
     work.db.exec(unread.values(read_at=work.now), execution_options={"synchronize_session": False})
 
 
-def read_notice(work: Work, user: User, notice_id: int) -> Notice:
+def read_notice(work: UnitOfWork, user: User, notice_id: int) -> Notice:
     notice = work.get(Notice, notice_id)
     if notice.user_id != user.id:
         raise NotFound

@@ -6,11 +6,11 @@ from sqlmodel import select
 from app.accounts.names import clean_email, clean_name, email_key
 from app.accounts.passwords import hash_password
 from app.faults import Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 
 
-def register(work: Work, email: str, name: str, password: str) -> User:
+def register(work: UnitOfWork, email: str, name: str, password: str) -> User:
     name, email = clean_name(name), clean_email(email)
     taken = Refusal("This address has an account already. Sign in, or reset its password.", field="email")
     if find_user(work, email):
@@ -22,5 +22,5 @@ def register(work: Work, email: str, name: str, password: str) -> User:
         raise taken from None
 
 
-def find_user(work: Work, email: str) -> User | None:
+def find_user(work: UnitOfWork, email: str) -> User | None:
     return work.db.exec(select(User).where(User.email == email_key(email))).first()

@@ -8,20 +8,20 @@ from app.accounts.digests import digest_of, new_secret
 from app.accounts.passwords import is_password_of
 from app.accounts.registration import find_user
 from app.faults import Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import SignIn, User
 
 LIFETIME = timedelta(days=30)
 
 
-def authenticate(work: Work, email: str, password: str) -> User:
+def authenticate(work: UnitOfWork, email: str, password: str) -> User:
     user = find_user(work, email)
     if not is_password_of(user, password) or user is None:
         raise Refusal("The email address or the password is wrong.")
     return user
 
 
-def start_session(work: Work, user: User) -> str:
+def start_session(work: UnitOfWork, user: User) -> str:
     """The secret for the browser's cookie."""
     secret = new_secret()
     work.db.exec(delete(SignIn).where(col(SignIn.expires_at) <= work.now))
@@ -29,16 +29,16 @@ def start_session(work: Work, user: User) -> str:
     return secret
 
 
-def user_of_session(work: Work, secret: str) -> User | None:
+def user_of_session(work: UnitOfWork, secret: str) -> User | None:
     signed_in = (
         select(User).join(SignIn).where(SignIn.digest == digest_of(secret), SignIn.expires_at > work.now)
     )
     return work.db.exec(signed_in).first()
 
 
-def end_session(work: Work, secret: str) -> None:
+def end_session(work: UnitOfWork, secret: str) -> None:
     work.db.exec(delete(SignIn).where(col(SignIn.digest) == digest_of(secret)))
 
 
-def end_all_sessions(work: Work, user: User) -> None:
+def end_all_sessions(work: UnitOfWork, user: User) -> None:
     work.db.exec(delete(SignIn).where(col(SignIn.user_id) == user.id))

@@ -8,7 +8,7 @@ from sqlmodel import col, delete, select, update
 from app.accounts.digests import digest_of, new_secret
 from app.accounts.names import clean_name
 from app.faults import NotFound, SignInNeeded, TooMany
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import ApiToken, User
 
 MOST_TOKENS = 50
@@ -16,7 +16,7 @@ MOST_TOKENS = 50
 _USE_NOTED_EVERY = timedelta(minutes=10)
 
 
-def issue_token(work: Work, user: User, name: str) -> str:
+def issue_token(work: UnitOfWork, user: User, name: str) -> str:
     name = clean_name(name)
     if len(tokens_of(work, user)) >= MOST_TOKENS:
         raise TooMany(f"An account has at most {MOST_TOKENS} tokens. Revoke one first.")
@@ -25,22 +25,22 @@ def issue_token(work: Work, user: User, name: str) -> str:
     return secret
 
 
-def tokens_of(work: Work, user: User) -> Sequence[ApiToken]:
+def tokens_of(work: UnitOfWork, user: User) -> Sequence[ApiToken]:
     return work.db.exec(select(ApiToken).where(ApiToken.user_id == user.id).order_by(col(ApiToken.id))).all()
 
 
-def revoke_token(work: Work, user: User, token_id: int) -> None:
+def revoke_token(work: UnitOfWork, user: User, token_id: int) -> None:
     token = work.get(ApiToken, token_id)
     if token.user_id != user.id:
         raise NotFound
     work.db.delete(token)
 
 
-def revoke_all_tokens(work: Work, user: User) -> None:
+def revoke_all_tokens(work: UnitOfWork, user: User) -> None:
     work.db.exec(delete(ApiToken).where(col(ApiToken.user_id) == user.id))
 
 
-def user_of_token(work: Work, secret: str) -> User:
+def user_of_token(work: UnitOfWork, secret: str) -> User:
     found = work.db.exec(
         select(ApiToken, User).join(User).where(ApiToken.digest == digest_of(secret))
     ).first()

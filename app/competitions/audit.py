@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from sqlmodel import col, select
 
 from app.competitions.visibility import Viewer
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import AuditEntry
 
 
-def act(work: Work, viewer: Viewer, action: str, detail: str = "") -> None:
+def record_action(work: UnitOfWork, viewer: Viewer, action: str, detail: str = "") -> None:
     """Every organizer's action begins here, so none goes unchecked or unrecorded.
 
     A refusal further on rolls the record back with the rest.
@@ -27,7 +27,7 @@ def act(work: Work, viewer: Viewer, action: str, detail: str = "") -> None:
     )
 
 
-def audit_log(work: Work, viewer: Viewer, offset: int = 0, limit: int = 100) -> Sequence[AuditEntry]:
+def audit_log(work: UnitOfWork, viewer: Viewer, offset: int = 0, limit: int = 100) -> Sequence[AuditEntry]:
     viewer.require_organizer()
     entries = select(AuditEntry).where(AuditEntry.competition_id == viewer.competition.id)
     return work.db.exec(entries.order_by(col(AuditEntry.id).desc()).offset(offset).limit(limit)).all()

@@ -6,7 +6,7 @@ from typing import Any
 from sqlmodel import select
 
 from app.faults import Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation
 
@@ -15,11 +15,11 @@ TASK_FACTS = ("task", "true_formula", "box", "irrelevant")
 LABELS = ("group", "difficulty")
 
 
-def has_evaluations(work: Work, track: Track) -> bool:
+def has_evaluations(work: UnitOfWork, track: Track) -> bool:
     return work.db.exec(select(Evaluation.id).where(Evaluation.track_id == track.id)).first() is not None
 
 
-def require_unjudged(work: Work, track: Track, change: str, field: str | None = None) -> None:
+def require_unjudged(work: UnitOfWork, track: Track, change: str, field: str | None = None) -> None:
     """`change` goes on from "so": "its seeds cannot change"."""
     if has_evaluations(work, track):
         raise Refusal(

@@ -8,12 +8,12 @@ from pydantic import BaseModel
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import select
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.datasets import take_in
 from app.competitions.visibility import Viewer, viewer_of
 from app.faults import Forbidden, Refusal
 from app.formats.competitions.spec import CompetitionSettings, CompetitionSpec, TrackSettings, TrackSpec
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Competition, Dataset, Role, Staff, Team, TeamKind, Track
 
@@ -25,7 +25,11 @@ RESERVED_SLUGS = frozenset({"new", "import"})
 
 
 def create_competition(
-    work: Work, user: User, spec: CompetitionSpec, folder: Path | None = None, secret_seed: str | None = None
+    work: UnitOfWork,
+    user: User,
+    spec: CompetitionSpec,
+    folder: Path | None = None,
+    secret_seed: str | None = None,
 ) -> Viewer:
     """Makes a draft with `user` as its organizer. The files that `spec` names are read from `folder`."""
     require_host(user)
@@ -49,7 +53,7 @@ def create_competition(
         Team(competition_id=competition.id, name=BASELINE_NAME, kind=TeamKind.BASELINE, created_at=work.now)
     )
     viewer = viewer_of(work, user, competition)
-    act(work, viewer, "Created the competition")
+    record_action(work, viewer, "Created the competition")
     return viewer
 
 
@@ -58,7 +62,7 @@ def require_host(user: User) -> None:
         raise Forbidden("Ask this portal's administrator to let you host competitions.")
 
 
-def new_track(work: Work, spec: TrackSpec, position: int, folder: Path | None) -> Track:
+def new_track(work: UnitOfWork, spec: TrackSpec, position: int, folder: Path | None) -> Track:
     datasets = [
         Dataset(position=place, **take_in(work.portal, dataset, folder))
         for place, dataset in enumerate(spec.datasets)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.comparability import (
     LABELS,
     TASK_FACTS,
@@ -20,7 +20,7 @@ from app.datasets.spec import DatasetSpec
 from app.faults import NotFound, Refusal
 from app.formats.competitions.spec import TrackSpec
 from app.formats.validation import validated
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset, State, Track
 
 _FILE_FIELDS = ("file", "train", "test", "pmlb", "sha256", "sklearn")
@@ -34,14 +34,14 @@ def dataset_of(track: Track, dataset_id: int) -> Dataset:
     raise NotFound("This track has no such dataset.")
 
 
-def require_room(work: Work, viewer: Viewer, track: Track) -> None:
+def require_room(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
     """Whether the track takes a dataset. Ask before a large table is read."""
     require_editable(viewer)
     require_unjudged(work, track, "it cannot take another dataset")
 
 
 def add_dataset(
-    work: Work, viewer: Viewer, track: Track, fields: Mapping[str, Any], source: Source | None = None
+    work: UnitOfWork, viewer: Viewer, track: Track, fields: Mapping[str, Any], source: Source | None = None
 ) -> Dataset:
     """Without a `source`, `fields` name a generator, a PMLB dataset or a table of scikit-learn's."""
     require_room(work, viewer, track)
@@ -57,7 +57,7 @@ def add_dataset(
     _require_fit(track, spec, None)
     row = inspected(work.portal, spec, {role: work.blobs.path(blob) for role, blob in files.items()})
 
-    act(work, viewer, f"Added a dataset to {track.settings.title}", spec.name)
+    record_action(work, viewer, f"Added a dataset to {track.settings.title}", spec.name)
     require_room(work, viewer, work.lock(track))
     _require_fit(track, spec, None)
     dataset = Dataset(position=len(track.datasets), **row)
@@ -67,7 +67,9 @@ def add_dataset(
     return dataset
 
 
-def change_dataset(work: Work, viewer: Viewer, dataset: Dataset, changes: Mapping[str, Any]) -> list[str]:
+def change_dataset(
+    work: UnitOfWork, viewer: Viewer, dataset: Dataset, changes: Mapping[str, Any]
+) -> list[str]:
     """Returns the fields that changed. Its files stay: for other ones, add a new dataset."""
     require_editable(viewer)
     track, old = dataset.track, dataset.spec.model_dump(mode="json")
@@ -88,7 +90,7 @@ def change_dataset(work: Work, viewer: Viewer, dataset: Dataset, changes: Mappin
 
     require_comparable()
     row = inspected(work.portal, spec, local_files(work.portal, dataset))
-    act(work, viewer, f"Changed the dataset {spec.name}", spelt_changes(old, new, changed))
+    record_action(work, viewer, f"Changed the dataset {spec.name}", spelt_changes(old, new, changed))
     work.lock(track)
     require_comparable()
     dataset.sqlmodel_update(row)
@@ -98,10 +100,10 @@ def change_dataset(work: Work, viewer: Viewer, dataset: Dataset, changes: Mappin
     return changed
 
 
-def remove_dataset(work: Work, viewer: Viewer, dataset: Dataset) -> None:
+def remove_dataset(work: UnitOfWork, viewer: Viewer, dataset: Dataset) -> None:
     require_editable(viewer)
     track = dataset.track
-    act(work, viewer, f"Removed a dataset from {track.settings.title}", dataset.spec.name)
+    record_action(work, viewer, f"Removed a dataset from {track.settings.title}", dataset.spec.name)
     require_unjudged(work, work.lock(track), "it cannot lose a dataset")
     track.datasets.remove(dataset_of(track, dataset.id))
     for position, other in enumerate(track.datasets):
@@ -111,7 +113,7 @@ def remove_dataset(work: Work, viewer: Viewer, dataset: Dataset) -> None:
     request_boards(work, viewer.competition)
 
 
-def sample_rows(work: Work, viewer: Viewer, dataset: Dataset, count: int = 8) -> list[list[float]]:
+def sample_rows(work: UnitOfWork, viewer: Viewer, dataset: Dataset, count: int = 8) -> list[list[float]]:
     """The top of one draw of a generated dataset, with the target last. None of a very large one."""
     viewer.require_organizer()
     if (dataset.train_rows + dataset.test_rows) * len(dataset.features) > _MOST_CELLS_DRAWN_FOR_A_LOOK:

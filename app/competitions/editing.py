@@ -6,23 +6,23 @@ from typing import Any
 from sqlmodel import col, delete, select
 
 from app.accounts.links import revoke_links
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.comparability import changed_fields, has_evaluations, spelt_changes
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.formats.competitions.spec import CompetitionSettings
 from app.formats.validation import validated
 from app.jobs.queue import enqueue_once
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import Purpose
 from app.store.tables.competitions import Competition, State, Team
-from app.store.tables.jobs import Kind
+from app.store.tables.jobs import JobKind
 from app.store.tables.submissions import Submission
 
 _TEXTS = {"title", "summary", "pages"}
 
 
-def change_settings(work: Work, viewer: Viewer, changes: Mapping[str, Any]) -> list[str]:
+def change_settings(work: UnitOfWork, viewer: Viewer, changes: Mapping[str, Any]) -> list[str]:
     """Returns the fields that changed. `amendments.amend_settings` also moves waiting entries on."""
     viewer.require_organizer()
     competition = work.lock(viewer.competition)
@@ -43,16 +43,18 @@ def change_settings(work: Work, viewer: Viewer, changes: Mapping[str, Any]) -> l
             "compared with theirs.",
             field="rules",
         )
-    act(work, viewer, "Changed the settings", spelt_changes(old, new, changed))
+    record_action(work, viewer, "Changed the settings", spelt_changes(old, new, changed))
     competition.settings = settings
     request_boards(work, competition)
     return changed
 
 
-def save_page(work: Work, viewer: Viewer, title: str, markdown: str, replacing: str | None = None) -> None:
+def save_page(
+    work: UnitOfWork, viewer: Viewer, title: str, markdown: str, replacing: str | None = None
+) -> None:
     """A page that is renamed keeps its place."""
     title = " ".join(title.split())
-    act(work, viewer, "Edited a page" if replacing else "Added a page", title)
+    record_action(work, viewer, "Edited a page" if replacing else "Added a page", title)
     pages = work.lock(viewer.competition).settings.pages
     if not 0 < len(title) <= 100:
         raise Refusal("Give the page a title of up to 100 characters.", field="title")
@@ -64,15 +66,15 @@ def save_page(work: Work, viewer: Viewer, title: str, markdown: str, replacing: 
     _set_pages(viewer.competition, placed | {title: markdown.replace("\r\n", "\n")})
 
 
-def remove_page(work: Work, viewer: Viewer, title: str) -> None:
-    act(work, viewer, "Removed a page", title)
+def remove_page(work: UnitOfWork, viewer: Viewer, title: str) -> None:
+    record_action(work, viewer, "Removed a page", title)
     pages = work.lock(viewer.competition).settings.pages
     if title not in pages:
         raise NotFound("There is no such page.")
     _set_pages(viewer.competition, {other: text for other, text in pages.items() if other != title})
 
 
-def delete_competition(work: Work, viewer: Viewer) -> None:
+def delete_competition(work: UnitOfWork, viewer: Viewer) -> None:
     """Only a draft or imported results, so that no team's work is ever lost."""
     viewer.require_organizer()
     competition = work.lock(viewer.competition)
@@ -91,9 +93,9 @@ def require_editable(viewer: Viewer) -> None:
         raise Refusal("Imported results are read-only. Only the title, summary and pages can change.")
 
 
-def request_boards(work: Work, competition: Competition) -> None:
+def request_boards(work: UnitOfWork, competition: Competition) -> None:
     for track in competition.tracks:
-        enqueue_once(work, Kind.STANDINGS, track.id, competition.id)
+        enqueue_once(work, JobKind.STANDINGS, track.id, competition.id)
 
 
 def _set_pages(competition: Competition, pages: dict[str, str]) -> None:

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from pydantic import Field
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.creation import create_competition, require_host, spec_of
 from app.competitions.datasets import local_files
 from app.competitions.editing import require_editable
@@ -25,7 +25,7 @@ from app.formats.field_types import Seconds
 from app.formats.unpacking import Member, archive_kind, check_links, unpack_archive, write_members
 from app.formats.validation import Strict, validated
 from app.formats.yaml_text import MAX_YAML_BYTES
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 
 NamedFile = tuple[str, BinaryIO]
@@ -65,7 +65,7 @@ class RefusalWithFiles(Refusal):
         self.ticket, self.names = ticket, names
 
 
-def bring_in(work: Work, user: User, origin: Origin) -> Viewer:
+def bring_in(work: UnitOfWork, user: User, origin: Origin) -> Viewer:
     require_host(user)
     ceilings = validated(Ceilings, origin.ceilings)
     with work.portal.scratch() as scratch:
@@ -79,7 +79,7 @@ def bring_in(work: Work, user: User, origin: Origin) -> Viewer:
 
 
 @contextmanager
-def keeping_files(work: Work, user: User, origin: Origin, ticket: str) -> Iterator[Origin]:
+def keeping_files(work: UnitOfWork, user: User, origin: Origin, ticket: str) -> Iterator[Origin]:
     """Adds the files of an earlier, refused attempt. Where this one is refused too, all are kept again."""
     require_host(user)
     kept = read_ticket(work, user, "competition", ticket) if ticket else {"file": {}, "data": {}}
@@ -101,7 +101,7 @@ def keeping_files(work: Work, user: User, origin: Origin, ticket: str) -> Iterat
             raise RefusalWithFiles(refusal, ticket, [*file_blobs, *data_blobs]) from None
 
 
-def take_out(work: Work, viewer: Viewer, out: BinaryIO) -> None:
+def take_out(work: UnitOfWork, viewer: Viewer, out: BinaryIO) -> None:
     """The bundle holds the hidden tables and the secret seed."""
     from app.formats.competitions.bundle import write_bundle
 
@@ -114,7 +114,7 @@ def take_out(work: Work, viewer: Viewer, out: BinaryIO) -> None:
     }
     spec = spec_of(competition)
     write_bundle(spec, lambda track, dataset: files[track.slug, dataset.name], competition.secret_seed, out)
-    act(work, viewer, "Exported the competition as a bundle")
+    record_action(work, viewer, "Exported the competition as a bundle")
 
 
 def _described(origin: Origin, folder: Path) -> tuple[CompetitionSpec, Path, str | None]:
@@ -168,7 +168,7 @@ def _size(stream: BinaryIO) -> int:
     return size
 
 
-def _stored(work: Work, files: Sequence[NamedFile]) -> dict[str, str]:
+def _stored(work: UnitOfWork, files: Sequence[NamedFile]) -> dict[str, str]:
     blobs = {}
     with work.portal.scratch() as scratch:
         for name, stream in files:

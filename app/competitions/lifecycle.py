@@ -5,11 +5,11 @@ from enum import StrEnum
 
 from sqlmodel import col, func, select
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.datasets import require_drawable
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, State, Team, Track
 from app.store.tables.submissions import Submission
 
@@ -55,12 +55,12 @@ def window_of(competition: Competition, team: Team | None, now: datetime) -> Win
     return Window.LATE if settings.late_entries else Window.OVER
 
 
-def set_state(work: Work, viewer: Viewer, state: State) -> None:
+def set_state(work: UnitOfWork, viewer: Viewer, state: State) -> None:
     viewer.require_organizer()
     if state == State.OPEN and viewer.competition.state == State.DRAFT:
         for track in viewer.competition.tracks:
             require_drawable(work.portal, track)
-    act(work, viewer, f"Set the competition to {state}")
+    record_action(work, viewer, f"Set the competition to {state}")
     competition = work.lock(viewer.competition)
     if competition.imported:
         raise Refusal("Imported results are read-only.")
@@ -78,12 +78,12 @@ def set_state(work: Work, viewer: Viewer, state: State) -> None:
         competition.closed_at = work.now
 
 
-def reveal_track(work: Work, viewer: Viewer, track: Track) -> None:
-    act(work, viewer, "Revealed a track", track.settings.title)
+def reveal_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
+    record_action(work, viewer, "Revealed a track", track.settings.title)
     track.revealed = True
 
 
-def close_due(work: Work, margin_seconds: float = 60) -> None:
+def close_due(work: UnitOfWork, margin_seconds: float = 60) -> None:
     """Closes each competition whose deadline and extensions have all passed.
 
     The margin lets the last uploads be read first, so that the final rerun does not begin without them.
@@ -94,7 +94,7 @@ def close_due(work: Work, margin_seconds: float = 60) -> None:
             competition.state, competition.closed_at = State.CLOSED, work.now
 
 
-def _last_deadline(work: Work, competition: Competition) -> datetime | None:
+def _last_deadline(work: UnitOfWork, competition: Competition) -> datetime | None:
     closes = competition.settings.closes
     if closes is None or closes > work.now:
         return closes
@@ -102,7 +102,7 @@ def _last_deadline(work: Work, competition: Competition) -> datetime | None:
     return max(closes, work.db.exec(latest).one() or closes)
 
 
-def _require_no_extension(work: Work, competition: Competition) -> None:
+def _require_no_extension(work: UnitOfWork, competition: Competition) -> None:
     extended = select(Team.name).where(
         Team.competition_id == competition.id, col(Team.extended_until) > work.now
     )
@@ -113,7 +113,7 @@ def _require_no_extension(work: Work, competition: Competition) -> None:
         )
 
 
-def _require_ready(work: Work, competition: Competition) -> None:
+def _require_ready(work: UnitOfWork, competition: Competition) -> None:
     if not competition.tracks:
         raise Refusal("Add a track before you open the competition.")
     for track in competition.tracks:

@@ -6,18 +6,18 @@ from typing import Any
 from itsdangerous import BadData, URLSafeSerializer
 
 from app.faults import Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 
 KEPT_FOR = timedelta(days=7)
 
 
-def issue_ticket(work: Work, user: User, purpose: str, content: Any) -> str:
+def issue_ticket(work: UnitOfWork, user: User, purpose: str, content: Any) -> str:
     """`content` names blobs. It is signed, since a blob's hash alone must never open it."""
     return _signer(work, user, purpose).dumps([(work.now + KEPT_FOR).timestamp(), content])
 
 
-def read_ticket(work: Work, user: User, purpose: str, ticket: str) -> Any:
+def read_ticket(work: UnitOfWork, user: User, purpose: str, ticket: str) -> Any:
     gone = Refusal("That upload is no longer kept. Upload the files again.")
     try:
         expires, content = _signer(work, user, purpose).loads(ticket.encode(errors="replace"))
@@ -28,5 +28,5 @@ def read_ticket(work: Work, user: User, purpose: str, ticket: str) -> Any:
     return content
 
 
-def _signer(work: Work, user: User, purpose: str) -> URLSafeSerializer:
+def _signer(work: UnitOfWork, user: User, purpose: str) -> URLSafeSerializer:
     return URLSafeSerializer(work.portal.secret_key, salt=f"kept {purpose} of {user.id}")

@@ -11,9 +11,9 @@ from app.competitions.staff import staff_of
 from app.competitions.visibility import Viewer
 from app.jobs import workers
 from app.judging.outcomes import Task
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Role, Track
-from app.store.tables.results import Redo, Staging, Standing
+from app.store.tables.results import EvaluationState, Reevaluation, ReevaluationKind
 
 POOR_TRUTH_R2 = 0.5
 
@@ -25,7 +25,7 @@ class TrackReadiness:
     judged: bool  # its data, seeds and trials are fixed
     facts_changed: bool
     older_rules: bool
-    staging: Staging | None  # the one that is open
+    staging: Reevaluation | None  # the one that is open
     warnings: list[str]
 
     @property
@@ -33,14 +33,16 @@ class TrackReadiness:
         return self.facts_changed or self.older_rules
 
 
-def readiness_of(work: Work, viewer: Viewer) -> list[TrackReadiness]:
+def readiness_of(work: UnitOfWork, viewer: Viewer) -> list[TrackReadiness]:
     viewer.require_organizer()
     has_expert = any(member.role == Role.EXPERT for member in staff_of(work, viewer))
     return [_readiness(work, track, has_expert) for track in viewer.competition.tracks]
 
 
-def _readiness(work: Work, track: Track, has_expert: bool) -> TrackReadiness:
-    staged = select(Staging).where(Staging.track_id == track.id, Staging.standing == Standing.STAGED)
+def _readiness(work: UnitOfWork, track: Track, has_expert: bool) -> TrackReadiness:
+    staged = select(Reevaluation).where(
+        Reevaluation.track_id == track.id, Reevaluation.standing == EvaluationState.STAGED
+    )
     staging, warnings = work.db.exec(staged).first(), []
     if not track.competition.imported:
         warnings = _of_data(track, has_expert) + _of_workers(work, track) + _of_final_rerun(track, staging)
@@ -68,7 +70,7 @@ def _of_data(track: Track, has_expert: bool) -> list[str]:
     ]
 
 
-def _of_workers(work: Work, track: Track) -> list[str]:
+def _of_workers(work: UnitOfWork, track: Track) -> list[str]:
     online = [worker for worker in workers.online(work) if not worker.draining]
     cores, memory_mb = track.settings.cores, track.settings.memory_mb
     if any(len(worker.cpus) >= cores and worker.memory_mb >= memory_mb for worker in online):
@@ -82,8 +84,8 @@ def _of_workers(work: Work, track: Track) -> list[str]:
     ]
 
 
-def _of_final_rerun(track: Track, staging: Staging | None) -> list[str]:
-    if track.settings.rerun_at_close and staging and staging.kind != Redo.FINAL:
+def _of_final_rerun(track: Track, staging: Reevaluation | None) -> list[str]:
+    if track.settings.rerun_at_close and staging and staging.kind != ReevaluationKind.FINAL:
         return ["Its rerun on fresh seeds cannot begin until you apply or discard its staged change."]
     return []
 

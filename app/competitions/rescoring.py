@@ -6,13 +6,13 @@ from sqlmodel import col, or_, select
 
 from app.judging.outcomes import Outcome
 from app.judging.rules import rule_set
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Team, TeamKind, Track
-from app.store.tables.results import Evaluation, Run, RunDetail, Standing
+from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
 from app.store.tables.submissions import IN_PLAY, Submission
 
 
-def facts_changed(work: Work, track: Track) -> bool:
+def facts_changed(work: UnitOfWork, track: Track) -> bool:
     """Whether a result that stands was scored against task facts that have changed since."""
     if track.facts_changed_at is None:
         return False
@@ -21,7 +21,7 @@ def facts_changed(work: Work, track: Track) -> bool:
     )
 
 
-def scored_by_older_rules(work: Work, track: Track) -> bool:
+def scored_by_older_rules(work: UnitOfWork, track: Track) -> bool:
     """Only runs that a rescore would score again count, so that applying one always ends the offer."""
     stored_answer = select(RunDetail.run_id).where(
         RunDetail.run_id == Run.id, col(RunDetail.answer).is_not(None)
@@ -35,13 +35,13 @@ def scored_by_older_rules(work: Work, track: Track) -> bool:
     )
 
 
-def _has_run(work: Work, track: Track, *conditions: Any) -> bool:
+def _has_run(work: UnitOfWork, track: Track, *conditions: Any) -> bool:
     standing = (
         select(Run.id)
         .join(Evaluation)
         .join(Submission)
         .join(Team)
-        .where(Evaluation.track_id == track.id, Evaluation.standing == Standing.CURRENT)
+        .where(Evaluation.track_id == track.id, Evaluation.standing == EvaluationState.CURRENT)
         .where(col(Submission.status).in_(IN_PLAY), *conditions)
     )
     return work.db.exec(standing.limit(1)).first() is not None

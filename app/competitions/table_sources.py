@@ -10,7 +10,7 @@ from app.competitions.visibility import Viewer
 from app.datasets.spec import DatasetSpec
 from app.faults import Refusal
 from app.formats.validation import validated
-from app.portal import Work
+from app.portal import UnitOfWork
 
 if TYPE_CHECKING:
     from app.datasets.tables import Preview
@@ -22,7 +22,7 @@ class Source:
     files: dict[str, str]  # role to blob
 
 
-def uploaded_source(work: Work, viewer: Viewer, uploads: Mapping[str, tuple[str, BinaryIO]]) -> Source:
+def uploaded_source(work: UnitOfWork, viewer: Viewer, uploads: Mapping[str, tuple[str, BinaryIO]]) -> Source:
     """`uploads` holds a named file under `file`, or under `train` and `test`."""
     viewer.require_organizer()
     if not uploads:
@@ -42,7 +42,7 @@ def uploaded_source(work: Work, viewer: Viewer, uploads: Mapping[str, tuple[str,
         return Source(fields, {role: work.blobs.put(path) for role, path in paths.items()})
 
 
-def named_source(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Source:
+def named_source(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) -> Source:
     """For `pmlb` or `sklearn`. A PMLB table's hash is recorded, so a copy of the competition checks it."""
     from app.datasets.sources import fetch_files, file_hash
 
@@ -55,7 +55,7 @@ def named_source(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Sourc
         return Source(named, {"table": work.blobs.put(path)})
 
 
-def preview_of(work: Work, files: Mapping[str, str]) -> "Preview":
+def preview_of(work: UnitOfWork, files: Mapping[str, str]) -> "Preview":
     return _preview(work.blobs.path(files.get("table") or files["train"]))
 
 

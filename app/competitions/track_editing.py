@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlmodel import col
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.comparability import (
     FIXED_TRACK_FIELDS,
     changed_fields,
@@ -20,17 +20,17 @@ from app.faults import Refusal
 from app.formats.competitions.spec import CompetitionSpec, TrackSettings, TrackSpec
 from app.formats.validation import validated
 from app.jobs.queue import drop_jobs
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, State, Track
-from app.store.tables.jobs import Job, Kind
+from app.store.tables.jobs import Job, JobKind
 
 
-def add_track(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Track:
+def add_track(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) -> Track:
     """After the opening, one without datasets is put on hold: its first entry would fix them as they are."""
     require_editable(viewer)
     spec = validated(TrackSpec, fields)
     track = new_track(work, spec, 0, None)
-    act(work, viewer, "Added a track", spec.title)
+    record_action(work, viewer, "Added a track", spec.title)
     competition = work.lock(viewer.competition)
     if any(other.slug == spec.slug for other in competition.tracks):
         raise Refusal("Another track has this slug.", field="slug")
@@ -45,7 +45,7 @@ def add_track(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Track:
     return track
 
 
-def change_track(work: Work, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> list[str]:
+def change_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> list[str]:
     """Returns the fields that changed."""
     require_editable(viewer)
     competition = work.lock(viewer.competition)
@@ -63,15 +63,15 @@ def change_track(work: Work, viewer: Viewer, track: Track, changes: Mapping[str,
     document = document_of(competition)
     document["tracks"][track.position] |= new
     validated(CompetitionSpec, document)
-    act(work, viewer, f"Changed the track {settings.title}", spelt_changes(old, new, changed))
+    record_action(work, viewer, f"Changed the track {settings.title}", spelt_changes(old, new, changed))
     track.settings = settings
     request_boards(work, competition)
     return changed
 
 
-def remove_track(work: Work, viewer: Viewer, track: Track) -> None:
+def remove_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
     require_editable(viewer)
-    act(work, viewer, "Removed a track", track.settings.title)
+    record_action(work, viewer, "Removed a track", track.settings.title)
     competition = work.lock(viewer.competition)
     if has_evaluations(work, work.lock(track)):
         raise Refusal(f"Entries have been run on '{track.settings.title}', so it cannot be removed.")
@@ -79,7 +79,9 @@ def remove_track(work: Work, viewer: Viewer, track: Track) -> None:
         raise Refusal(f"'{gated[0]}' comes after this track. Change or remove that one first.")
     if competition.state != State.DRAFT and len(competition.tracks) == 1:
         raise Refusal("A competition that has opened keeps at least one track.")
-    drop_jobs(work, col(Job.kind).in_((Kind.STANDINGS, Kind.UNCERTAINTY)), col(Job.subject_id) == track.id)
+    drop_jobs(
+        work, col(Job.kind).in_((JobKind.STANDINGS, JobKind.UNCERTAINTY)), col(Job.subject_id) == track.id
+    )
     competition.tracks.remove(track)
     for position, other in enumerate(competition.tracks):
         other.position = position

@@ -7,9 +7,9 @@ from enum import StrEnum
 from sqlmodel import select
 
 from app.faults import Forbidden, NotFound, SignInNeeded
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
-from app.store.tables.competitions import Competition, Dataset, Member, Role, Staff, State, Team, Track
+from app.store.tables.competitions import Competition, Dataset, Role, Staff, State, Team, TeamMember, Track
 from app.store.tables.submissions import Submission
 
 
@@ -100,16 +100,20 @@ class Viewer:
         raise NotFound("This competition has no such track.")
 
 
-def viewer_of(work: Work, user: User | None, competition: Competition) -> Viewer:
+def viewer_of(work: UnitOfWork, user: User | None, competition: Competition) -> Viewer:
     if user is None:
         return Viewer(competition, work.now)
     roles = select(Staff.role).where(Staff.competition_id == competition.id, Staff.user_id == user.id)
-    team = select(Team).join(Member).where(Member.competition_id == competition.id, Member.user_id == user.id)
+    team = (
+        select(Team)
+        .join(TeamMember)
+        .where(TeamMember.competition_id == competition.id, TeamMember.user_id == user.id)
+    )
     held = frozenset(map(Role, work.db.exec(roles)))
     return Viewer(competition, work.now, user, held, work.db.exec(team).first())
 
 
-def view_competition(work: Work, user: User | None, slug: str) -> Viewer:
+def view_competition(work: UnitOfWork, user: User | None, slug: str) -> Viewer:
     competition = work.db.exec(select(Competition).where(Competition.slug == slug)).first()
     viewer = viewer_of(work, user, competition) if competition else None
     if viewer is None or not viewer.sees_competition:
@@ -117,14 +121,14 @@ def view_competition(work: Work, user: User | None, slug: str) -> Viewer:
     return viewer
 
 
-def view_competitions(work: Work, user: User | None) -> list[Viewer]:
+def view_competitions(work: UnitOfWork, user: User | None) -> list[Viewer]:
     """Newest first."""
     competitions = reversed(work.db.exec(select(Competition).order_by("id")).all())
     viewers = (viewer_of(work, user, competition) for competition in competitions)
     return [viewer for viewer in viewers if viewer.sees_competition]
 
 
-def view_submission(work: Work, user: User | None, submission_id: int) -> tuple[Viewer, Submission]:
+def view_submission(work: UnitOfWork, user: User | None, submission_id: int) -> tuple[Viewer, Submission]:
     if user is None:
         raise SignInNeeded
     submission = work.get(Submission, submission_id)

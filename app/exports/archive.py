@@ -41,11 +41,11 @@ from app.judging.score import Score
 from app.leaderboard.board import Board
 from app.leaderboard.reading import read_board
 from app.leaderboard.standings.summaries import baseline_evaluation, formula_key
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.boards import Rating
 from app.store.tables.competitions import Dataset, TeamKind, Track
 from app.store.tables.results import Evaluation, Run, RunDetail
-from app.store.tables.submissions import Preparation, Submission
+from app.store.tables.submissions import BuildRecord, Submission
 
 # Named one by one: a run's log, message and answer never leave the portal.
 _OF_RUN = (
@@ -55,7 +55,7 @@ _OF_RUN = (
 )
 
 
-def write_archive(work: Work, viewer: Viewer, out: Path) -> None:
+def write_archive(work: UnitOfWork, viewer: Viewer, out: Path) -> None:
     """Its content does not depend on the viewer, who only has to see every track's secrets."""
     if not all(map(viewer.sees_secrets, viewer.competition.tracks)):
         raise Forbidden("The results archive is for the organizers until the reveal.")
@@ -67,7 +67,7 @@ def write_archive(work: Work, viewer: Viewer, out: Path) -> None:
 
 
 class _Writer:
-    def __init__(self, work: Work, viewer: Viewer, files: ZipWriter, checksums: TextIO) -> None:
+    def __init__(self, work: UnitOfWork, viewer: Viewer, files: ZipWriter, checksums: TextIO) -> None:
         self.work, self.viewer, self.files, self.checksums = work, viewer, files, checksums
         self.with_tables = shares_tables(work, viewer.competition)
         self.table_paths: dict[str, str] = {}
@@ -161,7 +161,7 @@ class _Writer:
 
     def _entry(self, submission: Submission, label: str) -> ArchivedEntry:
         work, team, code = self.work, submission.team, None
-        listed = select(col(Preparation.packages)).where(col(Preparation.submission_id) == submission.id)
+        listed = select(col(BuildRecord.packages)).where(col(BuildRecord.submission_id) == submission.id)
         packages = "".join(f"{one_line(each)}\n" for each in work.db.connection().scalar(listed) or [])
         if team.shares_code and submission.archive:
             with work.portal.scratch() as scratch:

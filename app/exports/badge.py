@@ -8,7 +8,7 @@ from app.exports.text import one_line
 from app.faults import NotFound
 from app.leaderboard.board import Board
 from app.leaderboard.reading import read_board
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 
 _LONGEST = 36
@@ -16,7 +16,7 @@ _PADDING = 7
 _DARK, _GREY, _TEAL = "#3d4748", "#687273", "#0f6b6b"
 
 
-def badge(work: Work, viewer: Viewer, track: Track, team_id: int | None = None) -> str:
+def badge(work: UnitOfWork, viewer: Viewer, track: Track, team_id: int | None = None) -> str:
     """As the public sees the board, whoever asks: a badge is made to be passed on."""
     public = viewer.as_public
     if not public.sees_competition:

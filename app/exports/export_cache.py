@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlmodel import col, func, select
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.creation import spec_of
 from app.competitions.visibility import Viewer
 from app.exports.versions import scorer_versions
@@ -17,11 +17,11 @@ from app.formats.results.archive import FORMAT as ARCHIVE_FORMAT
 from app.jobs.queue import change_jobs, enqueue
 from app.leaderboard.standings.packing import digest
 from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
-from app.portal import Portal, Work
+from app.portal import Portal, UnitOfWork
 from app.store.tables.boards import Rating, Snapshot, Uncertainty
 from app.store.tables.competitions import Competition, Dataset, State, Team
 from app.store.tables.exports import Export, ExportKind
-from app.store.tables.jobs import Job, JobState, Kind
+from app.store.tables.jobs import Job, JobKind, JobState
 
 # Unless an organizer asks, the next making waits this many times as long as the last one took.
 _REST = 10
@@ -59,7 +59,7 @@ def obstacle(viewer: Viewer, kind: ExportKind) -> str | None:
     return None
 
 
-def kept(work: Work, viewer: Viewer, kind: ExportKind) -> Kept:
+def kept(work: UnitOfWork, viewer: Viewer, kind: ExportKind) -> Kept:
     """An outdated file is never handed out: it may hold code or standings that are no longer public."""
     if reason := obstacle(viewer, kind):
         raise Forbidden(reason)
@@ -68,14 +68,14 @@ def kept(work: Work, viewer: Viewer, kind: ExportKind) -> Kept:
         return Kept(kind, name, Readiness.ABSENT, False)
     if export.blob and export.fingerprint == fingerprint(work, export):
         return Kept(kind, name, Readiness.READY, export.with_tables, export.size, export.blob, export.made_at)
-    job = work.db.exec(select(Job).where(Job.kind == Kind.EXPORT, Job.subject_id == export.id)).first()
+    job = work.db.exec(select(Job).where(Job.kind == JobKind.EXPORT, Job.subject_id == export.id)).first()
     status = Readiness.ABSENT
     if job:
         status = Readiness.STUCK if job.state == JobState.STUCK else Readiness.PREPARING
     return Kept(kind, name, status, export.with_tables)
 
 
-def request_export(work: Work, viewer: Viewer, kind: ExportKind) -> Kept:
+def request_export(work: UnitOfWork, viewer: Viewer, kind: ExportKind) -> Kept:
     """Asking for one that is ready or under way starts no second one."""
     now = kept(work, viewer, kind)
     hurries = viewer.is_organizer and now.status == Readiness.PREPARING
@@ -83,25 +83,27 @@ def request_export(work: Work, viewer: Viewer, kind: ExportKind) -> Kept:
         return now
     export = _locked(work, viewer.competition, kind)
     if hurries:
-        change_jobs(work, col(Job.kind) == Kind.EXPORT, col(Job.subject_id) == export.id, not_before=work.now)
+        change_jobs(
+            work, col(Job.kind) == JobKind.EXPORT, col(Job.subject_id) == export.id, not_before=work.now
+        )
     elif kept(work, viewer, kind).status == Readiness.ABSENT:
         rested = (export.made_at or work.now) + timedelta(seconds=_REST * export.seconds)
         start = work.now if viewer.is_organizer else max(work.now, rested)
-        enqueue(work, Kind.EXPORT, export.id, competition_id=export.competition_id, not_before=start)
+        enqueue(work, JobKind.EXPORT, export.id, competition_id=export.competition_id, not_before=start)
     return kept(work, viewer, kind)
 
 
-def share_tables(work: Work, viewer: Viewer, shared: bool) -> None:
-    act(work, viewer, f"{'Added' if shared else 'Withdrew'} the data tables in the results archive")
+def share_tables(work: UnitOfWork, viewer: Viewer, shared: bool) -> None:
+    record_action(work, viewer, f"{'Added' if shared else 'Withdrew'} the data tables in the results archive")
     _locked(work, viewer.competition, ExportKind.ARCHIVE).with_tables = shared
 
 
-def shares_tables(work: Work, competition: Competition) -> bool:
+def shares_tables(work: UnitOfWork, competition: Competition) -> bool:
     export = _stored(work, competition, ExportKind.ARCHIVE)
     return bool(export and export.with_tables)
 
 
-def kept_file(work: Work, viewer: Viewer, kind: ExportKind) -> Path:
+def kept_file(work: UnitOfWork, viewer: Viewer, kind: ExportKind) -> Path:
     if blob := kept(work, viewer, kind).sha256:
         return work.blobs.path(blob)
     raise NotFound("It has not been made for the present results. Ask for it on the Downloads page.")
@@ -121,14 +123,16 @@ def settle(portal: Portal, competition: Competition) -> None:
                 refresh(work, track_id)
 
 
-def record_export(work: Work, export_id: int, made_from: str, blob: str, size: int, seconds: float) -> None:
+def record_export(
+    work: UnitOfWork, export_id: int, made_from: str, blob: str, size: int, seconds: float
+) -> None:
     """Where the results changed during the making, the file may mix both, and is of no use."""
     export = work.get(Export, export_id)
     export.fingerprint = made_from if fingerprint(work, export) == made_from else ""
     export.blob, export.size, export.seconds, export.made_at = blob, size, seconds, work.now
 
 
-def fingerprint(work: Work, export: Export) -> str:
+def fingerprint(work: UnitOfWork, export: Export) -> str:
     """Changes with whatever goes into the export."""
     competition = export.competition
     track_ids = [track.id for track in competition.tracks]
@@ -150,11 +154,11 @@ def fingerprint(work: Work, export: Export) -> str:
     return digest(json.dumps(facts, default=str).encode())
 
 
-def _stored(work: Work, competition: Competition, kind: ExportKind) -> Export | None:
+def _stored(work: UnitOfWork, competition: Competition, kind: ExportKind) -> Export | None:
     same = select(Export).where(Export.competition_id == competition.id, Export.kind == kind)
     return work.db.exec(same.execution_options(populate_existing=True)).first()
 
 
-def _locked(work: Work, competition: Competition, kind: ExportKind) -> Export:
+def _locked(work: UnitOfWork, competition: Competition, kind: ExportKind) -> Export:
     work.lock(competition)
     return _stored(work, competition, kind) or work.add(Export(competition_id=competition.id, kind=kind))

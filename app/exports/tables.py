@@ -12,7 +12,7 @@ from app.exports.text import latex_text, spreadsheet_text
 from app.faults import Forbidden
 from app.judging.outcomes import Criterion
 from app.judging.ranking.summaries import COLUMNS
-from app.leaderboard.board import Board, Entry, known
+from app.leaderboard.board import Board, LeaderboardRow, known
 
 _ROWS_ON_A_PAGE = 40
 
@@ -81,7 +81,7 @@ def _as_json(viewer: Viewer, board: Board) -> Iterator[str]:
     yield "\n]}\n"
 
 
-def _described(board: Board, entry: Entry) -> dict[str, Any]:
+def _described(board: Board, entry: LeaderboardRow) -> dict[str, Any]:
     table, columns = board.table, [(each, COLUMNS.index(each)) for each in board.shown_criteria]
     arrays = table.dataset_scores, table.values, table.ranks, table.counts
     own = {name: value for name, value in vars(entry).items() if name not in ("index", "evaluation_id")}
@@ -125,7 +125,7 @@ def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
         yield f"{rows}\\bottomrule\n\\end{{longtable}}\n"
 
 
-def _latex_cells(board: Board, entry: Entry) -> list[str]:
+def _latex_cells(board: Board, entry: LeaderboardRow) -> list[str]:
     place = f"({entry.place})" if entry.unranked else str(entry.place)
     cells = [place, latex_text(entry.name), latex_text(entry.team)]
     if board.is_qualification:

@@ -9,14 +9,14 @@ from sqlmodel import col, func, select, update
 
 from app.jobs.queue import LANES, change_jobs
 from app.jobs.workers import named
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Team
 from app.store.tables.jobs import Job, JobState, Worker
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
-def claim(work: Work, worker_name: str, lane: str) -> Job | None:
+def claim(work: UnitOfWork, worker_name: str, lane: str) -> Job | None:
     """Leases a job to the worker. The lease begins at the commit."""
     worker = named(work, worker_name)
     # Looking first spares the database a write where there is nothing to do.
@@ -43,7 +43,7 @@ def claim(work: Work, worker_name: str, lane: str) -> Job | None:
     return None
 
 
-def next_job(work: Work, worker: Worker, lane: str) -> Job | None:
+def next_job(work: UnitOfWork, worker: Worker, lane: str) -> Job | None:
     if worker.draining or worker.ailment:
         return None
     held = [job for job in _held(work, worker) if job.kind in LANES[lane]]
@@ -61,7 +61,7 @@ def slots(worker: Worker) -> dict[str, int]:
     return dict.fromkeys(LANES, 1) | {"build": worker.build_slots, "run": len(worker.cpus)}
 
 
-def _fairest(work: Work, worker: Worker, lane: str) -> Job | None:
+def _fairest(work: UnitOfWork, worker: Worker, lane: str) -> Job | None:
     """The oldest job of the team that holds the fewest slots, and among those has waited longest."""
     in_lane = col(Job.kind).in_(LANES[lane])
     waiting = work.db.exec(
@@ -78,7 +78,7 @@ def _fairest(work: Work, worker: Worker, lane: str) -> Job | None:
     return work.db.get(Job, job_id)
 
 
-def _held(work: Work, worker: Worker) -> Sequence[Job]:
+def _held(work: UnitOfWork, worker: Worker) -> Sequence[Job]:
     held = select(Job).where(Job.state == JobState.LEASED, Job.worker == worker.name)
     return work.db.exec(held.execution_options(populate_existing=True)).all()
 
@@ -88,7 +88,7 @@ def _free_cpus(worker: Worker, held: Sequence[Job]) -> list[int]:
     return [cpu for cpu in worker.cpus if cpu not in busy]
 
 
-def _mark_served(work: Work, job: Job) -> None:
+def _mark_served(work: UnitOfWork, job: Job) -> None:
     # Fairness can miss one mark; waiting for the team's row while holding a job's could deadlock.
     unlocked = select(Team.id).where(Team.id == job.team_id).with_for_update(skip_locked=True, key_share=True)
     work.db.connection().execute(update(Team).where(col(Team.id).in_(unlocked)).values(served_at=work.now))

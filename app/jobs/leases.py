@@ -8,7 +8,7 @@ from sqlmodel import and_, col, select
 
 from app.faults import Abandoned
 from app.jobs.queue import change_jobs, drop_jobs, wake
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.jobs import Job, JobState
 
 log = logging.getLogger(__name__)
@@ -17,23 +17,23 @@ _UNLEASED: dict[str, object] = {"lease": None, "lease_ends_at": None, "cpus": []
 _MOST_POSTPONEMENTS = 240  # four hours, by default
 
 
-def holds(work: Work, job: Job) -> bool:
+def holds(work: UnitOfWork, job: Job) -> bool:
     return work.db.exec(select(Job.id).where(_still_held(work, job))).first() is not None
 
 
-def renew(work: Work, job: Job) -> None:
+def renew(work: UnitOfWork, job: Job) -> None:
     ends_at = work.now + timedelta(seconds=work.settings.lease_seconds)
     if not change_jobs(work, _still_held(work, job), lease_ends_at=ends_at):
         raise Abandoned
 
 
-def finish(work: Work, job: Job) -> None:
+def finish(work: UnitOfWork, job: Job) -> None:
     """Call it in the transaction that stores the result, which then counts only if the lease holds."""
     if not drop_jobs(work, _still_held(work, job)):
         raise Abandoned
 
 
-def fail(work: Work, job: Job, fault: str) -> bool:
+def fail(work: UnitOfWork, job: Job, fault: str) -> bool:
     """Ends a try that failed through our fault. Says whether that left the job stuck."""
     stuck = job.tries >= work.settings.max_tries
     pause = timedelta(seconds=work.settings.retry_seconds * 4 ** (job.tries - 1))
@@ -50,13 +50,13 @@ def fail(work: Work, job: Job, fault: str) -> bool:
     return stuck and bool(changed)
 
 
-def hand_back(work: Work, job: Job) -> None:
+def hand_back(work: UnitOfWork, job: Job) -> None:
     """Ends a try that says nothing about the job, such as one cut short by an orderly stop."""
     change_jobs(work, _same_lease(job), state=JobState.QUEUED, tries=Job.tries - 1, **_UNLEASED)
     wake(work, job.kind)
 
 
-def postpone(work: Work, job: Job, fault: str) -> bool:
+def postpone(work: UnitOfWork, job: Job, fault: str) -> bool:
     """Ends a try that met an outage, at no cost to the job. Says no once that has gone on too long."""
     times = job.payload.get("postponed", 0) + 1
     if times > _MOST_POSTPONEMENTS:
@@ -78,5 +78,5 @@ def _same_lease(job: Job) -> ColumnElement[bool]:
     return and_(Job.id == job.id, Job.state == JobState.LEASED, Job.lease == job.lease)
 
 
-def _still_held(work: Work, job: Job) -> ColumnElement[bool]:
+def _still_held(work: UnitOfWork, job: Job) -> ColumnElement[bool]:
     return and_(_same_lease(job), col(Job.lease_ends_at) > work.now)

@@ -6,24 +6,24 @@ from typing import Any
 from sqlalchemy import ColumnElement
 from sqlmodel import col, delete, update
 
-from app.portal import Work
-from app.store.tables.jobs import Job, JobState, Kind
+from app.portal import UnitOfWork
+from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.submissions import Submission
 
 # Each lane has its own room on a worker, so short work never waits behind long work.
-LANES: dict[str, tuple[Kind, ...]] = {
-    "standings": (Kind.STANDINGS,),
-    "mail": (Kind.MAIL,),
-    "build": (Kind.BUILD,),
-    "score": (Kind.SCORE, Kind.UNCERTAINTY),
-    "run": (Kind.RUN,),
-    "export": (Kind.EXPORT,),
+LANES: dict[str, tuple[JobKind, ...]] = {
+    "standings": (JobKind.STANDINGS,),
+    "mail": (JobKind.MAIL,),
+    "build": (JobKind.BUILD,),
+    "score": (JobKind.SCORE, JobKind.UNCERTAINTY),
+    "run": (JobKind.RUN,),
+    "export": (JobKind.EXPORT,),
 }
 LANE_OF = {kind: lane for lane, kinds in LANES.items() for kind in kinds}
 
 
 def enqueue(
-    work: Work, kind: Kind, subject_id: int, submission: Submission | None = None, **fields: Any
+    work: UnitOfWork, kind: JobKind, subject_id: int, submission: Submission | None = None, **fields: Any
 ) -> None:
     if submission:
         fields |= {
@@ -35,7 +35,9 @@ def enqueue(
     wake(work, kind)
 
 
-def enqueue_once(work: Work, kind: Kind, subject_id: int, competition_id: int, delay: float = 0) -> None:
+def enqueue_once(
+    work: UnitOfWork, kind: JobKind, subject_id: int, competition_id: int, delay: float = 0
+) -> None:
     """For work that reads the latest state, where one waiting job serves every request."""
     # The update holds the waiting job until our commit, so it cannot start early and miss our change.
     held = change_jobs(
@@ -50,11 +52,11 @@ def enqueue_once(work: Work, kind: Kind, subject_id: int, competition_id: int, d
         enqueue(work, kind, subject_id, competition_id=competition_id, not_before=not_before)
 
 
-def wake(work: Work, kind: Kind) -> None:
+def wake(work: UnitOfWork, kind: JobKind) -> None:
     work.tasks.add(LANE_OF[kind])
 
 
-def retry(work: Work, job: Job) -> None:
+def retry(work: UnitOfWork, job: Job) -> None:
     """Gives a stuck job its full number of tries again."""
     change_jobs(
         work,
@@ -67,12 +69,12 @@ def retry(work: Work, job: Job) -> None:
     wake(work, job.kind)
 
 
-def change_jobs(work: Work, *conditions: ColumnElement[bool], **values: Any) -> int:
+def change_jobs(work: UnitOfWork, *conditions: ColumnElement[bool], **values: Any) -> int:
     work.db.flush()
     return work.db.connection().execute(update(Job).where(*conditions).values(**values)).rowcount
 
 
-def drop_jobs(work: Work, *conditions: ColumnElement[bool]) -> int:
+def drop_jobs(work: UnitOfWork, *conditions: ColumnElement[bool]) -> int:
     """A worker that holds one of them notices when it next renews its lease, and stops."""
     work.db.flush()
     return work.db.connection().execute(delete(Job).where(*conditions)).rowcount

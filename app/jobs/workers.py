@@ -8,35 +8,35 @@ from sqlmodel import and_, col, delete, false, not_, or_, select
 
 from app.faults import NotFound
 from app.jobs.queue import change_jobs, wake
-from app.portal import Work
-from app.store.tables.jobs import Job, JobState, Kind, Worker
+from app.portal import UnitOfWork
+from app.store.tables.jobs import Job, JobKind, JobState, Worker
 
 ONLINE_FOR = timedelta(seconds=60)
 _REMEMBERED_FOR = timedelta(days=7)
 
 
-def named(work: Work, name: str) -> Worker | None:
+def named(work: UnitOfWork, name: str) -> Worker | None:
     return work.db.exec(select(Worker).where(Worker.name == name)).first()
 
 
-def report(work: Work, name: str, **facts: Any) -> Worker:
+def report(work: UnitOfWork, name: str, **facts: Any) -> Worker:
     """A worker's sign of life."""
     worker = named(work, name) or Worker(name=name, **facts)
     worker.sqlmodel_update({"seen_at": work.now, **facts})
     return work.add(worker)
 
 
-def online(work: Work) -> Sequence[Worker]:
+def online(work: UnitOfWork) -> Sequence[Worker]:
     recent = select(Worker).where(Worker.seen_at > work.now - ONLINE_FOR)
     return work.db.exec(recent.order_by(Worker.name)).all()
 
 
-def forget_departed(work: Work) -> None:
+def forget_departed(work: UnitOfWork) -> None:
     """Each container and each batch job is a worker with a new name."""
     work.db.connection().execute(delete(Worker).where(col(Worker.seen_at) < work.now - _REMEMBERED_FOR))
 
 
-def set_draining(work: Work, name: str, draining: bool) -> Worker:
+def set_draining(work: UnitOfWork, name: str, draining: bool) -> Worker:
     """A draining worker ends the jobs that it holds, and takes no more."""
     worker = named(work, name)
     if worker is None:
@@ -46,12 +46,12 @@ def set_draining(work: Work, name: str, draining: bool) -> Worker:
     return worker
 
 
-def held_by(work: Work, name: str) -> Sequence[Job]:
+def held_by(work: UnitOfWork, name: str) -> Sequence[Job]:
     held = select(Job).where(Job.state == JobState.LEASED, Job.worker == name)
     return work.db.exec(held.order_by("submission_id", "id")).all()  # the order in which the sweeper locks
 
 
-def sort_out_unfit(work: Work) -> set[int]:
+def sort_out_unfit(work: UnitOfWork) -> set[int]:
     """Sets aside the jobs that no worker can take, and brings back those that one now can.
 
     Returns the competitions that had none set aside before.
@@ -61,7 +61,7 @@ def sort_out_unfit(work: Work) -> set[int]:
         return set()
     workers = [worker for worker in workers if not worker.draining] or workers
     fits = or_(false(), *(and_(Job.cores <= len(w.cpus), Job.memory_mb <= w.memory_mb) for w in workers))
-    is_build = col(Job.kind) == Kind.BUILD
+    is_build = col(Job.kind) == JobKind.BUILD
     if not any(worker.build_slots for worker in workers):
         fits = and_(fits, not_(is_build))
     unfit, queued = col(Job.state) == JobState.UNFIT, col(Job.state) == JobState.QUEUED
@@ -72,8 +72,8 @@ def sort_out_unfit(work: Work) -> set[int]:
 
     if competitions(unfit, fits):
         change_jobs(work, unfit, fits, state=JobState.QUEUED, fault="")
-        wake(work, Kind.RUN)
-        wake(work, Kind.BUILD)
+        wake(work, JobKind.RUN)
+        wake(work, JobKind.BUILD)
     affected = competitions(queued, not_(fits))
     if not affected:
         return set()

@@ -16,9 +16,9 @@ from app.judging.problem import Floats
 from app.judging.ranking.ranks import places_of, track_scores
 from app.judging.ranking.summaries import COLUMNS, mean_of_known
 from app.leaderboard.standings.counted_entries import Unranked
-from app.leaderboard.standings.data import Table
+from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.history import History
-from app.leaderboard.standings.uncertainty import Sureness
+from app.leaderboard.standings.uncertainty import RankUncertainty
 from app.store.tables.competitions import Dataset, Track
 
 
@@ -52,7 +52,7 @@ class Mark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class LeaderboardRow:
     index: int  # its row in the board's arrays
     submission_id: int
     evaluation_id: int
@@ -83,10 +83,10 @@ class Board:
     view: BoardView
     secrets: bool  # otherwise `table` holds rounded values and no Hessian complexity
     datasets: list[DatasetLabel]
-    table: Table
+    table: StandingsData
     updated_at: datetime | None
     history: History
-    sureness: Sureness | None
+    sureness: RankUncertainty | None
     sureness_is_current: bool  # False while it describes the standings before the latest change
 
     def __len__(self) -> int:
@@ -119,17 +119,17 @@ class Board:
         return int(self.table.ratings_missing.sum())
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LeaderboardRow]:
         """All of them, best first."""
         return self.rows(range(len(self)))
 
-    def entry(self, submission_id: int) -> Entry:
+    def entry(self, submission_id: int) -> LeaderboardRow:
         for index, entry in enumerate(self.table.entries):
             if entry.submission_id == submission_id:
                 return self.rows([index])[0]
         raise NotFound("That entry is not on this board.")
 
-    def rows(self, indices: Iterable[int]) -> list[Entry]:
+    def rows(self, indices: Iterable[int]) -> list[LeaderboardRow]:
         table, chosen = self.table, list(indices)
         values = np.round(median_of_known(table.values[chosen]), 9 if self.secrets else 3).tolist()
         ranks = np.round(mean_of_known(table.ranks[chosen], axis=1), 3).tolist()
@@ -137,7 +137,7 @@ class Board:
         missing = table.ratings_missing[chosen].sum(axis=1).tolist()
         columns = [(criterion, COLUMNS.index(criterion)) for criterion in self.criteria]
         return [
-            Entry(
+            LeaderboardRow(
                 index=index,
                 evaluation_id=int(table.evaluation_ids[index]),
                 place=int(table.places[index]),

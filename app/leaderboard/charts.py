@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from app.judging.ranking.summaries import ACCURACY, SIMPLICITY
-from app.leaderboard.board import Board, Entry, known, median_of_known
+from app.leaderboard.board import Board, LeaderboardRow, known, median_of_known
 from app.leaderboard.uncertainty_text import Friedman
 
 Figure = dict[str, Any]
@@ -137,7 +137,7 @@ def spread(labels: Sequence[str], r2: Sequence[Sequence[float]]) -> Figure:
     return _rows([box], labels, _axis("Test R²"))
 
 
-def intervals(entries: Sequence[Entry]) -> Figure:
+def intervals(entries: Sequence[LeaderboardRow]) -> Figure:
     ends = [entry.interval or (entry.place, entry.place) for entry in entries]
     bars = {
         "mode": "lines",
@@ -202,7 +202,7 @@ def critical_difference(board: Board, test: Friedman) -> Figure:
     return figure
 
 
-def history(board: Board, entries: Sequence[Entry]) -> Figure:
+def history(board: Board, entries: Sequence[LeaderboardRow]) -> Figure:
     times = [round(time * 1000) for time in board.history.times.tolist()]
     traces: list[Figure] = []
     for colour, entry in enumerate(entries):

@@ -9,7 +9,7 @@ from app.judging.outcomes import Criterion
 from app.judging.problem import Floats
 from app.judging.ranking.ranks import Counts, places_of, track_scores
 from app.judging.ranking.summaries import ACCURACY, COLUMNS, comparable, mean_of_known
-from app.leaderboard.board import Board, DatasetLabel, Entry, Mark, known
+from app.leaderboard.board import Board, DatasetLabel, LeaderboardRow, Mark, known
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Weakness:
 
 @dataclass(frozen=True)
 class Duel:
-    first: Entry
-    second: Entry
+    first: LeaderboardRow
+    second: LeaderboardRow
     cells: list[tuple[Cell, Cell]]
     leads: list[int]  # by dataset: 1 where the first is ahead, -1 where the second is
     datasets: tuple[int, int, int]  # where the first scores higher, the same, lower
@@ -79,16 +79,16 @@ def cell(board: Board, row: int, column: int) -> Cell:
     )
 
 
-def cells(board: Board, entry: Entry) -> list[Cell]:
+def cells(board: Board, entry: LeaderboardRow) -> list[Cell]:
     return [cell(board, entry.index, column) for column in range(len(board.datasets))]
 
 
-def field_size(board: Board, entry: Entry | None = None) -> int:
+def field_size(board: Board, entry: LeaderboardRow | None = None) -> int:
     """The best rank that there is. An unranked entry is ranked as if it alone had joined."""
     return int(board.table.ranked.sum()) + bool(entry and entry.unranked)
 
 
-def weakness(board: Board, entry: Entry) -> Weakness | None:
+def weakness(board: Board, entry: LeaderboardRow) -> Weakness | None:
     """The criterion on which catching up with the best would raise its score most. None where none would."""
     if board.is_qualification:
         return None
@@ -125,7 +125,7 @@ def duel(board: Board, first_id: int, second_id: int) -> Duel:
     )
 
 
-def _lowest_rank(own: Floats, best: Floats, entry: Entry) -> Weakness | None:
+def _lowest_rank(own: Floats, best: Floats, entry: LeaderboardRow) -> Weakness | None:
     """With ranks of 0 on two criteria, mending one alone gains nothing: the one furthest behind is named."""
     behind = np.nansum(best - own, axis=0)
     column = int(behind.argmax())

@@ -17,7 +17,7 @@ Sort = Literal["place", "name", "accuracy", "simplicity", "task", "hessian", "fi
 
 
 @dataclass(frozen=True)
-class Page:
+class BoardPage:
     number: int
     count: int
     total: int
@@ -55,11 +55,11 @@ def in_order(board: Board, sort: Sort = "place", reverse: bool = False) -> list[
     return by_place[np.argsort(key if reverse else -key, kind="stable")].tolist()  # NaN is last either way
 
 
-def paged(indices: list[int], number: int, size: int = PAGE_SIZE) -> Page:
+def paged(indices: list[int], number: int, size: int = PAGE_SIZE) -> BoardPage:
     count = max(math.ceil(len(indices) / size), 1)
     if not 1 <= number <= count:
         raise NotFound(f"This board has {count} page{'s' * (count > 1)}.")
-    return Page(number, count, len(indices), indices[(number - 1) * size : number * size])
+    return BoardPage(number, count, len(indices), indices[(number - 1) * size : number * size])
 
 
 def _merit(board: Board, sort: Sort) -> Floats:

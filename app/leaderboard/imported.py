@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import delete, insert
 from sqlmodel import col
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.creation import create_competition, part_of, require_host
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
@@ -19,7 +19,7 @@ from app.judging.outcomes import Outcome, Task
 from app.judging.rules import SRBENCH_2022
 from app.leaderboard.standings.snapshots import refresh_standings
 from app.leaderboard.standings.summaries import summarise
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Dataset, State, Team, Track
 from app.store.tables.results import Evaluation, Run, RunDetail
@@ -30,7 +30,7 @@ _LONGEST_FORMULA = 200_000
 
 
 def import_results(
-    work: Work,
+    work: UnitOfWork,
     user: User,
     upload: Upload,
     slug: str,
@@ -64,7 +64,7 @@ def import_results(
     for name, own in by_entry.items():
         _add_entry(work, track, name, own)
     refresh_standings(work, track.id)
-    act(work, viewer, "Imported results", f"{len(runs):,} runs of {len(by_entry):,} entries")
+    record_action(work, viewer, "Imported results", f"{len(runs):,} runs of {len(by_entry):,} entries")
     return viewer
 
 
@@ -79,7 +79,9 @@ def _track_of(runs: Sequence[ImportedRun]) -> TrackSpec:
     return validated(TrackSpec, {"slug": TRACK, "title": "Results", "trials": trials, "datasets": datasets})
 
 
-def _add_entry(work: Work, track: Track, name: str, runs: Sequence[tuple[Dataset, ImportedRun]]) -> None:
+def _add_entry(
+    work: UnitOfWork, track: Track, name: str, runs: Sequence[tuple[Dataset, ImportedRun]]
+) -> None:
     common: dict[str, Any] = {"competition_id": track.competition_id, "created_at": work.now}
     team = work.add(Team(name=name, **common))
     submission = work.add(Submission(team_id=team.id, number=1, name=name, status=Status.COMPLETE, **common))

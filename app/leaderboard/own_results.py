@@ -9,11 +9,11 @@ from app.competitions.visibility import BoardView, Viewer
 from app.faults import NotFound
 from app.judging.outcomes import Criterion
 from app.judging.ranking.summaries import COLUMNS
-from app.leaderboard.board import DatasetLabel, Entry, known
+from app.leaderboard.board import DatasetLabel, LeaderboardRow, known
 from app.leaderboard.reading import read_board
 from app.leaderboard.rounding import public_values
 from app.leaderboard.standings.summaries import in_force, load_summaries
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation
 from app.store.tables.submissions import Submission
@@ -28,11 +28,13 @@ class DatasetResult:
 @dataclass(frozen=True)
 class TrackResult:
     track: Track
-    entry: Entry | None  # None where it is not on the board, as when another of the team's entries counts
+    entry: (
+        LeaderboardRow | None
+    )  # None where it is not on the board, as when another of the team's entries counts
     datasets: list[DatasetResult]
 
 
-def own_results(work: Work, viewer: Viewer, submission: Submission) -> list[TrackResult]:
+def own_results(work: UnitOfWork, viewer: Viewer, submission: Submission) -> list[TrackResult]:
     """For each track that it has ended and whose board is live for this viewer."""
     if not viewer.sees_submission(submission):
         raise NotFound
@@ -46,7 +48,7 @@ def own_results(work: Work, viewer: Viewer, submission: Submission) -> list[Trac
     return results
 
 
-def _on_track(work: Work, viewer: Viewer, track: Track, evaluation_id: int) -> TrackResult:
+def _on_track(work: UnitOfWork, viewer: Viewer, track: Track, evaluation_id: int) -> TrackResult:
     values = load_summaries(work, track, [evaluation_id]).values[0]
     if not viewer.sees_secrets(track):
         values = public_values(values)

@@ -12,10 +12,10 @@ from sqlmodel import col
 from app.competitions.visibility import BoardView, Viewer
 from app.leaderboard.board import Board, DatasetLabel
 from app.leaderboard.rounding import public_values, rounded
-from app.leaderboard.standings.data import Table
+from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.history import History
-from app.leaderboard.standings.uncertainty import Sureness
-from app.portal import Work
+from app.leaderboard.standings.uncertainty import RankUncertainty
+from app.portal import UnitOfWork
 from app.store.tables.boards import Snapshot, Uncertainty
 from app.store.tables.competitions import Track
 
@@ -24,10 +24,10 @@ _MOST_KEPT_BYTES = 32 * 2**20
 
 class _Unpacked(NamedTuple):
     created_at: datetime
-    full: Table
-    public: Table
+    full: StandingsData
+    public: StandingsData
     history: History
-    sureness: Sureness | None
+    sureness: RankUncertainty | None
     sureness_is_current: bool
     size: int
 
@@ -37,12 +37,12 @@ _kept: OrderedDict[tuple[Any, ...], _Unpacked] = OrderedDict()
 _keeping = threading.Lock()
 
 
-def read_board(work: Work, viewer: Viewer, track: Track) -> Board:
+def read_board(work: UnitOfWork, viewer: Viewer, track: Track) -> Board:
     """One query for the snapshot, and one more the first time that this process meets it."""
     view, secrets = viewer.board(track), viewer.sees_secrets(track)
     stored = None if view == BoardView.HIDDEN else _read_snapshot(work, track, view)
     datasets = {dataset.id: dataset for dataset in track.datasets}
-    table = (stored.full if secrets else stored.public) if stored else Table.empty(track)
+    table = (stored.full if secrets else stored.public) if stored else StandingsData.empty(track)
     labels = [
         DatasetLabel.of(viewer, datasets[dataset_id], column)
         if dataset_id in datasets
@@ -62,7 +62,7 @@ def read_board(work: Work, viewer: Viewer, track: Track) -> Board:
     )
 
 
-def _read_snapshot(work: Work, track: Track, view: BoardView) -> _Unpacked | None:
+def _read_snapshot(work: UnitOfWork, track: Track, view: BoardView) -> _Unpacked | None:
     db = work.db.connection()
     head = col(Snapshot.version), col(Snapshot.digest), col(Snapshot.created_at), col(Uncertainty.field)
     found = db.execute(_snapshot(track, view, *head)).first()
@@ -76,13 +76,13 @@ def _read_snapshot(work: Work, track: Track, view: BoardView) -> _Unpacked | Non
     found = db.execute(_snapshot(track, view, *head, *body)).first()
     if found is None:
         return None
-    table = Table.from_bytes(found.standings)
+    table = StandingsData.from_bytes(found.standings)
     unpacked = _Unpacked(
         found.created_at,
         table,
         replace(table, values=public_values(table.values), baseline=rounded(table.baseline)),
         History.from_bytes(found.history),
-        Sureness.from_bytes(found.arrays) if found.arrays else None,
+        RankUncertainty.from_bytes(found.arrays) if found.arrays else None,
         found.field == table.field(track),
         size=2 * len(found.standings) + len(found.history) + len(found.arrays or b""),
     )

@@ -12,10 +12,10 @@ from app.faults import NotFound
 from app.judging.rules import rule_set
 from app.leaderboard.board import Board, DatasetLabel
 from app.leaderboard.reading import read_board
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.store.tables.competitions import TeamKind, Track
-from app.store.tables.results import Run, RunDetail, Standing
+from app.store.tables.results import EvaluationState, Run, RunDetail
 from app.store.tables.submissions import Submission
 
 _SHOWN_OF_FORMULA = 120
@@ -34,7 +34,7 @@ class RunReport:
     submission: Submission
     dataset: DatasetLabel
     run: Run
-    standing: Standing
+    standing: EvaluationState
     on_board: bool
     formula: str | None
     details: dict[str, Any]  # as in Score.details
@@ -47,7 +47,7 @@ class RunReport:
         return rule_set(self.viewer.competition.settings.rules).version
 
 
-def trials_on(work: Work, board: Board, row: int, column: int) -> list[Trial]:
+def trials_on(work: UnitOfWork, board: Board, row: int, column: int) -> list[Trial]:
     if not board.secrets:
         return []
     evaluation_id, dataset_id = int(board.table.evaluation_ids[row]), board.datasets[column].id
@@ -60,7 +60,7 @@ def trials_on(work: Work, board: Board, row: int, column: int) -> list[Trial]:
     return [Trial(run, formula and _cut(formula)) for run, formula in found]
 
 
-def spread(work: Work, board: Board, rows: Sequence[int], columns: Sequence[int]) -> list[list[float]]:
+def spread(work: UnitOfWork, board: Board, rows: Sequence[int], columns: Sequence[int]) -> list[list[float]]:
     """The finished runs' R², for each row on each column in turn."""
     if not board.secrets:
         return []
@@ -77,7 +77,7 @@ def spread(work: Work, board: Board, rows: Sequence[int], columns: Sequence[int]
     return list(r2.values())
 
 
-def read_run(work: Work, user: User | None, run_id: int) -> RunReport:
+def read_run(work: UnitOfWork, user: User | None, run_id: int) -> RunReport:
     """The public sees the runs behind the board; a team also those of its other entries; organizers all."""
     run = work.get(Run, run_id)
     evaluation = run.evaluation
@@ -86,7 +86,7 @@ def read_run(work: Work, user: User | None, run_id: int) -> RunReport:
     if not viewer.sees_competition or not viewer.sees_secrets(track):
         raise NotFound
     on_board = evaluation.id in read_board(work, viewer, track).table.evaluation_ids
-    current = evaluation.standing == Standing.CURRENT
+    current = evaluation.standing == EvaluationState.CURRENT
     theirs_to_see = viewer.owns(submission) or submission.team.kind == TeamKind.BASELINE
     if not (on_board or viewer.is_organizer or (current and theirs_to_see)):
         raise NotFound

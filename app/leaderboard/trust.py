@@ -14,7 +14,7 @@ from app.judging.ranking.summaries import ACCURACY, SIMPLICITY, representative
 from app.leaderboard.standings.counted_entries import contenders
 from app.leaderboard.standings.snapshots import request_standings
 from app.leaderboard.standings.summaries import evaluations_in_force, load_summaries
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.boards import Rating
 from app.store.tables.competitions import Dataset, State, Track
 from app.store.tables.results import Evaluation, Run, RunDetail
@@ -45,7 +45,7 @@ class Specimen:
     points: list[list[float]]  # [true, predicted] on test rows
 
 
-def representative_run(work: Work, evaluation: Evaluation, dataset: Dataset) -> Run | None:
+def representative_run(work: UnitOfWork, evaluation: Evaluation, dataset: Dataset) -> Run | None:
     """The lower-median run by R². None where that is a failed one."""
     same = Run.evaluation_id == evaluation.id, Run.dataset_id == dataset.id
     runs = work.db.exec(select(Run).where(*same).order_by(col(Run.trial))).all()
@@ -56,21 +56,21 @@ def representative_run(work: Work, evaluation: Evaluation, dataset: Dataset) -> 
     return chosen if chosen.outcome == Outcome.FINISHED else None
 
 
-def to_rate(work: Work, viewer: Viewer) -> list[ToRate]:
+def to_rate(work: UnitOfWork, viewer: Viewer) -> list[ToRate]:
     """For an expert, or for an organizer who follows the rating. The order says nothing about the entries."""
     user = viewer.require_user() if viewer.is_organizer else viewer.require_expert()
     shown = [entry.submission_id for entry in contenders(work, viewer.competition)]
     return [item for track in viewer.competition.tracks for item in _of_track(work, track, shown, user.id)]
 
 
-def find_to_rate(work: Work, viewer: Viewer, dataset_id: int, key: str) -> ToRate:
+def find_to_rate(work: UnitOfWork, viewer: Viewer, dataset_id: int, key: str) -> ToRate:
     for item in to_rate(work, viewer):
         if (item.dataset.id, item.key) == (dataset_id, key):
             return item
     raise NotFound("That formula is no longer waiting for a rating.")
 
 
-def specimen(work: Work, item: ToRate) -> Specimen:
+def specimen(work: UnitOfWork, item: ToRate) -> Specimen:
     run = representative_run(work, work.get(Evaluation, item.evaluation_id), item.dataset)
     detail = work.db.get(RunDetail, run.id) if run else None
     if run is None or detail is None:
@@ -84,7 +84,7 @@ def specimen(work: Work, item: ToRate) -> Specimen:
     )
 
 
-def rate(work: Work, viewer: Viewer, dataset_id: int, key: str, value: int) -> None:
+def rate(work: UnitOfWork, viewer: Viewer, dataset_id: int, key: str, value: int) -> None:
     """A second rating by the same expert replaces the first."""
     user = viewer.require_expert()
     if value not in SCALE:
@@ -100,7 +100,7 @@ def rate(work: Work, viewer: Viewer, dataset_id: int, key: str, value: int) -> N
     request_standings(work, track)
 
 
-def _of_track(work: Work, track: Track, submission_ids: list[int], user_id: int) -> list[ToRate]:
+def _of_track(work: UnitOfWork, track: Track, submission_ids: list[int], user_id: int) -> list[ToRate]:
     rated = [dataset.id for dataset in track.datasets if dataset.spec.task == Task.TRUST]
     if not rated:
         return []

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.judging.ranking.uncertainty import ALPHA
-from app.leaderboard.board import Board, Entry
-from app.leaderboard.standings.uncertainty import RESAMPLES, Sureness
+from app.leaderboard.board import Board, LeaderboardRow
+from app.leaderboard.standings.uncertainty import RESAMPLES, RankUncertainty
 
 _MOST_NAMED = 4
 
@@ -39,7 +39,7 @@ def verdict(board: Board) -> str | None:
     return f"{leader.name} is clearly ahead of every other entry. {first}"
 
 
-def verdict_on(board: Board, entry: Entry) -> str | None:
+def verdict_on(board: Board, entry: LeaderboardRow) -> str | None:
     names = level_names(board, entry)
     if names is None:
         return None
@@ -48,12 +48,12 @@ def verdict_on(board: Board, entry: Entry) -> str | None:
     )
 
 
-def level_names(board: Board, entry: Entry) -> str | None:
+def level_names(board: Board, entry: LeaderboardRow) -> str | None:
     level = level_with(board, entry)
     return None if level is None else _listed(board, level) if level else ""
 
 
-def verdict_between(board: Board, first: Entry, second: Entry) -> str | None:
+def verdict_between(board: Board, first: LeaderboardRow, second: LeaderboardRow) -> str | None:
     sureness, rows = _current(board), board.sureness_rows
     if sureness is None or not {first.evaluation_id, second.evaluation_id} <= rows.keys():
         return None
@@ -69,7 +69,7 @@ def verdict_between(board: Board, first: Entry, second: Entry) -> str | None:
     return f"{first.name} is clearly ahead of {second.name}: it leads in {share} of the resamples."
 
 
-def level_with(board: Board, entry: Entry) -> list[int] | None:
+def level_with(board: Board, entry: LeaderboardRow) -> list[int] | None:
     """The rows of the entries that cannot be told from this one. None where that is not known."""
     sureness, own = _current(board), board.sureness_rows.get(entry.evaluation_id)
     if sureness is None or own is None:
@@ -99,7 +99,7 @@ def percent(share: float) -> str:
     return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def _current(board: Board) -> Sureness | None:
+def _current(board: Board) -> RankUncertainty | None:
     return board.sureness if board.sureness_is_current and board.sureness_rows else None
 
 

@@ -8,16 +8,16 @@ from app.competitions.lifecycle import Window, deadline_of, window_of
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, TooMany
 from app.formats.entries.entry import Upload, pack_entry, read_entry
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import State, Team
-from app.store.tables.submissions import Preparation, Status, Submission
+from app.store.tables.submissions import BuildRecord, Status, Submission
 from app.submissions.pipeline import advance
 from app.submissions.quota import quota_left
 from app.submissions.timeline import record
 from app.teams.membership import team_for_upload
 
 
-def admit(work: Work, viewer: Viewer, upload: Upload) -> Submission:
+def admit(work: UnitOfWork, viewer: Viewer, upload: Upload) -> Submission:
     """`work.now` is when the upload arrived, and is what the deadline is held against."""
     user = viewer.require_user()
     require_admissible(work, viewer)
@@ -47,13 +47,13 @@ def admit(work: Work, viewer: Viewer, upload: Upload) -> Submission:
             created_at=work.now,
         )
     )
-    work.add(Preparation(submission_id=submission.id, warnings=list(entry.warnings)))
+    work.add(BuildRecord(submission_id=submission.id, warnings=list(entry.warnings)))
     record(work, submission, "Uploaded after the deadline." if submission.late else "Uploaded.")
     advance(work, submission)
     return submission
 
 
-def require_admissible(work: Work, viewer: Viewer, team: Team | None = None) -> Window:
+def require_admissible(work: UnitOfWork, viewer: Viewer, team: Team | None = None) -> Window:
     """Refuses with the reason where the viewer cannot submit now. A page may ask before it shows the form."""
     competition, team = viewer.competition, team or viewer.team
     window = window_of(competition, team, work.now)

@@ -5,29 +5,29 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.datasets import require_drawable
 from app.competitions.editing import change_settings
 from app.competitions.track_editing import add_track, change_track
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
 from app.jobs.queue import change_jobs, wake
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
-from app.store.tables.jobs import Job, JobState, Kind
+from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Run
 from app.store.tables.submissions import IN_PLAY, Status, Submission
 from app.submissions.pipeline import advance
 
 
-def amend_settings(work: Work, viewer: Viewer, changes: Mapping[str, Any]) -> list[str]:
+def amend_settings(work: UnitOfWork, viewer: Viewer, changes: Mapping[str, Any]) -> list[str]:
     changed = change_settings(work, viewer, changes)
     if "moderation" in changed:
         _move_on(work, viewer, [Status.AWAITING_APPROVAL])
     return changed
 
 
-def append_track(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Track:
+def append_track(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) -> Track:
     track = add_track(work, viewer, fields)
     if track.datasets:
         require_drawable(work.portal, track)
@@ -35,11 +35,11 @@ def append_track(work: Work, viewer: Viewer, fields: Mapping[str, Any]) -> Track
     return track
 
 
-def start_track(work: Work, viewer: Viewer, track: Track) -> None:
+def start_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
     """Ends its hold. The entries that are in play are run on it, which fixes its datasets."""
     viewer.require_organizer()
     require_drawable(work.portal, track)
-    act(work, viewer, "Started a track", track.settings.title)
+    record_action(work, viewer, "Started a track", track.settings.title)
     if not work.lock(track).on_hold:
         raise Refusal("This track is not on hold.")
     if not track.datasets:
@@ -48,7 +48,7 @@ def start_track(work: Work, viewer: Viewer, track: Track) -> None:
     _move_on(work, viewer, IN_PLAY)
 
 
-def amend_track(work: Work, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> list[str]:
+def amend_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> list[str]:
     changed = change_track(work, viewer, track, changes)
     if {"budget", "cores", "memory_mb"} & set(changed):
         _resize_waiting_runs(work, track)
@@ -57,7 +57,7 @@ def amend_track(work: Work, viewer: Viewer, track: Track, changes: Mapping[str, 
     return changed
 
 
-def _move_on(work: Work, viewer: Viewer, statuses: Iterable[Status]) -> None:
+def _move_on(work: UnitOfWork, viewer: Viewer, statuses: Iterable[Status]) -> None:
     waiting = select(Submission).where(
         Submission.competition_id == viewer.competition.id, col(Submission.status).in_(statuses)
     )
@@ -65,17 +65,17 @@ def _move_on(work: Work, viewer: Viewer, statuses: Iterable[Status]) -> None:
         advance(work, work.lock(submission))
 
 
-def _resize_waiting_runs(work: Work, track: Track) -> None:
+def _resize_waiting_runs(work: UnitOfWork, track: Track) -> None:
     """So that turning a track down frees the runs that no worker could hold."""
     settings = track.settings
     for dataset in track.datasets:
         change_jobs(
             work,
-            col(Job.kind) == Kind.RUN,
+            col(Job.kind) == JobKind.RUN,
             col(Job.state) != JobState.LEASED,
             col(Job.subject_id).in_(select(Run.id).where(Run.dataset_id == dataset.id)),
             cores=settings.cores,
             memory_mb=settings.memory_mb,
             budget_seconds=settings.seconds_for(dataset.train_rows),
         )
-    wake(work, Kind.RUN)
+    wake(work, JobKind.RUN)

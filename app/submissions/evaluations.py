@@ -8,34 +8,34 @@ from app.competitions.datasets import seeds_of
 from app.jobs.queue import drop_jobs, enqueue
 from app.leaderboard.standings.snapshots import request_standings
 from app.leaderboard.standings.summaries import summarise
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import TeamKind, Track
-from app.store.tables.jobs import Job, Kind
-from app.store.tables.results import Evaluation, Run, Staging, Standing
+from app.store.tables.jobs import Job, JobKind
+from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, Run
 from app.store.tables.submissions import Submission
 
 
-def current_evaluations(work: Work, submission: Submission) -> dict[int, Evaluation]:
+def current_evaluations(work: UnitOfWork, submission: Submission) -> dict[int, Evaluation]:
     """By track id."""
     found = select(Evaluation).where(
-        Evaluation.submission_id == submission.id, Evaluation.standing == Standing.CURRENT
+        Evaluation.submission_id == submission.id, Evaluation.standing == EvaluationState.CURRENT
     )
     return {evaluation.track_id: evaluation for evaluation in work.db.exec(found)}
 
 
-def staged_evaluations(work: Work, submission: Submission, track: Track) -> Sequence[Evaluation]:
+def staged_evaluations(work: UnitOfWork, submission: Submission, track: Track) -> Sequence[Evaluation]:
     found = select(Evaluation).where(
         Evaluation.submission_id == submission.id, Evaluation.track_id == track.id
     )
-    return work.db.exec(found.where(Evaluation.standing == Standing.STAGED)).all()
+    return work.db.exec(found.where(Evaluation.standing == EvaluationState.STAGED)).all()
 
 
-def runs_of(work: Work, evaluation: Evaluation) -> Sequence[Run]:
+def runs_of(work: UnitOfWork, evaluation: Evaluation) -> Sequence[Run]:
     return work.db.exec(select(Run).where(Run.evaluation_id == evaluation.id).order_by("id")).all()
 
 
 def new_evaluation(
-    work: Work, submission: Submission, track: Track, round_: int, staging: Staging | None = None
+    work: UnitOfWork, submission: Submission, track: Track, round_: int, staging: Reevaluation | None = None
 ) -> Evaluation:
     return work.add(
         Evaluation(
@@ -43,14 +43,14 @@ def new_evaluation(
             track_id=track.id,
             round=round_,
             staging_id=staging.id if staging else None,
-            standing=Standing.STAGED if staging else Standing.CURRENT,
+            standing=EvaluationState.STAGED if staging else EvaluationState.CURRENT,
             created_at=work.now,
         )
     )
 
 
 def start_evaluation(
-    work: Work, submission: Submission, track: Track, staging: Staging | None = None
+    work: UnitOfWork, submission: Submission, track: Track, staging: Reevaluation | None = None
 ) -> Evaluation:
     evaluation = new_evaluation(work, submission, track, track.round, staging)
     runs = []
@@ -73,30 +73,30 @@ def start_evaluation(
     return evaluation
 
 
-def queue_run(work: Work, evaluation: Evaluation, run: Run) -> None:
+def queue_run(work: UnitOfWork, evaluation: Evaluation, run: Run) -> None:
     submission, settings = evaluation.submission, evaluation.track.settings
     if submission.team.kind == TeamKind.BASELINE:
-        enqueue(work, Kind.SCORE, run.id, submission)
+        enqueue(work, JobKind.SCORE, run.id, submission)
         return
     seconds = settings.seconds_for(run.dataset.train_rows)
     needs = {"cores": settings.cores, "memory_mb": settings.memory_mb, "budget_seconds": seconds}
-    enqueue(work, Kind.RUN, run.id, submission, **needs)
+    enqueue(work, JobKind.RUN, run.id, submission, **needs)
 
 
-def end_if_done(work: Work, evaluation: Evaluation) -> bool:
+def end_if_done(work: UnitOfWork, evaluation: Evaluation) -> bool:
     """The caller holds the submission's lock, so of two last runs that end together, one sees both."""
     unended = select(Run.id).where(Run.evaluation_id == evaluation.id, col(Run.outcome).is_(None))
     if work.db.exec(unended.limit(1)).first():
         return False
     evaluation.ended_at = work.now
     summarise(work, evaluation)
-    if evaluation.standing == Standing.CURRENT:
+    if evaluation.standing == EvaluationState.CURRENT:
         request_standings(work, evaluation.track)
     return True
 
 
-def discard(work: Work, evaluation: Evaluation) -> None:
+def discard(work: UnitOfWork, evaluation: Evaluation) -> None:
     """Its runs stop; those that have ended are kept."""
-    evaluation.standing = Standing.DISCARDED
+    evaluation.standing = EvaluationState.DISCARDED
     runs = select(Run.id).where(Run.evaluation_id == evaluation.id)
-    drop_jobs(work, col(Job.kind).in_((Kind.RUN, Kind.SCORE)), col(Job.subject_id).in_(runs))
+    drop_jobs(work, col(Job.kind).in_((JobKind.RUN, JobKind.SCORE)), col(Job.subject_id).in_(runs))

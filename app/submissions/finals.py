@@ -4,15 +4,15 @@ from sqlmodel import col, select
 
 from app.competitions.lifecycle import Window, window_of
 from app.leaderboard.standings.counted_entries import contenders
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, State, Team, TeamKind, Track
-from app.store.tables.results import Evaluation, Redo, Staging, Standing
+from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.submissions.evaluations import start_evaluation
 from app.submissions.staging import ended_evaluations, is_ready, open_staging, put_in_force
 
 
-def run_finals(work: Work) -> None:
+def run_finals(work: UnitOfWork) -> None:
     closed = col(Competition.state).in_((State.CLOSED, State.REVEALED))
     for track in work.db.exec(select(Track).join(Competition).where(closed)).all():
         if not track.settings.rerun_at_close:
@@ -20,13 +20,13 @@ def run_finals(work: Work) -> None:
         staging = open_staging(work, track)
         if staging is None and _settled(work, track.competition) and _due(work, track):
             _begin(work, work.lock(track))
-        elif staging and staging.kind == Redo.FINAL and is_ready(work, staging):
+        elif staging and staging.kind == ReevaluationKind.FINAL and is_ready(work, staging):
             work.lock(staging)
-            if staging.standing == Standing.STAGED:
+            if staging.standing == EvaluationState.STAGED:
                 put_in_force(work, staging)
 
 
-def _settled(work: Work, competition: Competition) -> bool:
+def _settled(work: UnitOfWork, competition: Competition) -> bool:
     """Whether it is known which entries count. One that is approved later gets the fresh seeds at once."""
     moving = select(Submission.id).where(
         Submission.competition_id == competition.id,
@@ -38,7 +38,7 @@ def _settled(work: Work, competition: Competition) -> bool:
     return not may_submit and work.db.exec(moving).first() is None
 
 
-def _due(work: Work, track: Track) -> list[Evaluation]:
+def _due(work: UnitOfWork, track: Track) -> list[Evaluation]:
     """Late entries too: they are compared with the others and with the baseline, so need the same rows."""
     counted = {entry.submission_id for entry in contenders(work, track.competition)}
     baselines = select(Submission.id).join(Team).where(Team.kind == TeamKind.BASELINE)
@@ -47,12 +47,14 @@ def _due(work: Work, track: Track) -> list[Evaluation]:
     return [each for each in ended if each.round == 0 and each.submission_id in counted]
 
 
-def _begin(work: Work, track: Track) -> None:
+def _begin(work: UnitOfWork, track: Track) -> None:
     if open_staging(work, track):  # another worker's sweeper was first
         return
     track.round = 1
     description = "Rerun of the entries that count, on fresh seeds"
-    staging = Staging(track_id=track.id, kind=Redo.FINAL, description=description, created_at=work.now)
+    staging = Reevaluation(
+        track_id=track.id, kind=ReevaluationKind.FINAL, description=description, created_at=work.now
+    )
     work.add(staging)
     for evaluation in _due(work, track):
         start_evaluation(work, evaluation.submission, track, staging)

@@ -11,10 +11,10 @@ from sqlmodel import col, func, select
 from app.competitions.visibility import Viewer
 from app.faults import NotFound
 from app.judging.outcomes import Outcome
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
-from app.store.tables.results import Evaluation, Redo, Run, Staging, Standing
-from app.store.tables.submissions import Preparation, Status, Submission
+from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind, Run
+from app.store.tables.submissions import BuildRecord, Status, Submission
 from app.submissions.evaluations import current_evaluations, runs_of
 from app.submissions.staging import stage
 
@@ -34,7 +34,7 @@ class Listed:
 
 
 def list_submissions(
-    work: Work,
+    work: UnitOfWork,
     viewer: Viewer,
     status: Status | None = None,
     team_id: int | None = None,
@@ -44,8 +44,8 @@ def list_submissions(
     """Newest first; but of those that await approval, the one that has waited longest."""
     viewer.require_organizer()
     found = (
-        select(Submission, Preparation.check)
-        .outerjoin(Preparation)
+        select(Submission, BuildRecord.check)
+        .outerjoin(BuildRecord)
         .options(joinedload(Submission.team))  # type: ignore[arg-type]
         .where(Submission.competition_id == viewer.competition.id)
     )
@@ -59,18 +59,20 @@ def list_submissions(
     return [Listed(submission, counts.get(submission.id, RunCounts()), check) for submission, check in rows]
 
 
-def run_counts(work: Work, submission_ids: Sequence[int]) -> dict[int, RunCounts]:
+def run_counts(work: UnitOfWork, submission_ids: Sequence[int]) -> dict[int, RunCounts]:
     failed = func.count().filter(col(Run.outcome) != Outcome.FINISHED)
     counts = (
         select(Evaluation.submission_id, func.count(col(Run.outcome)), failed, func.count())
         .join_from(Run, Evaluation)
-        .where(Evaluation.standing == Standing.CURRENT, col(Evaluation.submission_id).in_(submission_ids))
+        .where(
+            Evaluation.standing == EvaluationState.CURRENT, col(Evaluation.submission_id).in_(submission_ids)
+        )
         .group_by(col(Evaluation.submission_id))
     )
     return {submission_id: RunCounts(*row) for submission_id, *row in work.db.exec(counts)}
 
 
-def submission_in(work: Work, viewer: Viewer, submission_id: int) -> Submission:
+def submission_in(work: UnitOfWork, viewer: Viewer, submission_id: int) -> Submission:
     viewer.require_organizer()
     submission = work.get(Submission, submission_id)
     if submission.competition_id != viewer.competition.id:
@@ -78,7 +80,7 @@ def submission_in(work: Work, viewer: Viewer, submission_id: int) -> Submission:
     return submission
 
 
-def current_runs(work: Work, submission: Submission) -> list[tuple[Track, Evaluation, list[Run]]]:
+def current_runs(work: UnitOfWork, submission: Submission) -> list[tuple[Track, Evaluation, list[Run]]]:
     """Each track's runs, by dataset and then by trial."""
     evaluations, found = current_evaluations(work, submission), []
     for track in submission.competition.tracks:
@@ -90,24 +92,29 @@ def current_runs(work: Work, submission: Submission) -> list[tuple[Track, Evalua
     return found
 
 
-def stagings_of(work: Work, viewer: Viewer, limit: int = 200) -> Sequence[Staging]:
+def stagings_of(work: UnitOfWork, viewer: Viewer, limit: int = 200) -> Sequence[Reevaluation]:
     """Newest first."""
     viewer.require_organizer()
-    found = select(Staging).join(Track).where(Track.competition_id == viewer.competition.id)
-    return work.db.exec(found.order_by(col(Staging.id).desc()).limit(limit)).all()
+    found = select(Reevaluation).join(Track).where(Track.competition_id == viewer.competition.id)
+    return work.db.exec(found.order_by(col(Reevaluation.id).desc()).limit(limit)).all()
 
 
-def staging_in(work: Work, viewer: Viewer, staging_id: int) -> Staging:
+def staging_in(work: UnitOfWork, viewer: Viewer, staging_id: int) -> Reevaluation:
     viewer.require_organizer()
-    staging = work.get(Staging, staging_id)
+    staging = work.get(Reevaluation, staging_id)
     if staging.track.competition_id != viewer.competition.id:
         raise NotFound
     return staging
 
 
 def stage_by_ids(
-    work: Work, viewer: Viewer, track_slug: str, kind: Redo, submission_id: int | None, run_id: int | None
-) -> Staging:
+    work: UnitOfWork,
+    viewer: Viewer,
+    track_slug: str,
+    kind: ReevaluationKind,
+    submission_id: int | None,
+    run_id: int | None,
+) -> Reevaluation:
     viewer.require_organizer()
     track = viewer.track(track_slug)
     submission = None if submission_id is None else submission_in(work, viewer, submission_id)

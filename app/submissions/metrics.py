@@ -17,21 +17,21 @@ from app.jobs import workers
 from app.jobs.claiming import slots
 from app.jobs.queue import LANE_OF, LANES
 from app.judging.outcomes import Outcome
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.jobs import Job, JobState
 from app.store.tables.results import Run
 from app.store.tables.submissions import Status, Submission
 
 
 class Metrics(Collector):
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: UnitOfWork) -> None:
         self._work = work
 
     def collect(self) -> list[Metric]:
         return [*_queue(self._work), *_workers(self._work), *_results(self._work)]
 
 
-def _queue(work: Work) -> Iterator[Metric]:
+def _queue(work: UnitOfWork) -> Iterator[Metric]:
     counts = {(lane, state): 0 for lane in LANES for state in JobState}
     ages = dict.fromkeys(counts, 0.0)
     groups = col(Job.state), col(Job.kind)
@@ -45,7 +45,7 @@ def _queue(work: Work) -> Iterator[Metric]:
     yield _gauge("oldest_job_seconds", about, ("lane", "state"), ages)
 
 
-def _workers(work: Work) -> Iterator[Metric]:
+def _workers(work: UnitOfWork) -> Iterator[Metric]:
     states, room = dict.fromkeys(("ready", "draining", "ailing"), 0), Counter(dict.fromkeys(LANES, 0))
     here = shutil.disk_usage(work.settings.data_dir)
     free, total = {("web", ""): here.free}, {("web", ""): here.total}
@@ -64,7 +64,7 @@ def _workers(work: Work) -> Iterator[Metric]:
     yield _gauge("disk_size_bytes", "The size of that disk.", ("role", "worker"), total)
 
 
-def _results(work: Work) -> Iterator[Metric]:
+def _results(work: UnitOfWork) -> Iterator[Metric]:
     statuses = _tally(work, col(Submission.status), Status)
     yield _gauge("submissions", "Submissions, baselines among them.", ("status",), statuses)
     outcomes = _tally(work, col(Run.outcome), [*Outcome, None])
@@ -72,7 +72,7 @@ def _results(work: Work) -> Iterator[Metric]:
     yield _gauge("runs", "Runs, those of reruns among them.", ("outcome",), outcomes)
 
 
-def _tally(work: Work, column: Any, values: Iterable[Any]) -> dict[Any, int]:
+def _tally(work: UnitOfWork, column: Any, values: Iterable[Any]) -> dict[Any, int]:
     """One pass over the table, where GROUP BY would have SQLite sort it."""
     values = list(values)
     counts = select(*(func.count().filter(column == value) for value in values)).select_from(column.table)

@@ -5,10 +5,10 @@ from enum import StrEnum
 
 from sqlmodel import col, select
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Status, Submission
 from app.submissions.pipeline import advance, halt
 from app.submissions.timeline import record, tell_team, title_of
@@ -54,7 +54,7 @@ def decisions_for(submission: Submission) -> list[Decision]:
 
 
 def decide(
-    work: Work, viewer: Viewer, submission_ids: Sequence[int], decision: Decision, reason: str = ""
+    work: UnitOfWork, viewer: Viewer, submission_ids: Sequence[int], decision: Decision, reason: str = ""
 ) -> list[Submission]:
     """All of them, or none."""
     viewer.require_organizer()
@@ -73,19 +73,21 @@ def decide(
     return submissions
 
 
-def previous_of(work: Work, submission: Submission) -> Submission | None:
+def previous_of(work: UnitOfWork, submission: Submission) -> Submission | None:
     earlier = select(Submission).where(
         Submission.team_id == submission.team_id, Submission.number < submission.number
     )
     return work.db.exec(earlier.order_by(col(Submission.number).desc())).first()
 
 
-def _decide(work: Work, viewer: Viewer, submission: Submission, decision: Decision, reason: str) -> None:
+def _decide(
+    work: UnitOfWork, viewer: Viewer, submission: Submission, decision: Decision, reason: str
+) -> None:
     done, title = DONE[decision], f"{title_of(submission)} of {submission.team.name}"
     if decision not in decisions_for(submission):
         status = submission.status.replace("_", " ")
         raise Refusal(f"{title} cannot be {done.lower()} now: its status is '{status}'.")
-    act(work, viewer, f"{done}: {title}", reason)
+    record_action(work, viewer, f"{done}: {title}", reason)
     message = f"{done} by an organizer. {reason}".strip()
     if decision in _STOPS:
         submission.reason = reason

@@ -11,10 +11,10 @@ from sqlmodel import col, func, select
 from app.competitions.visibility import Viewer
 from app.jobs import workers
 from app.judging.outcomes import Outcome
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset
-from app.store.tables.jobs import Job, JobState, Kind, Worker
-from app.store.tables.results import Evaluation, Run, RunDetail, Standing
+from app.store.tables.jobs import Job, JobKind, JobState, Worker
+from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
 from app.store.tables.submissions import Submission
 from app.submissions.setbacks import HELD_UP, retry, stuck_jobs
 from app.submissions.timeline import title_of
@@ -44,7 +44,7 @@ class WorkerState:
 
 @dataclass(frozen=True)
 class Queue:
-    kind: Kind
+    kind: JobKind
     waiting: int
     running: int
     held_up: int
@@ -54,7 +54,7 @@ class Queue:
 @dataclass(frozen=True)
 class JobFacts:
     id: int
-    kind: Kind
+    kind: JobKind
     state: JobState
     submission_id: int | None
     subject: str
@@ -86,7 +86,7 @@ class Operations:
     disk: Disk  # of the web server's data folder
 
 
-def operations_of(work: Work, viewer: Viewer) -> Operations:
+def operations_of(work: UnitOfWork, viewer: Viewer) -> Operations:
     viewer.require_organizer()
     disk = shutil.disk_usage(work.settings.data_dir)
     return Operations(
@@ -99,7 +99,7 @@ def operations_of(work: Work, viewer: Viewer) -> Operations:
     )
 
 
-def held_up_count(work: Work, viewer: Viewer) -> int:
+def held_up_count(work: UnitOfWork, viewer: Viewer) -> int:
     viewer.require_organizer()
     held_up = select(func.count()).where(
         Job.competition_id == viewer.competition.id, col(Job.state).in_(HELD_UP)
@@ -107,7 +107,7 @@ def held_up_count(work: Work, viewer: Viewer) -> int:
     return work.db.exec(held_up).one()
 
 
-def retry_all(work: Work, viewer: Viewer) -> int:
+def retry_all(work: UnitOfWork, viewer: Viewer) -> int:
     viewer.require_organizer()
     stuck = stuck_jobs(work, viewer.competition.id)
     for job in stuck:
@@ -115,7 +115,7 @@ def retry_all(work: Work, viewer: Viewer) -> int:
     return len(stuck)
 
 
-def _workers(work: Work) -> list[WorkerState]:
+def _workers(work: UnitOfWork) -> list[WorkerState]:
     online = {worker.name for worker in workers.online(work)}
     in_use: Counter[str | None] = Counter()
     for name, cpus in work.db.exec(select(Job.worker, Job.cpus).where(Job.state == JobState.LEASED)):
@@ -138,10 +138,10 @@ def _workers(work: Work) -> list[WorkerState]:
     return sorted(states, key=lambda state: (not state.online, state.name))
 
 
-def _queues(work: Work, viewer: Viewer) -> list[Queue]:
+def _queues(work: UnitOfWork, viewer: Viewer) -> list[Queue]:
     keys = col(Job.kind), col(Job.state), col(Job.competition_id)
-    own: Counter[tuple[Kind, JobState]] = Counter()
-    others: Counter[Kind] = Counter()
+    own: Counter[tuple[JobKind, JobState]] = Counter()
+    others: Counter[JobKind] = Counter()
     for kind, state, competition_id, count in work.db.exec(select(*keys, func.count()).group_by(*keys)):
         if competition_id == viewer.competition.id:
             own[kind, state] += count
@@ -155,13 +155,13 @@ def _queues(work: Work, viewer: Viewer) -> list[Queue]:
             sum(own[kind, state] for state in HELD_UP),
             others[kind],
         )
-        for kind in Kind
-        if kind != Kind.MAIL
+        for kind in JobKind
+        if kind != JobKind.MAIL
     ]
 
 
-def _jobs(work: Work, viewer: Viewer, *states: JobState) -> list[JobFacts]:
-    is_run = col(Job.kind).in_((Kind.RUN, Kind.SCORE)) & (col(Run.id) == Job.subject_id)
+def _jobs(work: UnitOfWork, viewer: Viewer, *states: JobState) -> list[JobFacts]:
+    is_run = col(Job.kind).in_((JobKind.RUN, JobKind.SCORE)) & (col(Run.id) == Job.subject_id)
     found = (
         select(Job, Submission, Run)
         .outerjoin(Submission, col(Submission.id) == Job.submission_id)
@@ -187,10 +187,10 @@ def _jobs(work: Work, viewer: Viewer, *states: JobState) -> list[JobFacts]:
     ]
 
 
-def _failures(work: Work, viewer: Viewer) -> tuple[list[FailedRun], dict[Outcome, int]]:
+def _failures(work: UnitOfWork, viewer: Viewer) -> tuple[list[FailedRun], dict[Outcome, int]]:
     failed = (
         col(Evaluation.track_id).in_([track.id for track in viewer.competition.tracks]),
-        Evaluation.standing == Standing.CURRENT,
+        Evaluation.standing == EvaluationState.CURRENT,
         col(Run.outcome) != Outcome.FINISHED,
     )
     counts = select(Run.outcome, func.count()).join(Evaluation).where(*failed).group_by(col(Run.outcome))
@@ -217,7 +217,7 @@ def _datasets(viewer: Viewer) -> dict[int, Dataset]:
 
 
 def _general_subject(viewer: Viewer, job: Job) -> str:
-    if job.kind in (Kind.STANDINGS, Kind.UNCERTAINTY):
+    if job.kind in (JobKind.STANDINGS, JobKind.UNCERTAINTY):
         for track in viewer.competition.tracks:
             if track.id == job.subject_id:
                 return f"The board of {track.settings.title}"

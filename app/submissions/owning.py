@@ -7,13 +7,13 @@ from sqlmodel import col, select
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.submissions.pipeline import halt, refresh_boards
 from app.submissions.timeline import record
 
 
-def own_submissions(work: Work, viewer: Viewer) -> Sequence[Submission]:
+def own_submissions(work: UnitOfWork, viewer: Viewer) -> Sequence[Submission]:
     """Newest first."""
     if viewer.team is None:
         return []
@@ -37,7 +37,7 @@ def may_choose(viewer: Viewer, submission: Submission) -> bool:
     return may_withdraw(viewer, submission) and not submission.late
 
 
-def cancel(work: Work, viewer: Viewer, submission: Submission) -> None:
+def cancel(work: UnitOfWork, viewer: Viewer, submission: Submission) -> None:
     if not may_cancel(viewer, _own(work, viewer, submission)):
         if submission.status == Status.RUNNING:
             raise Refusal("Its hidden runs have begun, so it could be cancelled only until the deadline.")
@@ -45,13 +45,13 @@ def cancel(work: Work, viewer: Viewer, submission: Submission) -> None:
     halt(work, submission, Status.CANCELLED, "Cancelled by its team.")
 
 
-def withdraw(work: Work, viewer: Viewer, submission: Submission) -> None:
+def withdraw(work: UnitOfWork, viewer: Viewer, submission: Submission) -> None:
     if not may_withdraw(viewer, _own(work, viewer, submission)):
         raise Refusal("Only a complete submission can be withdrawn, and only until the deadline.")
     halt(work, submission, Status.WITHDRAWN, "Withdrawn by its team.")
 
 
-def choose(work: Work, viewer: Viewer, submission: Submission, chosen: bool = True) -> None:
+def choose(work: UnitOfWork, viewer: Viewer, submission: Submission, chosen: bool = True) -> None:
     """Makes it the entry that counts. Without a choice, the team's latest complete one does."""
     if not may_choose(viewer, _own(work, viewer, submission)):
         raise Refusal("Only a complete, timely submission can be chosen, and only until the deadline.")
@@ -62,7 +62,7 @@ def choose(work: Work, viewer: Viewer, submission: Submission, chosen: bool = Tr
     refresh_boards(work, submission)
 
 
-def _own(work: Work, viewer: Viewer, submission: Submission) -> Submission:
+def _own(work: UnitOfWork, viewer: Viewer, submission: Submission) -> Submission:
     if not viewer.owns(submission):
         raise Forbidden("Only its own team may do that.")
     return work.lock(submission)

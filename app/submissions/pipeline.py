@@ -5,16 +5,16 @@ from sqlmodel import col, select
 from app.jobs.queue import drop_jobs, enqueue
 from app.leaderboard.standings.snapshots import request_standings
 from app.leaderboard.standings.summaries import qualifies
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Team, TeamKind, Track
-from app.store.tables.jobs import Job, Kind
-from app.store.tables.results import Evaluation, Standing
-from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Preparation, Status, Submission
+from app.store.tables.jobs import Job, JobKind
+from app.store.tables.results import Evaluation, EvaluationState
+from app.store.tables.submissions import IN_PLAY, UNDER_WAY, BuildRecord, Status, Submission
 from app.submissions.evaluations import current_evaluations, discard, staged_evaluations, start_evaluation
 from app.submissions.timeline import move, record, tell_organizers, title_of
 
 
-def advance(work: Work, submission: Submission) -> None:
+def advance(work: UnitOfWork, submission: Submission) -> None:
     """Takes whatever step is due. It is safe to call at any time, and the sweeper does."""
     if submission.status not in UNDER_WAY | IN_PLAY or submission.competition.imported:
         return
@@ -22,24 +22,24 @@ def advance(work: Work, submission: Submission) -> None:
         _advance_runs(work, submission)
         return
     moderation = "none" if submission.approved_at else submission.competition.settings.moderation
-    checked = preparation_of(work, submission).manifest is not None
+    checked = build_record_of(work, submission).manifest is not None
     if moderation == "before-build" or (checked and moderation == "before-runs"):
         _await_approval(work, submission)
     elif checked:
         _advance_runs(work, submission)
     elif not work.db.exec(select(Job.id).where(Job.submission_id == submission.id)).first():
         move(work, submission, Status.QUEUED, "Waiting for a worker.")
-        enqueue(work, Kind.BUILD, submission.id, submission)
+        enqueue(work, JobKind.BUILD, submission.id, submission)
 
 
-def halt(work: Work, submission: Submission, status: Status, message: str) -> None:
+def halt(work: UnitOfWork, submission: Submission, status: Status, message: str) -> None:
     """Stops its work and takes it off the boards. Nothing is deleted."""
     drop_jobs(work, col(Job.submission_id) == submission.id)
     unended = select(Evaluation).where(
         Evaluation.submission_id == submission.id, col(Evaluation.ended_at).is_(None)
     )
     for evaluation in work.db.exec(unended).all():
-        evaluation.standing = Standing.DISCARDED
+        evaluation.standing = EvaluationState.DISCARDED
     # A disqualification can be taken back after the deadline, when the team can no longer choose.
     if submission.team.chosen_number == submission.number and status != Status.DISQUALIFIED:
         submission.team.chosen_number = None
@@ -49,16 +49,16 @@ def halt(work: Work, submission: Submission, status: Status, message: str) -> No
         refresh_boards(work, submission)
 
 
-def refresh_boards(work: Work, submission: Submission) -> None:
+def refresh_boards(work: UnitOfWork, submission: Submission) -> None:
     """All of them, since the entry that counts for a team is the same on every track."""
     for track in submission.competition.tracks:
         request_standings(work, track)
 
 
-def preparation_of(work: Work, submission: Submission) -> Preparation:
+def build_record_of(work: UnitOfWork, submission: Submission) -> BuildRecord:
     """The baseline and imported entries were never built, and get an empty one."""
-    found = work.db.exec(select(Preparation).where(Preparation.submission_id == submission.id)).first()
-    return found or Preparation(submission_id=submission.id)
+    found = work.db.exec(select(BuildRecord).where(BuildRecord.submission_id == submission.id)).first()
+    return found or BuildRecord(submission_id=submission.id)
 
 
 def tracks_for(submission: Submission) -> list[Track]:
@@ -77,14 +77,14 @@ def tracks_for(submission: Submission) -> list[Track]:
     return tracks
 
 
-def _await_approval(work: Work, submission: Submission) -> None:
+def _await_approval(work: UnitOfWork, submission: Submission) -> None:
     if submission.status != Status.AWAITING_APPROVAL:
         move(work, submission, Status.AWAITING_APPROVAL, "Waiting for an organizer's approval.")
         message = f"{title_of(submission)} of {submission.team.name} awaits approval."
         tell_organizers(work, submission.competition, message, "moderation")
 
 
-def _advance_runs(work: Work, submission: Submission) -> None:
+def _advance_runs(work: UnitOfWork, submission: Submission) -> None:
     evaluations = current_evaluations(work, submission)
     is_baseline = submission.team.kind == TeamKind.BASELINE
     passed: dict[str, bool | None] = {}  # by the slug of a qualification; None while it is undecided
@@ -116,7 +116,7 @@ def _advance_runs(work: Work, submission: Submission) -> None:
         refresh_boards(work, submission)
 
 
-def _start_baseline(work: Work, track: Track) -> None:
+def _start_baseline(work: UnitOfWork, track: Track) -> None:
     """With the first entry, and no sooner: until then the track's datasets may still change."""
     team = work.db.exec(
         select(Team).where(Team.competition_id == track.competition_id, Team.kind == TeamKind.BASELINE)

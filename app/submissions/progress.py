@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlmodel import col, func, select
 
 from app.competitions.visibility import Viewer
 from app.jobs import workers
 from app.judging.outcomes import Outcome
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Team, TeamKind, Track
-from app.store.tables.jobs import Job, JobState, Kind
-from app.store.tables.results import Evaluation, Run, Standing
+from app.store.tables.jobs import Job, JobKind, JobState
+from app.store.tables.results import Evaluation, EvaluationState, Run
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.submissions.evaluations import current_evaluations, runs_of
 from app.submissions.pipeline import tracks_for
@@ -56,7 +57,7 @@ class Activity:
         return bool(self.preparing or self.running)
 
 
-def progress_of(work: Work, submission: Submission) -> Progress:
+def progress_of(work: UnitOfWork, submission: Submission) -> Progress:
     evaluations = current_evaluations(work, submission)
     done, total = _count_runs(work, Evaluation.submission_id == submission.id)
     if submission.status not in UNDER_WAY:
@@ -71,7 +72,7 @@ def progress_of(work: Work, submission: Submission) -> Progress:
     return Progress(done, total, _queue_place(work, jobs), seconds_left, held_up)
 
 
-def outcomes_of(work: Work, viewer: Viewer, submission: Submission) -> list[TrackOutcomes]:
+def outcomes_of(work: UnitOfWork, viewer: Viewer, submission: Submission) -> list[TrackOutcomes]:
     evaluations = current_evaluations(work, submission) if viewer.sees_submission(submission) else {}
     found = []
     for track in submission.competition.tracks:
@@ -86,7 +87,7 @@ def outcomes_of(work: Work, viewer: Viewer, submission: Submission) -> list[Trac
     return found
 
 
-def activity_of(work: Work, viewer: Viewer) -> Activity:
+def activity_of(work: UnitOfWork, viewer: Viewer) -> Activity:
     here = (Submission.competition_id == viewer.competition.id, col(Submission.archive).is_not(None))
     by_status = select(Submission.status, func.count()).where(*here).group_by(Submission.status)
     counts = Counter(dict(work.db.exec(by_status).all()))
@@ -100,13 +101,15 @@ def activity_of(work: Work, viewer: Viewer) -> Activity:
     )
 
 
-def _count_runs(work: Work, of_evaluations: object) -> tuple[int, int]:
+def _count_runs(work: UnitOfWork, of_evaluations: Any) -> tuple[int, int]:
     counts = select(func.count(col(Run.outcome)), func.count()).join_from(Run, Evaluation)
-    done, total = work.db.exec(counts.where(Evaluation.standing == Standing.CURRENT, of_evaluations)).one()  # type: ignore[arg-type]
+    done, total = work.db.exec(
+        counts.where(Evaluation.standing == EvaluationState.CURRENT, of_evaluations)
+    ).one()
     return done, total
 
 
-def _jobs_of_baseline(work: Work, submission: Submission) -> Sequence[Job]:
+def _jobs_of_baseline(work: UnitOfWork, submission: Submission) -> Sequence[Job]:
     """What a running entry without a job of its own waits for."""
     if submission.status != Status.RUNNING:
         return []
@@ -123,7 +126,7 @@ def _held_up(jobs: Sequence[Job], cores: int) -> str | None:
     return None
 
 
-def _queue_place(work: Work, jobs: Sequence[Job]) -> int | None:
+def _queue_place(work: UnitOfWork, jobs: Sequence[Job]) -> int | None:
     """Teams take turns, so what counts is how many wait, and not how many jobs they have."""
     if not jobs or any(job.state != JobState.QUEUED for job in jobs):
         return None
@@ -134,14 +137,14 @@ def _queue_place(work: Work, jobs: Sequence[Job]) -> int | None:
     return work.db.exec(ahead).one() + 1
 
 
-def _seconds_left(work: Work, jobs: Sequence[Job], to_come: Sequence[Track], cores: int) -> int:
+def _seconds_left(work: UnitOfWork, jobs: Sequence[Job], to_come: Sequence[Track], cores: int) -> int:
     budgets = [(job.budget_seconds, job.cores) for job in jobs]
     for track in to_come:
         settings = track.settings
         once = [(settings.seconds_for(dataset.train_rows), settings.cores) for dataset in track.datasets]
         budgets += once * settings.trials
     teams = select(func.count(col(Job.team_id).distinct())).where(
-        col(Job.state).in_((JobState.QUEUED, JobState.LEASED)), Job.kind == Kind.RUN
+        col(Job.state).in_((JobState.QUEUED, JobState.LEASED)), Job.kind == JobKind.RUN
     )
     share = cores / max(1, work.db.exec(teams).one())
     longest = max((seconds for seconds, _ in budgets), default=0)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlmodel import col, select
 
 from app.competitions.visibility import Viewer
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Team
 from app.store.tables.submissions import Submission
 
@@ -23,7 +23,7 @@ class QuotaLeft:
     next_at: datetime | None  # when the daily quota has room again, where it has none now
 
 
-def quota_left(work: Work, viewer: Viewer, team: Team | None = None) -> QuotaLeft:
+def quota_left(work: UnitOfWork, viewer: Viewer, team: Team | None = None) -> QuotaLeft:
     quota, team = viewer.competition.settings.quota, team or viewer.team
     counted = select(Submission.created_at).where(col(Submission.costs_quota))
     times = sorted(work.db.exec(counted.where(Submission.team_id == team.id))) if team else []

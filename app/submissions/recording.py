@@ -9,38 +9,38 @@ from app.jobs import leases
 from app.judging.outcomes import Outcome
 from app.judging.rules import rule_set
 from app.judging.score import Score
-from app.portal import Portal, Work
+from app.portal import Portal, UnitOfWork
 from app.store.tables.jobs import Job
-from app.store.tables.results import FormulaSize, Run, RunDetail, Standing
+from app.store.tables.results import EvaluationState, FormulaSize, Run, RunDetail
 from app.store.tables.submissions import Status, Submission
 from app.submissions.evaluations import end_if_done
-from app.submissions.pipeline import advance, preparation_of
+from app.submissions.pipeline import advance, build_record_of
 from app.submissions.timeline import move, record
 
 _BEGAN = {Status.BUILDING: "Building its environment.", Status.CHECKING: "Running the public check."}
 _SCORED = ("r2", "nodes", "simplicity", "task_score", "hessian", "agrees", "simplified")
 
 
-def submission_of(work: Work, job: Job) -> Submission:
+def submission_of(work: UnitOfWork, job: Job) -> Submission:
     """Locked. Every writer locks the submission before its jobs, so none of them deadlock."""
     assert job.submission_id is not None
     return work.lock(work.get(Submission, job.submission_id))
 
 
-def report_preparation(work: Work, job: Job, status: Status | None = None, **fields: Any) -> None:
+def report_preparation(work: UnitOfWork, job: Job, status: Status | None = None, **fields: Any) -> None:
     """Shows a build or check while it is under way."""
     submission = submission_of(work, job)
     if not leases.holds(work, job):
         raise Abandoned
-    preparation_of(work, submission).sqlmodel_update(fields)
+    build_record_of(work, submission).sqlmodel_update(fields)
     if status:
         move(work, submission, status, _BEGAN[status])
 
 
-def record_preparation(work: Work, job: Job, failed: Status | None, **fields: Any) -> None:
+def record_preparation(work: UnitOfWork, job: Job, failed: Status | None, **fields: Any) -> None:
     submission = submission_of(work, job)
     leases.finish(work, job)
-    preparation = preparation_of(work, submission).sqlmodel_update(fields)
+    preparation = build_record_of(work, submission).sqlmodel_update(fields)
     if failed and preparation.failure:
         move(work, submission, failed, preparation.failure["message"])
     else:
@@ -51,7 +51,7 @@ def record_preparation(work: Work, job: Job, failed: Status | None, **fields: An
 
 
 def record_run(
-    work: Work, job: Job, outcome: Outcome, score: Score | None, seconds: float | None, **detail: Any
+    work: UnitOfWork, job: Job, outcome: Outcome, score: Score | None, seconds: float | None, **detail: Any
 ) -> None:
     submission = submission_of(work, job)
     leases.finish(work, job)
@@ -59,7 +59,7 @@ def record_run(
 
 
 def end_run(
-    work: Work,
+    work: UnitOfWork,
     submission: Submission,
     run: Run,
     outcome: Outcome,
@@ -76,7 +76,7 @@ def end_run(
     work.db.add(stored.sqlmodel_update({**detail, "details": score.details if score else {}}))
     if score or (outcome == Outcome.INVALID_FORMULA and stored.answer):
         run.rules_version = rule_set(submission.competition.settings.rules).version
-    if end_if_done(work, run.evaluation) and run.evaluation.standing == Standing.CURRENT:
+    if end_if_done(work, run.evaluation) and run.evaluation.standing == EvaluationState.CURRENT:
         advance(work, submission)
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 from app.competitions.visibility import Viewer
 from app.faults import NotFound
 from app.formats.entries.packed import PackedFile, list_files, read_file, same_content
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.submissions import Submission
 
 # Comparing takes time by the square of the lines.
@@ -31,22 +31,24 @@ class FileChange:
     note: str = ""  # what the lines do not show
 
 
-def archive_of(work: Work, viewer: Viewer, submission: Submission) -> Path:
+def archive_of(work: UnitOfWork, viewer: Viewer, submission: Submission) -> Path:
     viewer.require_organizer()
     if submission.archive is None or submission.competition_id != viewer.competition.id:
         raise NotFound("This entry has no files.")
     return work.blobs.path(submission.archive)
 
 
-def files_of(work: Work, viewer: Viewer, submission: Submission) -> list[PackedFile]:
+def files_of(work: UnitOfWork, viewer: Viewer, submission: Submission) -> list[PackedFile]:
     return list_files(archive_of(work, viewer, submission)) if submission.archive else []
 
 
-def listing_of(work: Work, viewer: Viewer, submission: Submission, path: str) -> Listing:
+def listing_of(work: UnitOfWork, viewer: Viewer, submission: Submission, path: str) -> Listing:
     return _listing(archive_of(work, viewer, submission), path)
 
 
-def changes_between(work: Work, viewer: Viewer, earlier: Submission, later: Submission) -> list[FileChange]:
+def changes_between(
+    work: UnitOfWork, viewer: Viewer, earlier: Submission, later: Submission
+) -> list[FileChange]:
     old, new = archive_of(work, viewer, earlier), archive_of(work, viewer, later)
     before, after = ({file.path: file for file in list_files(packed)} for packed in (old, new))
     same = {path for path in same_content(old, new) if _mode(before[path]) == _mode(after[path])}

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 
 from sqlmodel import col, select
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.jobs import leases, queue
 from app.judging.outcomes import Outcome
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition
-from app.store.tables.jobs import Job, JobState, Kind
+from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Run
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.submissions.pipeline import preparation_of
+from app.submissions.pipeline import build_record_of
 from app.submissions.recording import end_run, submission_of
 from app.submissions.timeline import move, record, tell_organizers, title_of
 
 HELD_UP = (JobState.STUCK, JobState.UNFIT)
 
 
-def note_fault(work: Work, job: Job, fault: str) -> None:
+def note_fault(work: UnitOfWork, job: Job, fault: str) -> None:
     submission = submission_of(work, job) if job.submission_id else None
     if not leases.fail(work, job, fault):
         return
@@ -36,17 +36,17 @@ def note_fault(work: Work, job: Job, fault: str) -> None:
         tell_organizers(work, work.get(Competition, job.competition_id), message, "operations")
 
 
-def stuck_jobs(work: Work, competition_id: int) -> Sequence[Job]:
+def stuck_jobs(work: UnitOfWork, competition_id: int) -> Sequence[Job]:
     stuck = select(Job).where(Job.competition_id == competition_id, Job.state == JobState.STUCK)
     return work.db.exec(stuck.order_by("id")).all()
 
 
-def retry(work: Work, viewer: Viewer, job_id: int) -> None:
+def retry(work: UnitOfWork, viewer: Viewer, job_id: int) -> None:
     job = _held_up(work, viewer, job_id, "Tried again")
     queue.retry(work, job)
 
 
-def give_up(work: Work, viewer: Viewer, job_id: int) -> None:
+def give_up(work: UnitOfWork, viewer: Viewer, job_id: int) -> None:
     """The organizer's verdict that the entry is the cause: a run counts as crashed, a build as failed."""
     job = _held_up(work, viewer, job_id, "Gave up")
     if job.submission_id is None:
@@ -55,15 +55,15 @@ def give_up(work: Work, viewer: Viewer, job_id: int) -> None:
     if not queue.drop_jobs(work, col(Job.id) == job.id, col(Job.state).in_(HELD_UP)):
         raise Refusal("This job is no longer held up.")
     message = f"The workers could not finish this {job.kind}, and an organizer ended it."
-    if job.kind == Kind.BUILD:
+    if job.kind == JobKind.BUILD:
         failure = {"step": "build", "message": message, "log_tail": "", "advice": "Ask the organizers."}
-        preparation_of(work, submission).failure = failure
+        build_record_of(work, submission).failure = failure
         move(work, submission, Status.BUILD_FAILED, message)
     else:
         end_run(work, submission, work.get(Run, job.subject_id), Outcome.CRASHED, message=message)
 
 
-def _held_up(work: Work, viewer: Viewer, job_id: int, done: str) -> Job:
+def _held_up(work: UnitOfWork, viewer: Viewer, job_id: int, done: str) -> Job:
     viewer.require_organizer()
     job = work.get(Job, job_id)
     if job.competition_id != viewer.competition.id:
@@ -71,5 +71,5 @@ def _held_up(work: Work, viewer: Viewer, job_id: int, done: str) -> Job:
     if job.state not in HELD_UP:
         raise Refusal("This job is no longer held up.")
     of_entry = f" of {title_of(work.get(Submission, job.submission_id))}" if job.submission_id else ""
-    act(work, viewer, f"{done}: a {job.kind} job{of_entry}", job.fault)
+    record_action(work, viewer, f"{done}: a {job.kind} job{of_entry}", job.fault)
     return job

@@ -4,15 +4,22 @@ from collections.abc import Sequence
 
 from sqlmodel import col, func, select
 
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.jobs.queue import enqueue
 from app.leaderboard.standings.snapshots import request_standings
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import TeamKind, Track
-from app.store.tables.jobs import Kind
-from app.store.tables.results import Evaluation, Redo, Run, RunDetail, Staging, Standing
+from app.store.tables.jobs import JobKind
+from app.store.tables.results import (
+    Evaluation,
+    EvaluationState,
+    Reevaluation,
+    ReevaluationKind,
+    Run,
+    RunDetail,
+)
 from app.store.tables.submissions import IN_PLAY, Submission
 from app.submissions.evaluations import discard, end_if_done, new_evaluation, queue_run, runs_of
 from app.submissions.pipeline import advance
@@ -22,116 +29,124 @@ _IDENTITY = {"dataset_id", "trial", "data_seed", "entry_seed"}
 
 
 def stage(
-    work: Work,
+    work: UnitOfWork,
     viewer: Viewer,
     track: Track,
-    kind: Redo,
+    kind: ReevaluationKind,
     submission: Submission | None = None,
     run: Run | None = None,
-) -> Staging:
+) -> Reevaluation:
     """Redoes one run, one submission's runs on the track, or with neither, the whole track."""
     viewer.require_organizer()
-    if run and (run.evaluation.track_id, run.evaluation.standing) != (track.id, Standing.CURRENT):
+    if run and (run.evaluation.track_id, run.evaluation.standing) != (track.id, EvaluationState.CURRENT):
         raise NotFound("That run is not among this track's current ones.")
     submission = run.evaluation.submission if run else submission
     if {track.competition_id, (submission or track).competition_id} != {viewer.competition.id}:
         raise NotFound
-    if kind == Redo.FINAL or viewer.competition.imported:
+    if kind == ReevaluationKind.FINAL or viewer.competition.imported:
         raise Refusal("That cannot be staged here.")
     scope = f"{title_of(submission)} of {submission.team.name}" if submission else "the whole track"
     scope += f" on {run.dataset.spec.name}, trial {run.trial + 1}" if run else ""
     description = f"{kind.capitalize()} of {scope}"
-    act(work, viewer, f"Staged on {track.settings.title}", description)
+    record_action(work, viewer, f"Staged on {track.settings.title}", description)
     if open_staging(work, work.lock(track)):
         raise Refusal("This track already has a staged change. Apply or discard that one first.")
     sources = ended_evaluations(work, track, submission)
     if not sources:
         raise Refusal("There is nothing to redo: an entry's runs on the track must all have ended first.")
-    staging = work.add(Staging(track_id=track.id, kind=kind, description=description, created_at=work.now))
+    staging = work.add(
+        Reevaluation(track_id=track.id, kind=kind, description=description, created_at=work.now)
+    )
     for source in sources:
         _stage_evaluation(work, staging, source, run)
     return staging
 
 
-def apply_staging(work: Work, viewer: Viewer, staging: Staging) -> None:
+def apply_staging(work: UnitOfWork, viewer: Viewer, staging: Reevaluation) -> None:
     _begin_decision(work, viewer, staging, "Applied")
     if not is_ready(work, staging):
         raise Refusal("Its runs have not all ended yet.")
     put_in_force(work, staging)
 
 
-def discard_staging(work: Work, viewer: Viewer, staging: Staging) -> None:
+def discard_staging(work: UnitOfWork, viewer: Viewer, staging: Reevaluation) -> None:
     _begin_decision(work, viewer, staging, "Discarded")
     for evaluation in _staged(work, staging):
         work.lock(evaluation.submission)
         discard(work, evaluation)
-    staging.standing = Standing.DISCARDED
+    staging.standing = EvaluationState.DISCARDED
 
 
-def open_staging(work: Work, track: Track) -> Staging | None:
-    found = select(Staging).where(Staging.track_id == track.id, Staging.standing == Standing.STAGED)
+def open_staging(work: UnitOfWork, track: Track) -> Reevaluation | None:
+    found = select(Reevaluation).where(
+        Reevaluation.track_id == track.id, Reevaluation.standing == EvaluationState.STAGED
+    )
     return work.db.exec(found).first()
 
 
-def runs_left(work: Work, staging: Staging) -> int:
+def runs_left(work: UnitOfWork, staging: Reevaluation) -> int:
     left = select(func.count()).select_from(Run).join(Evaluation).where(col(Run.outcome).is_(None))
-    staged = (Evaluation.staging_id == staging.id, Evaluation.standing == Standing.STAGED)
+    staged = (Evaluation.staging_id == staging.id, Evaluation.standing == EvaluationState.STAGED)
     return work.db.exec(left.where(*staged)).one()
 
 
-def is_ready(work: Work, staging: Staging) -> bool:
+def is_ready(work: UnitOfWork, staging: Reevaluation) -> bool:
     return all(evaluation.ended_at for evaluation in _staged(work, staging))
 
 
-def put_in_force(work: Work, staging: Staging) -> None:
+def put_in_force(work: UnitOfWork, staging: Reevaluation) -> None:
     track = staging.track
     staged = {evaluation.submission_id: evaluation for evaluation in _staged(work, staging)}
     current = select(Evaluation).where(
-        Evaluation.track_id == track.id, Evaluation.standing == Standing.CURRENT
+        Evaluation.track_id == track.id, Evaluation.standing == EvaluationState.CURRENT
     )
     standing = work.db.exec(current.order_by("submission_id")).all()
     for old in standing:
         if new := staged.pop(old.submission_id, None):
-            old.standing, new.standing = Standing.REPLACED, Standing.CURRENT
-            what = "the rerun on fresh seeds" if staging.kind == Redo.FINAL else f"a {staging.kind}"
+            old.standing, new.standing = EvaluationState.REPLACED, EvaluationState.CURRENT
+            what = (
+                "the rerun on fresh seeds" if staging.kind == ReevaluationKind.FINAL else f"a {staging.kind}"
+            )
             record(work, old.submission, f"Its results on {track.settings.title} are now those of {what}.")
     for orphan in staged.values():  # its submission has lost its place on the track meanwhile
-        orphan.standing = Standing.DISCARDED
-    staging.standing = Standing.CURRENT
+        orphan.standing = EvaluationState.DISCARDED
+    staging.standing = EvaluationState.CURRENT
     if track.settings.kind == "qualification":
         for evaluation in standing:
             advance(work, work.lock(evaluation.submission))
     request_standings(work, track)
 
 
-def ended_evaluations(work: Work, track: Track, submission: Submission | None = None) -> Sequence[Evaluation]:
+def ended_evaluations(
+    work: UnitOfWork, track: Track, submission: Submission | None = None
+) -> Sequence[Evaluation]:
     found = (
         select(Evaluation)
         .join(Submission)
-        .where(Evaluation.track_id == track.id, Evaluation.standing == Standing.CURRENT)
+        .where(Evaluation.track_id == track.id, Evaluation.standing == EvaluationState.CURRENT)
         .where(col(Evaluation.ended_at).is_not(None), col(Submission.status).in_(IN_PLAY))
     )
     return work.db.exec(found.where(Submission.id == submission.id) if submission else found).all()
 
 
-def _staged(work: Work, staging: Staging) -> Sequence[Evaluation]:
+def _staged(work: UnitOfWork, staging: Reevaluation) -> Sequence[Evaluation]:
     found = select(Evaluation).where(
-        Evaluation.staging_id == staging.id, Evaluation.standing == Standing.STAGED
+        Evaluation.staging_id == staging.id, Evaluation.standing == EvaluationState.STAGED
     )
     return work.db.exec(found.order_by("submission_id")).all()
 
 
-def _begin_decision(work: Work, viewer: Viewer, staging: Staging, done: str) -> None:
-    act(work, viewer, f"{done} on {staging.track.settings.title}", staging.description)
+def _begin_decision(work: UnitOfWork, viewer: Viewer, staging: Reevaluation, done: str) -> None:
+    record_action(work, viewer, f"{done} on {staging.track.settings.title}", staging.description)
     if staging.track.competition_id != viewer.competition.id:
         raise NotFound
-    if work.lock(staging).standing != Standing.STAGED:
+    if work.lock(staging).standing != EvaluationState.STAGED:
         raise Refusal("This change has been applied or discarded already.")
-    if staging.kind == Redo.FINAL:
+    if staging.kind == ReevaluationKind.FINAL:
         raise Refusal("The final rerun is part of the rules, and applies itself when it ends.")
 
 
-def _stage_evaluation(work: Work, staging: Staging, source: Evaluation, only: Run | None) -> None:
+def _stage_evaluation(work: UnitOfWork, staging: Reevaluation, source: Evaluation, only: Run | None) -> None:
     submission = source.submission
     evaluation = new_evaluation(work, submission, staging.track, source.round, staging)
     of_source = select(RunDetail).join(Run).where(Run.evaluation_id == source.id)
@@ -139,7 +154,7 @@ def _stage_evaluation(work: Work, staging: Staging, source: Evaluation, only: Ru
     for old in runs_of(work, source):
         detail = details.get(old.id)
         chosen = only is None or only.id == old.id
-        if chosen and (staging.kind == Redo.RERUN or submission.team.kind == TeamKind.BASELINE):
+        if chosen and (staging.kind == ReevaluationKind.RERUN or submission.team.kind == TeamKind.BASELINE):
             run = work.add(Run(evaluation_id=evaluation.id, **old.model_dump(include=_IDENTITY)))
             queue_run(work, evaluation, run)
             continue
@@ -150,5 +165,5 @@ def _stage_evaluation(work: Work, staging: Staging, source: Evaluation, only: Ru
         if detail:
             work.db.add(RunDetail(run_id=run.id, **detail.model_dump(exclude={"run_id"})))
         if rescored:
-            enqueue(work, Kind.SCORE, run.id, submission)
+            enqueue(work, JobKind.SCORE, run.id, submission)
     end_if_done(work, evaluation)

@@ -7,7 +7,7 @@ from sqlmodel import col, select
 
 from app.competitions.lifecycle import close_due
 from app.jobs.workers import sort_out_unfit
-from app.portal import Portal, Work
+from app.portal import Portal, UnitOfWork
 from app.store.tables.competitions import Competition
 from app.store.tables.jobs import Job, JobState
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
@@ -28,19 +28,19 @@ def sweep(portal: Portal, now: datetime | None = None) -> None:
             log.exception("The sweeper could not do %s", chore.__name__)
 
 
-def _end_lapsed_leases(work: Work) -> None:
+def _end_lapsed_leases(work: UnitOfWork) -> None:
     lapsed = select(Job).where(Job.state == JobState.LEASED, col(Job.lease_ends_at) <= work.now)
     for job in work.db.exec(lapsed.order_by("submission_id")).all():
         note_fault(work, job, f"The worker {job.worker} stopped answering.")
 
 
-def _report_unfit(work: Work) -> None:
+def _report_unfit(work: UnitOfWork) -> None:
     for competition_id in sort_out_unfit(work):
         message = "Jobs are waiting that need a build slot, or more cores or memory than any worker has."
         tell_organizers(work, work.get(Competition, competition_id), message, "operations")
 
 
-def _advance_idle(work: Work) -> None:
+def _advance_idle(work: UnitOfWork) -> None:
     """Such as an entry whose qualification ended before the baseline's did."""
     has_job = select(Job.id).where(Job.submission_id == Submission.id).exists()
     moving = col(Submission.status).in_(UNDER_WAY - {Status.AWAITING_APPROVAL})

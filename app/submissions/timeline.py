@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlmodel import select
 
 from app.accounts.notices import notify
-from app.portal import Work
-from app.store.tables.competitions import Competition, Member, Role, Staff
+from app.portal import UnitOfWork
+from app.store.tables.competitions import Competition, Role, Staff, TeamMember
 from app.store.tables.submissions import Event, Status, Submission
 
 _TOLD = {
@@ -19,11 +19,11 @@ _TOLD = {
 }
 
 
-def record(work: Work, submission: Submission, message: str) -> None:
+def record(work: UnitOfWork, submission: Submission, message: str) -> None:
     work.db.add(Event(submission_id=submission.id, message=message, at=work.now))
 
 
-def move(work: Work, submission: Submission, status: Status, message: str) -> None:
+def move(work: UnitOfWork, submission: Submission, status: Status, message: str) -> None:
     if submission.status == status:
         return
     submission.status = status
@@ -32,14 +32,14 @@ def move(work: Work, submission: Submission, status: Status, message: str) -> No
         tell_team(work, submission, _TOLD[status])
 
 
-def tell_team(work: Work, submission: Submission, what: str) -> None:
-    members = work.db.exec(select(Member.user_id).where(Member.team_id == submission.team_id)).all()
+def tell_team(work: UnitOfWork, submission: Submission, what: str) -> None:
+    members = work.db.exec(select(TeamMember.user_id).where(TeamMember.team_id == submission.team_id)).all()
     reason = f" {submission.reason}" if submission.reason else ""
     message = f"{submission.competition.settings.title}: {title_of(submission)} {what}.{reason}"
     notify(work, members, message, f"/submissions/{submission.id}")
 
 
-def tell_organizers(work: Work, competition: Competition, message: str, page: str) -> None:
+def tell_organizers(work: UnitOfWork, competition: Competition, message: str, page: str) -> None:
     organizers = select(Staff.user_id).where(
         Staff.competition_id == competition.id, Staff.role == Role.ORGANIZER
     )
@@ -51,5 +51,5 @@ def title_of(submission: Submission) -> str:
     return f"{submission.name} (#{submission.number})"
 
 
-def events_of(work: Work, submission: Submission) -> Sequence[Event]:
+def events_of(work: UnitOfWork, submission: Submission) -> Sequence[Event]:
     return work.db.exec(select(Event).where(Event.submission_id == submission.id).order_by("id")).all()

@@ -10,9 +10,9 @@ from app.accounts.notices import notify
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer, viewer_of
 from app.faults import Forbidden, NotFound, Refusal, TooMany
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import Link, Purpose, User
-from app.store.tables.competitions import AuditEntry, Competition, Member, Role, Staff, Team, TeamKind
+from app.store.tables.competitions import AuditEntry, Competition, Role, Staff, Team, TeamKind, TeamMember
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Submission
 from app.teams import membership
 
@@ -25,7 +25,7 @@ class Invitation:
     mailed: bool
 
 
-def invite_to_team(work: Work, viewer: Viewer, email: str = "") -> Invitation:
+def invite_to_team(work: UnitOfWork, viewer: Viewer, email: str = "") -> Invitation:
     user, team = viewer.require_user(), membership.require_team(viewer)
     _require_room(work, team)
     if len(team_invitations(work, viewer)) >= viewer.competition.settings.max_team_size + _SPARE_INVITATIONS:
@@ -35,18 +35,18 @@ def invite_to_team(work: Work, viewer: Viewer, email: str = "") -> Invitation:
     return Invitation(path, bool(email.strip()) and send_invitation(work, user, email, message, path))
 
 
-def team_invitations(work: Work, viewer: Viewer) -> list[Link]:
+def team_invitations(work: UnitOfWork, viewer: Viewer) -> list[Link]:
     return open_links(work, Purpose.TEAM, team_id=viewer.team.id) if viewer.team else []
 
 
-def revoke_invitation(work: Work, viewer: Viewer, link_id: int) -> None:
+def revoke_invitation(work: UnitOfWork, viewer: Viewer, link_id: int) -> None:
     link = next((link for link in team_invitations(work, viewer) if link.id == link_id), None)
     if link is None:
         raise NotFound(GONE)
     use_up(work, link)
 
 
-def invited_team(work: Work, secret: str) -> tuple[Link, Team]:
+def invited_team(work: UnitOfWork, secret: str) -> tuple[Link, Team]:
     link = find_link(work, Purpose.TEAM, secret)
     team = work.db.get(Team, int(link.grants["team_id"]))
     # SQLite gives a deleted team's id to the next one, which this link must not open.
@@ -55,7 +55,7 @@ def invited_team(work: Work, secret: str) -> tuple[Link, Team]:
     return link, team
 
 
-def join_team(work: Work, user: User, secret: str) -> Team:
+def join_team(work: UnitOfWork, user: User, secret: str) -> Team:
     link, team = invited_team(work, secret)
     viewer = viewer_of(work, user, team.competition)
     if not viewer.sees_competition:
@@ -70,11 +70,11 @@ def join_team(work: Work, user: User, secret: str) -> Team:
     if former:
         _give_up(work, former, user)
     membership.tell_members(work, team, f"{user.name} joined {team.name}.")
-    work.add(Member(competition_id=team.competition_id, team_id=team.id, user_id=user.id))
+    work.add(TeamMember(competition_id=team.competition_id, team_id=team.id, user_id=user.id))
     return team
 
 
-def invited_staff(work: Work, secret: str) -> tuple[Link, Competition, Role]:
+def invited_staff(work: UnitOfWork, secret: str) -> tuple[Link, Competition, Role]:
     link = find_link(work, Purpose.STAFF, secret)
     competition = work.get(Competition, int(link.grants["competition_id"]))
     # An organizer who was removed must not come back through a link that they kept.
@@ -86,7 +86,7 @@ def invited_staff(work: Work, secret: str) -> tuple[Link, Competition, Role]:
     return link, competition, Role(str(link.grants["role"]))
 
 
-def join_staff(work: Work, user: User, secret: str) -> tuple[Competition, Role]:
+def join_staff(work: UnitOfWork, user: User, secret: str) -> tuple[Competition, Role]:
     link, competition, role = invited_staff(work, secret)
     viewer = viewer_of(work, user, work.lock(competition))
     if role in viewer.roles:
@@ -110,7 +110,7 @@ def join_staff(work: Work, user: User, secret: str) -> tuple[Competition, Role]:
     return competition, role
 
 
-def _require_room(work: Work, team: Team) -> None:
+def _require_room(work: UnitOfWork, team: Team) -> None:
     if window_of(team.competition, team, work.now) == Window.OVER:
         raise Forbidden("The competition is over, so its teams take no more members.")
     most = team.competition.settings.max_team_size
@@ -118,7 +118,7 @@ def _require_room(work: Work, team: Team) -> None:
         raise Refusal(f"The team is full: this competition's limit is {most}.")
 
 
-def _give_up(work: Work, team: Team, user: User) -> None:
+def _give_up(work: UnitOfWork, team: Team, user: User) -> None:
     """Nobody has entries standing for two teams."""
     standing = select(Submission.id).where(
         Submission.team_id == team.id, col(Submission.status).in_(UNDER_WAY | IN_PLAY)

@@ -11,14 +11,14 @@ from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer, viewer_of
 from app.faults import Forbidden, NotFound, Refusal
 from app.jobs.queue import enqueue_once
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import Purpose, User
-from app.store.tables.competitions import Competition, Member, Role, Staff, Team, TeamKind
-from app.store.tables.jobs import Kind
+from app.store.tables.competitions import Competition, Role, Staff, Team, TeamKind, TeamMember
+from app.store.tables.jobs import JobKind
 from app.store.tables.submissions import Submission
 
 
-def create_team(work: Work, viewer: Viewer, name: str) -> Team:
+def create_team(work: UnitOfWork, viewer: Viewer, name: str) -> Team:
     user, name = viewer.require_user(), clean_name(name)
     if window_of(viewer.competition, None, work.now) == Window.OVER:
         raise Forbidden("This competition takes no more teams.")
@@ -28,7 +28,7 @@ def create_team(work: Work, viewer: Viewer, name: str) -> Team:
     return _found(work, viewer, user, name)
 
 
-def team_for_upload(work: Work, viewer: Viewer) -> Team:
+def team_for_upload(work: UnitOfWork, viewer: Viewer) -> Team:
     """The viewer's team, or else a new one of one, under their own name."""
     user = viewer.require_user()
     if team := viewer.team or current_team(work, viewer):
@@ -36,7 +36,7 @@ def team_for_upload(work: Work, viewer: Viewer) -> Team:
     return _found(work, viewer, user, free_name(work, viewer.competition, user.name))
 
 
-def current_team(work: Work, viewer: Viewer) -> Team | None:
+def current_team(work: UnitOfWork, viewer: Viewer) -> Team | None:
     """Read afresh, with every other change to this competition's teams kept out until the commit."""
     work.lock(viewer.competition)
     return viewer_of(work, viewer.user, viewer.competition).team
@@ -49,16 +49,20 @@ def require_team(viewer: Viewer) -> Team:
     return viewer.team
 
 
-def members_of(work: Work, team: Team) -> list[Member]:
+def members_of(work: UnitOfWork, team: Team) -> list[TeamMember]:
     """In the order of joining. The first is the captain, who alone may remove others."""
-    return list(work.db.exec(select(Member).where(Member.team_id == team.id).order_by(col(Member.id))))
+    return list(
+        work.db.exec(select(TeamMember).where(TeamMember.team_id == team.id).order_by(col(TeamMember.id)))
+    )
 
 
-def has_submitted(work: Work, team: Team) -> bool:
+def has_submitted(work: UnitOfWork, team: Team) -> bool:
     return work.db.exec(select(Submission.id).where(Submission.team_id == team.id)).first() is not None
 
 
-def change_team(work: Work, viewer: Viewer, name: str | None = None, shares_code: bool | None = None) -> Team:
+def change_team(
+    work: UnitOfWork, viewer: Viewer, name: str | None = None, shares_code: bool | None = None
+) -> Team:
     team = require_team(viewer)
     if name is not None and (name := clean_name(name)) != team.name:
         if window_of(viewer.competition, team, work.now) == Window.OVER:
@@ -72,7 +76,7 @@ def change_team(work: Work, viewer: Viewer, name: str | None = None, shares_code
     return team
 
 
-def leave_team(work: Work, viewer: Viewer) -> None:
+def leave_team(work: UnitOfWork, viewer: Viewer) -> None:
     user, team = viewer.require_user(), require_team(viewer)
     work.lock(viewer.competition)
     if len(members_of(work, work.lock(team))) == 1 and has_submitted(work, team):
@@ -81,7 +85,7 @@ def leave_team(work: Work, viewer: Viewer) -> None:
     drop_member(work, team, user)
 
 
-def remove_member(work: Work, viewer: Viewer, user_id: int) -> None:
+def remove_member(work: UnitOfWork, viewer: Viewer, user_id: int) -> None:
     user, team = viewer.require_user(), require_team(viewer)
     work.lock(viewer.competition)
     members = members_of(work, team)
@@ -95,7 +99,7 @@ def remove_member(work: Work, viewer: Viewer, user_id: int) -> None:
     notify(work, [removed.id], message, f"/competitions/{viewer.competition.slug}/team")
 
 
-def drop_member(work: Work, team: Team, user: User) -> None:
+def drop_member(work: UnitOfWork, team: Team, user: User) -> None:
     """A team with neither members nor submissions is deleted."""
     # Whoever goes may have kept an invitation.
     revoke_links(work, Purpose.TEAM, team_id=team.id)
@@ -111,27 +115,27 @@ def drop_member(work: Work, team: Team, user: User) -> None:
         work.db.flush()
 
 
-def tell_members(work: Work, team: Team, message: str) -> None:
+def tell_members(work: UnitOfWork, team: Team, message: str) -> None:
     competition, members = team.competition, [member.user_id for member in members_of(work, team)]
     notify(
         work, members, f"{competition.settings.title}: {message}", f"/competitions/{competition.slug}/team"
     )
 
 
-def show_change(work: Work, team: Team) -> None:
+def show_change(work: UnitOfWork, team: Team) -> None:
     """The standings store each team's name and kind."""
     if has_submitted(work, team):
         for track in team.competition.tracks:
-            enqueue_once(work, Kind.STANDINGS, track.id, team.competition_id)
+            enqueue_once(work, JobKind.STANDINGS, track.id, team.competition_id)
 
 
-def free_name(work: Work, competition: Competition, wish: str) -> str:
+def free_name(work: UnitOfWork, competition: Competition, wish: str) -> str:
     taken = _names(work, competition)
     names = (f"{wish[: LONGEST_NAME - 6]} {number}" if number > 1 else wish for number in count(1))
     return next(name for name in names if name.casefold() not in taken)
 
 
-def _found(work: Work, viewer: Viewer, user: User, name: str) -> Team:
+def _found(work: UnitOfWork, viewer: Viewer, user: User, name: str) -> Team:
     competition = viewer.competition
     team = work.add(
         Team(
@@ -142,7 +146,7 @@ def _found(work: Work, viewer: Viewer, user: User, name: str) -> Team:
             created_at=work.now,
         )
     )
-    work.add(Member(competition_id=competition.id, team_id=team.id, user_id=user.id))
+    work.add(TeamMember(competition_id=competition.id, team_id=team.id, user_id=user.id))
     if not team.approved:
         organizers = select(Staff.user_id).where(
             Staff.competition_id == competition.id, Staff.role == Role.ORGANIZER
@@ -154,11 +158,11 @@ def _found(work: Work, viewer: Viewer, user: User, name: str) -> Team:
     return team
 
 
-def _names(work: Work, competition: Competition, but: Team | None = None) -> set[str]:
+def _names(work: UnitOfWork, competition: Competition, but: Team | None = None) -> set[str]:
     names = select(Team.name).where(Team.competition_id == competition.id, Team.id != (but.id if but else 0))
     return {name.casefold() for name in work.db.exec(names)}
 
 
-def _require_free(work: Work, competition: Competition, name: str, but: Team | None = None) -> None:
+def _require_free(work: UnitOfWork, competition: Competition, name: str, but: Team | None = None) -> None:
     if name.casefold() in _names(work, competition, but):
         raise Refusal("Another team has this name.", field="name")

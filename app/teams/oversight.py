@@ -8,15 +8,15 @@ from sqlalchemy.orm import selectinload
 from sqlmodel import func, select
 
 from app.accounts.notices import notify
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.editing import request_boards, require_editable
 from app.competitions.staff import staff_of
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.formats.field_types import Instant
 from app.formats.validation import Strict, validated
-from app.portal import Work
-from app.store.tables.competitions import Member, State, Team, TeamKind
+from app.portal import UnitOfWork
+from app.store.tables.competitions import State, Team, TeamKind, TeamMember
 from app.store.tables.submissions import Submission
 
 
@@ -28,15 +28,15 @@ class TeamChanges(Strict):
     extended_until: Instant | None = Field(None, description="The team's own deadline. Null takes it back.")
 
 
-def teams_of(work: Work, viewer: Viewer) -> Sequence[Team]:
+def teams_of(work: UnitOfWork, viewer: Viewer) -> Sequence[Team]:
     """Those that wait for approval come first."""
     viewer.require_organizer()
     teams = select(Team).where(Team.competition_id == viewer.competition.id, Team.kind != TeamKind.BASELINE)
-    people = selectinload(Team.members).selectinload(Member.user)  # type: ignore[arg-type]
+    people = selectinload(Team.members).selectinload(TeamMember.user)  # type: ignore[arg-type]
     return work.db.exec(teams.options(people).order_by("approved", func.lower(Team.name))).all()
 
 
-def team_in(work: Work, viewer: Viewer, team_id: int) -> Team:
+def team_in(work: UnitOfWork, viewer: Viewer, team_id: int) -> Team:
     viewer.require_organizer()
     team = work.get(Team, team_id)
     if team.competition_id != viewer.competition.id or team.kind == TeamKind.BASELINE:
@@ -44,7 +44,7 @@ def team_in(work: Work, viewer: Viewer, team_id: int) -> Team:
     return team
 
 
-def submission_counts(work: Work, viewer: Viewer) -> dict[int, int]:
+def submission_counts(work: UnitOfWork, viewer: Viewer) -> dict[int, int]:
     """By team id."""
     counts = select(Submission.team_id, func.count()).where(
         Submission.competition_id == viewer.competition.id
@@ -52,7 +52,7 @@ def submission_counts(work: Work, viewer: Viewer) -> dict[int, int]:
     return dict(work.db.exec(counts.group_by("team_id")).all())
 
 
-def change_team(work: Work, viewer: Viewer, team_id: int, fields: Mapping[str, Any]) -> Team:
+def change_team(work: UnitOfWork, viewer: Viewer, team_id: int, fields: Mapping[str, Any]) -> Team:
     require_editable(viewer)
     changes = validated(TeamChanges, fields)
     team = work.lock(team_in(work, viewer, team_id))
@@ -69,7 +69,7 @@ def change_team(work: Work, viewer: Viewer, team_id: int, fields: Mapping[str, A
     return team
 
 
-def _switch_standing(work: Work, viewer: Viewer, team: Team) -> None:
+def _switch_standing(work: UnitOfWork, viewer: Viewer, team: Team) -> None:
     if team.kind == TeamKind.COMPETING:
         team.kind = TeamKind.GUEST
         _done(work, viewer, team, "Put a team out of competition", "is now out of competition")
@@ -85,7 +85,7 @@ def _switch_standing(work: Work, viewer: Viewer, team: Team) -> None:
     request_boards(work, viewer.competition)
 
 
-def _extend(work: Work, viewer: Viewer, team: Team, changes: TeamChanges) -> None:
+def _extend(work: UnitOfWork, viewer: Viewer, team: Team, changes: TeamChanges) -> None:
     until, competition = changes.extended_until, viewer.competition
     team.extended_until = until
     if until is None:
@@ -105,8 +105,8 @@ def _extend(work: Work, viewer: Viewer, team: Team, changes: TeamChanges) -> Non
     _done(work, viewer, team, f"Gave an extension until {spelt}", f"may submit until {spelt}")
 
 
-def _done(work: Work, viewer: Viewer, team: Team, action: str, told: str) -> None:
-    act(work, viewer, action, team.name)
+def _done(work: UnitOfWork, viewer: Viewer, team: Team, action: str, told: str) -> None:
+    record_action(work, viewer, action, team.name)
     competition = viewer.competition
     message = f"{competition.settings.title}: your team {team.name} {told}."
     notify(

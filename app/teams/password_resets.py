@@ -8,15 +8,15 @@ from sqlmodel import select
 
 from app.accounts.links import GONE, find_link, issue_link
 from app.accounts.notices import notify
-from app.competitions.audit import act
+from app.competitions.audit import record_action
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, NotFound
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import Purpose, User
-from app.store.tables.competitions import Member, Role, Staff
+from app.store.tables.competitions import Role, Staff, TeamMember
 
 
-def reset_link_for(work: Work, viewer: Viewer, user_id: int) -> str:
+def reset_link_for(work: UnitOfWork, viewer: Viewer, user_id: int) -> str:
     organizer = viewer.require_organizer()
     user = work.get(User, user_id)
     if viewer.competition.id not in _competitions_of(work, user):
@@ -30,13 +30,13 @@ def reset_link_for(work: Work, viewer: Viewer, user_id: int) -> str:
         raise Forbidden(
             f"{user.name} has a part in more than your competitions, so only an admin can issue their link."
         )
-    act(work, viewer, "Issued a password reset link", user.name)
+    record_action(work, viewer, "Issued a password reset link", user.name)
     message = f"{organizer.name}, of {viewer.competition.settings.title}, made a link to reset your password."
     notify(work, [user.id], message, "/account")
     return issue_link(work, Purpose.RESET, {"user_id": user.id, "by": organizer.id}, organizer)
 
 
-def may_reset(work: Work, issuer: User, user: User) -> bool:
+def may_reset(work: UnitOfWork, issuer: User, user: User) -> bool:
     if issuer.is_admin:
         return True
     if user.is_admin or (user.is_host and not issuer.is_host):
@@ -46,7 +46,7 @@ def may_reset(work: Work, issuer: User, user: User) -> bool:
     return bool(theirs) and theirs <= set(work.db.exec(organized))
 
 
-def account_to_reset(work: Work, secret: str) -> User:
+def account_to_reset(work: UnitOfWork, secret: str) -> User:
     """Asks again, since either of the two may have gained or lost rights since the link was made."""
     link = find_link(work, Purpose.RESET, secret)
     user = work.get(User, int(link.grants["user_id"]))
@@ -57,7 +57,7 @@ def account_to_reset(work: Work, secret: str) -> User:
     return user
 
 
-def _competitions_of(work: Work, user: User) -> set[int]:
-    as_member = select(Member.competition_id).where(Member.user_id == user.id)
+def _competitions_of(work: UnitOfWork, user: User) -> set[int]:
+    as_member = select(TeamMember.competition_id).where(TeamMember.user_id == user.id)
     as_staff = select(Staff.competition_id).where(Staff.user_id == user.id)
     return {*work.db.exec(as_member), *work.db.exec(as_staff)}

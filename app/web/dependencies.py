@@ -8,7 +8,7 @@ from starlette.datastructures import FormData
 
 from app.competitions.visibility import Viewer, view_competition
 from app.faults import Forbidden, SignInNeeded
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.web.requests.identity import identity_of
 
@@ -18,7 +18,7 @@ _bearer = HTTPBearer(
 )
 
 
-async def _work(request: Request) -> Work:
+async def _work(request: Request) -> UnitOfWork:
     return request.scope["work"]
 
 
@@ -28,7 +28,7 @@ async def _maybe_user(request: Request) -> User | None:
     return user and request.scope["work"].db.merge(user, load=False)
 
 
-WorkDep = Annotated[Work, Depends(_work)]
+WorkDep = Annotated[UnitOfWork, Depends(_work)]
 MaybeUserDep = Annotated[User | None, Depends(_maybe_user)]
 
 
@@ -79,4 +79,4 @@ BrowserUserDep = Annotated[User, Depends(_browser_user)]
 OrganizerDep = Annotated[Viewer, Depends(_organizer)]
 FormDep = Annotated[FormData, Depends(_form)]
 # A form's field. One that is left empty arrives as "", for the use case to refuse in its own words.
-Typed = Annotated[str, Form()]
+FormText = Annotated[str, Form()]

@@ -12,8 +12,8 @@ from tasks.environments.cache import BuiltEntry, Layer, fresh_name, open_cache
 from tasks.environments.eviction import tidy
 from tasks.environments.failures import Failure, StepFailed, failure
 from tasks.environments.shared_layers import base_layers, check_sources, conda_layers, listed_packages
-from tasks.environments.steps import TOOLS, Step, Workshop
-from tasks.sandbox.locks import Wanted, always
+from tasks.environments.steps import TOOLS, BuildContext, Step
+from tasks.sandbox.locks import KeepGoing, always
 from tasks.sandbox.plan import ENTRY, HARNESS, PREFIX
 from tasks.settings import BuildSettings
 
@@ -32,7 +32,7 @@ class Build:
 
 
 def build_entry(
-    entry: Entry, owner: str, settings: BuildSettings, log: Callable[[str], None], wanted: Wanted = always
+    entry: Entry, owner: str, settings: BuildSettings, log: Callable[[str], None], wanted: KeepGoing = always
 ) -> Build | Failure:
     """`log` gets whole lines, with their line ends. Raises PortalFault where the fault is ours."""
     for channel in recipes.dropped_channels(entry.environment.channels, settings.channels):
@@ -45,7 +45,7 @@ def build_entry(
                 log("These very files are already built\n")
             else:
                 try:
-                    built = _build(Workshop(cache, log, wanted, check_sources), entry, owner)
+                    built = _build(BuildContext(cache, log, wanted, check_sources), entry, owner)
                 except StepFailed as failed:
                     return failed.failure
                 recipe.write_text(built.key)
@@ -53,13 +53,13 @@ def build_entry(
         return Build(built.key, built.packages)
 
 
-def prepare_base(settings: BuildSettings, wanted: Wanted = always) -> None:
+def prepare_base(settings: BuildSettings, wanted: KeepGoing = always) -> None:
     """Builds the environment that entries without conda dependencies share."""
     with open_cache(settings) as cache:
-        base_layers(Workshop(cache, lambda text: None, wanted))
+        base_layers(BuildContext(cache, lambda text: None, wanted))
 
 
-def _build(shop: Workshop, entry: Entry, owner: str) -> BuiltEntry:
+def _build(shop: BuildContext, entry: Entry, owner: str) -> BuiltEntry:
     specs = recipes.conda_specs(entry.environment.conda, shop.log)
     linked, compiled = base_layers(shop) if set(specs) == set(recipes.BASE) else conda_layers(shop, specs)
     stack = [linked, compiled, _files_layer(shop, entry)]
@@ -90,7 +90,7 @@ def _build(shop: Workshop, entry: Entry, owner: str) -> BuiltEntry:
     return built
 
 
-def _files_layer(shop: Workshop, entry: Entry) -> Layer:
+def _files_layer(shop: BuildContext, entry: Entry) -> Layer:
     with shop.cache.scratch() as scratch:
         shutil.copytree(
             entry.folder,
@@ -133,7 +133,9 @@ def _install_steps(entry: Entry) -> list[tuple[Step, object]]:
     return steps
 
 
-def _install_layer(shop: Workshop, entry: Entry, step: Step, below: list[Layer], made_from: object) -> Layer:
+def _install_layer(
+    shop: BuildContext, entry: Entry, step: Step, below: list[Layer], made_from: object
+) -> Layer:
     with shop.cache.recipe(made_from, shop.wanted) as recipe:
         layer = shop.cache.hold(recipe.read_text())
         # A layer with its own copy of the regressor would hide the new one.

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from app.faults import PortalFault
-from tasks.sandbox.locks import Wanted, lock_file, try_lock
+from tasks.sandbox.locks import KeepGoing, lock_file, try_lock
 from tasks.sandbox.plan import PARTS, other_user
 from tasks.sandbox.trees import footprint, remove_tree, walk
 from tasks.settings import BuildSettings
@@ -102,7 +102,7 @@ class Cache:
         )
 
     @contextmanager
-    def recipe(self, ingredients: object, wanted: Wanted) -> Iterator[Path]:
+    def recipe(self, ingredients: object, wanted: KeepGoing) -> Iterator[Path]:
         """The file that names the layer made from these ingredients. One process at a time has it."""
         path = self.recipes / name_for(ingredients)
         with lock_file(path, wanted):

@@ -16,7 +16,7 @@ from typing import Any, TypedDict
 from app.faults import Abandoned, DiskFull, PortalFault, Refusal
 from tasks.environments import solver
 from tasks.sandbox.launcher import launcher_command
-from tasks.sandbox.locks import Wanted, always
+from tasks.sandbox.locks import KeepGoing, always
 
 FETCH_SECONDS = 3600
 
@@ -39,7 +39,7 @@ def install_packages(
     downloads: Path,
     max_bytes: int | None = None,
     log: Callable[[str], None] | None = None,
-    wanted: Wanted = always,
+    wanted: KeepGoing = always,
 ) -> list[Package]:
     """Links the packages into `target`, made to work at the path `prefix`."""
     request = {
@@ -69,7 +69,7 @@ def install_packages(
     )
 
 
-def _events(request: dict[str, Any], wanted: Wanted) -> Iterator[dict[str, Any]]:
+def _events(request: dict[str, Any], wanted: KeepGoing) -> Iterator[dict[str, Any]]:
     deadline = time.monotonic() + FETCH_SECONDS
     with tempfile.TemporaryFile() as given:
         given.write(json.dumps(request).encode())

@@ -19,7 +19,7 @@ import zstandard
 from app.faults import PortalFault
 from tasks.environments.cache import FACTS, BuildMissing, Cache, open_cache
 from tasks.environments.eviction import tidy
-from tasks.sandbox.locks import Wanted, always, lock_file
+from tasks.sandbox.locks import KeepGoing, always, lock_file
 from tasks.sandbox.plan import PARTS
 from tasks.sandbox.trees import walk
 from tasks.settings import BuildSettings
@@ -56,7 +56,7 @@ def unpack_build(
     settings: BuildSettings,
     manifest: dict[str, Any],
     get: Callable[[str, Path], object],
-    wanted: Wanted = always,
+    wanted: KeepGoing = always,
 ) -> None:
     """Fetches the layers that this machine lacks, so that `use_build` finds the manifest's key."""
     with open_cache(settings) as cache:

@@ -9,14 +9,14 @@ from tasks.environments.cache import Layer, name_for
 from tasks.environments.conda import Unsolvable, install_packages
 from tasks.environments.failures import StepFailed, failure
 from tasks.environments.recipes import BASE
-from tasks.environments.steps import TOOLS, Step, Workshop
+from tasks.environments.steps import TOOLS, BuildContext, Step
 from tasks.sandbox.locks import lock_file
 from tasks.sandbox.output import printable
 from tasks.sandbox.plan import PREFIX
 from tasks.settings import MB
 
 
-def conda_layers(shop: Workshop, specs: Sequence[str]) -> list[Layer]:
+def conda_layers(shop: BuildContext, specs: Sequence[str]) -> list[Layer]:
     """The packages as linked, and above them their link scripts' work and their byte code.
 
     The first layer's files are hard links into the package cache, so no sandbox ever has it writable.
@@ -44,7 +44,7 @@ def conda_layers(shop: Workshop, specs: Sequence[str]) -> list[Layer]:
     return [linked, compiled]
 
 
-def base_layers(shop: Workshop) -> list[Layer]:
+def base_layers(shop: BuildContext) -> list[Layer]:
     try:
         return conda_layers(shop, BASE)
     except StepFailed as failed:
@@ -62,9 +62,9 @@ class PipIndexAway(PortalFault):
     """pip's index does not answer a build."""
 
 
-def check_sources(shop: Workshop) -> None:
+def check_sources(shop: BuildContext) -> None:
     """Tries the pip index from a sandbox with nothing of the entry's, so that it cannot sway the result."""
-    quiet = Workshop(shop.cache, lambda text: None, shop.wanted)
+    quiet = BuildContext(shop.cache, lambda text: None, shop.wanted)
     step = Step("pip", "python -m pip download --no-deps --retries 1 --timeout 20 --dest /tmp pip")
     base = base_layers(quiet)
     with shop.cache.scratch() as scratch:
@@ -76,7 +76,7 @@ def check_sources(shop: Workshop) -> None:
         raise PipIndexAway(f"The pip index cannot be reached from this worker.\n{ending.log[-1000:]}")
 
 
-def _link(shop: Workshop, specs: Sequence[str]) -> Layer:
+def _link(shop: BuildContext, specs: Sequence[str]) -> Layer:
     cache, settings = shop.cache, shop.cache.settings
     shop.log(f"Solving {', '.join(specs)}\n")
     with cache.scratch() as scratch, lock_file(cache.root / "downloads.lock", shop.wanted, shared=True):

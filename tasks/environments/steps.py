@@ -13,9 +13,9 @@ from tasks.environments.advice import Fault, advice_for_commands, advice_for_exc
 from tasks.environments.cache import Cache, Layer
 from tasks.environments.failures import StepFailed, failure
 from tasks.sandbox.addresses import network_rule
-from tasks.sandbox.locks import Wanted
+from tasks.sandbox.locks import KeepGoing
 from tasks.sandbox.output import printable
-from tasks.sandbox.plan import HARNESS, Breach, Limits, Plan, explain_breach
+from tasks.sandbox.plan import HARNESS, Breach, Plan, SandboxLimits, explain_breach
 from tasks.sandbox.proxy import PROXY_PORT, Proxy
 from tasks.sandbox.replies import parse_reply
 from tasks.sandbox.running import start_sandbox
@@ -43,20 +43,20 @@ class Ending:
 
 
 @dataclass
-class Workshop:
+class BuildContext:
     """What the steps of one build share, its time limit included."""
 
     cache: Cache
     log: Callable[[str], None]
-    wanted: Wanted
+    wanted: KeepGoing
     # Asked when a step that used the network has failed. It raises PortalFault where the fault is ours.
-    check_sources: Callable[["Workshop"], None] | None = None
+    check_sources: Callable[["BuildContext"], None] | None = None
     seconds_used: float = 0
 
     @property
-    def limits(self) -> Limits:
+    def limits(self) -> SandboxLimits:
         settings = self.cache.settings
-        return Limits(settings.build_memory_mb, settings.build_disk_mb, tuple(os.sched_getaffinity(0)))
+        return SandboxLimits(settings.build_memory_mb, settings.build_disk_mb, tuple(os.sched_getaffinity(0)))
 
     def make(
         self, step: Step, below: Sequence[Layer], name: str, facts: Callable[[dict[str, Any]], dict[str, Any]]

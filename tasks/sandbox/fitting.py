@@ -16,9 +16,9 @@ import psutil
 from app.faults import PortalFault
 from app.judging.imputation import mean_filled
 from app.judging.problem import Floats
-from tasks.sandbox.locks import Wanted
+from tasks.sandbox.locks import KeepGoing
 from tasks.sandbox.meter import kills_for_memory
-from tasks.sandbox.plan import HARNESS, Breach, Limits, Plan
+from tasks.sandbox.plan import HARNESS, Breach, Plan, SandboxLimits
 from tasks.sandbox.replies import parse_reply
 from tasks.sandbox.running import Sandbox, start_sandbox
 from tasks.settings import BuildSettings
@@ -51,7 +51,7 @@ class Given:
 
 @dataclass
 class Fitting:
-    limits: Limits
+    limits: SandboxLimits
     replies: dict[str, Any] = field(default_factory=dict)
     started: bool = False  # the import went well, and the clock was started
     alarmed: bool = False
@@ -68,10 +68,10 @@ def fit_in_sandbox(
     given: Given,
     budget: Budget,
     settings: BuildSettings,
-    wanted: Wanted,
+    wanted: KeepGoing,
     log: Callable[[str], None] | None = None,
 ) -> Fitting:
-    fitting = Fitting(Limits(budget.memory_mb, settings.run_disk_mb, budget.cpus))
+    fitting = Fitting(SandboxLimits(budget.memory_mb, settings.run_disk_mb, budget.cpus))
     variables = {
         "SRARENA_TIME_LIMIT": str(_plain_number(budget.seconds)),
         "SRARENA_SEED": str(given.seed),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from app.faults import Abandoned
 
-Wanted = Callable[[], bool]
+KeepGoing = Callable[[], bool]
 
 
 def always() -> bool:
@@ -40,7 +40,7 @@ def try_lock(path: Path, *, shared: bool = False, create: bool = False) -> Itera
 
 
 @contextmanager
-def lock_file(path: Path, wanted: Wanted = always, *, shared: bool = False) -> Iterator[None]:
+def lock_file(path: Path, wanted: KeepGoing = always, *, shared: bool = False) -> Iterator[None]:
     """Waits for the lock as long as the work is wanted."""
     while True:
         with try_lock(path, shared=shared, create=True) as held:

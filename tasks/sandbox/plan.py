@@ -17,7 +17,7 @@ PARTS = {"env": PREFIX, "entry": ENTRY, "home": f"/home/{USER}"}
 
 
 @dataclass(frozen=True)
-class Limits:
+class SandboxLimits:
     memory_mb: int
     disk_mb: int
     cpus: tuple[int, ...]
@@ -27,7 +27,7 @@ class Limits:
 class Plan:
     script: str  # bash, run in the entry's folder with the environment activated
     layers: Sequence[Path]  # the lowest first
-    limits: Limits
+    limits: SandboxLimits
     variables: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)  # read-only, by their path inside
     # A build's changes go to <scratch>/layer. Without it the environment is read-only, and nothing is kept.
@@ -49,7 +49,7 @@ def other_user(settings: BuildSettings) -> int | None:
     return settings.sandbox_uid if os.geteuid() == 0 else None
 
 
-def explain_breach(breach: Breach, limits: Limits, settings: BuildSettings) -> str:
+def explain_breach(breach: Breach, limits: SandboxLimits, settings: BuildSettings) -> str:
     """Completes "It was stopped because it ..."."""
     return {
         Breach.TIME: "ran out of time",

@@ -5,7 +5,7 @@ import time
 
 from app.faults import PortalFault
 from tasks.environments.cache import open_cache
-from tasks.sandbox.plan import PARTS, PREFIX, Limits, Plan
+from tasks.sandbox.plan import PARTS, PREFIX, Plan, SandboxLimits
 from tasks.sandbox.running import START_SECONDS, start_sandbox
 from tasks.settings import BuildSettings
 
@@ -15,7 +15,7 @@ _AS_A_BUILD = f"rm -r {PREFIX}/folder && mkdir {PREFIX}/folder"
 
 def require_sandbox(settings: BuildSettings) -> None:
     """Starts a sandbox as a build does, and one as a run does. A PortalFault names the mend."""
-    limits = Limits(memory_mb=256, disk_mb=16, cpus=tuple(os.sched_getaffinity(0)))
+    limits = SandboxLimits(memory_mb=256, disk_mb=16, cpus=tuple(os.sched_getaffinity(0)))
     with open_cache(settings) as cache, cache.scratch() as lower, cache.scratch() as scratch:
         layer = lower / "layer"
         for part in PARTS:

@@ -16,7 +16,7 @@ import psutil
 
 from app.faults import Abandoned, PortalFault
 from tasks.sandbox.bubblewrap import sandbox_command
-from tasks.sandbox.locks import Wanted, always
+from tasks.sandbox.locks import KeepGoing, always
 from tasks.sandbox.meter import Meter
 from tasks.sandbox.output import Output
 from tasks.sandbox.plan import Breach, Plan
@@ -31,7 +31,7 @@ class Sandbox:
     """The sandbox has one socket to the worker, its channel. All that comes through it is untrusted."""
 
     def __init__(
-        self, plan: Plan, settings: BuildSettings, output: Output, wanted: Wanted, exits: ExitStack
+        self, plan: Plan, settings: BuildSettings, output: Output, wanted: KeepGoing, exits: ExitStack
     ) -> None:
         self.output = output
         self.breach: Breach | None = None
@@ -201,7 +201,7 @@ class Sandbox:
 
 @contextmanager
 def start_sandbox(
-    plan: Plan, settings: BuildSettings, wanted: Wanted = always, log: Callable[[str], None] | None = None
+    plan: Plan, settings: BuildSettings, wanted: KeepGoing = always, log: Callable[[str], None] | None = None
 ) -> Iterator[Sandbox]:
     """Raises PortalFault where it cannot start. The sandbox dies with the calling thread."""
     output = Output(log)

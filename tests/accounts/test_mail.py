@@ -12,7 +12,7 @@ from sqlmodel import select
 from app.accounts.mail import deliver
 from app.accounts.notices import notify
 from app.faults import PortalFault
-from app.store.tables.jobs import Job, Kind
+from app.store.tables.jobs import Job, JobKind
 from tests.fixtures.forms import send
 from tests.fixtures.live import LivePortal, wait_for
 
@@ -47,13 +47,13 @@ def inbox(portal):
 
 def deliver_all(portal):
     with portal.work() as work:
-        for job in work.db.exec(select(Job).where(Job.kind == Kind.MAIL)).all():
+        for job in work.db.exec(select(Job).where(Job.kind == JobKind.MAIL)).all():
             deliver(work, job)
             work.db.delete(job)
 
 
-def test_a_reset_link_is_mailed_with_the_portals_own_address(portal, inbox, visitor, make):
-    user = make.user()
+def test_a_reset_link_is_mailed_with_the_portals_own_address(portal, inbox, visitor, factory):
+    user = factory.user()
     answers = [
         visitor.post("/reset", data={"email": address}, headers={"host": "forged.example"}).text
         for address in (user.email, "nobody@example.org")
@@ -68,8 +68,8 @@ def test_a_reset_link_is_mailed_with_the_portals_own_address(portal, inbox, visi
     assert visitor.get("/api/v1/account").json()["id"] == user.id
 
 
-def test_an_address_cannot_be_flooded_with_reset_links(inbox, visitor, make):
-    typed = {"email": make.user().email}
+def test_an_address_cannot_be_flooded_with_reset_links(inbox, visitor, factory):
+    typed = {"email": factory.user().email}
     assert [visitor.post("/reset", data=typed).status_code for _ in range(4)] == [200, 200, 200, 429]
 
 
@@ -78,9 +78,9 @@ def test_without_mail_the_page_says_whom_to_ask(visitor):
     assert visitor.post("/reset", data={"email": "a@example.org"}).status_code == 422
 
 
-def test_an_invitation_is_mailed_and_lets_its_reader_in(portal, inbox, client_for, make):
-    make.competition()
-    captain = client_for(make.user("Zoë"), token=True)
+def test_an_invitation_is_mailed_and_lets_its_reader_in(portal, inbox, client_for, factory):
+    factory.competition()
+    captain = client_for(factory.user("Zoë"), token=True)
     captain.post("/api/v1/competitions/cup/team", json={"name": "Fitters"})
     assert captain.post("/api/v1/competitions/cup/team/invitations", json={"email": "b@example.org"}).json()[
         "mailed"
@@ -90,13 +90,13 @@ def test_an_invitation_is_mailed_and_lets_its_reader_in(portal, inbox, client_fo
     assert (to, mail["subject"]) == (["b@example.org"], "Zoë invites you to the team Fitters in Test Cup.")
     assert (
         "You are in Fitters."
-        in send(client_for(make.user()), re.search(r"/join/\S+", mail.get_content())[0]).text
+        in send(client_for(factory.user()), re.search(r"/join/\S+", mail.get_content())[0]).text
     )
 
 
 @pytest.mark.parametrize("message", ["A\r\nBcc: x@example.org", "=?utf-8?q?A=0D=0ABcc:_x@example.org?="])
-def test_a_notice_stays_text_in_the_subject(portal, inbox, make, message):
-    user = make.user()
+def test_a_notice_stays_text_in_the_subject(portal, inbox, factory, message):
+    user = factory.user()
     with portal.work() as work:
         notify(work, [user.id], message, "/submissions/1")
     deliver_all(portal)
@@ -105,8 +105,8 @@ def test_a_notice_stays_text_in_the_subject(portal, inbox, make, message):
     assert "http://arena.example/submissions/1" in mail.get_content()
 
 
-def test_a_passing_failure_is_ours_and_a_lasting_refusal_is_dropped(portal, inbox, make):
-    user = make.user()
+def test_a_passing_failure_is_ours_and_a_lasting_refusal_is_dropped(portal, inbox, factory):
+    user = factory.user()
     with portal.work() as work:
         notify(work, [user.id], "Hello", "/")
     portal.settings.smtp_security = "starttls"  # which this server lacks: nothing goes out in the clear
@@ -124,8 +124,8 @@ def test_a_passing_failure_is_ours_and_a_lasting_refusal_is_dropped(portal, inbo
 def test_a_real_worker_mails_that_an_entry_is_complete(portal, inbox, tmp_path_factory, cache_dir):
     smtp = portal.settings.model_dump(include={"smtp_host", "smtp_port", "smtp_security"})
     with LivePortal(tmp_path_factory.mktemp("live"), cache_dir, **smtp) as live:
-        user = live.make.user()
-        submission = live.settled(live.make.submission(live.make.competition(), user))
+        user = live.factory.user()
+        submission = live.settled(live.factory.submission(live.factory.competition(), user))
         [(recipients, message)] = wait_for(lambda: inbox)
     assert recipients == [user.email]
     assert "is complete" in message.get_content()

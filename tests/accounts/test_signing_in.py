@@ -45,21 +45,21 @@ def test_registering_signs_in_and_stores_no_secret(portal, visitor):
         ({"password": "short"}, "password"),
     ],
 )
-def test_a_faulty_registration_names_its_field(visitor, make, typed, field):
-    make.user()
+def test_a_faulty_registration_names_its_field(visitor, factory, typed, field):
+    factory.user()
     response = send(visitor, "/register", **{"name": "A", "email": "a@example.org", "password": NEW} | typed)
     assert (response.status_code, f'id="field-{field}-error"' in response.text) == (422, True)
 
 
-def test_a_wrong_password_and_an_unknown_address_read_alike(visitor, make):
-    for email in (make.user().email, "nobody@example.org"):
+def test_a_wrong_password_and_an_unknown_address_read_alike(visitor, factory):
+    for email in (factory.user().email, "nobody@example.org"):
         response = send(visitor, "/sign-in", email=email, password=NEW)
         assert "The email address or the password is wrong." in response.text
     assert not is_signed_in(visitor)
 
 
-def test_the_cookie_is_guarded_and_signing_out_ends_its_session(portal, visitor, make):
-    typed = {"email": make.user().email.upper(), "password": PASSWORD, "next": "//elsewhere.example"}
+def test_the_cookie_is_guarded_and_signing_out_ends_its_session(portal, visitor, factory):
+    typed = {"email": factory.user().email.upper(), "password": PASSWORD, "next": "//elsewhere.example"}
     response = visitor.post("https://testserver/sign-in", data=typed, follow_redirects=False)
     assert response.headers["location"] == "/"
     assert {"HttpOnly", "SameSite=lax", "Secure"} <= set(response.headers["set-cookie"].split("; "))
@@ -70,8 +70,8 @@ def test_the_cookie_is_guarded_and_signing_out_ends_its_session(portal, visitor,
         assert user_of_session(work, secret) is None
 
 
-def test_a_session_expires(portal, make):
-    user = make.user()
+def test_a_session_expires(portal, factory):
+    user = factory.user()
     with portal.work(datetime.now(UTC) - timedelta(days=31)) as work:
         secret = start_session(work, user)
         assert user_of_session(work, secret).id == user.id
@@ -79,8 +79,8 @@ def test_a_session_expires(portal, make):
         assert user_of_session(work, secret) is None
 
 
-def test_guessing_is_limited_across_the_form_and_the_api(client_for, make):
-    user, guesser = make.user(), client_for(None)
+def test_guessing_is_limited_across_the_form_and_the_api(client_for, factory):
+    user, guesser = factory.user(), client_for(None)
     for _ in range(5):
         assert guesser.post("/sign-in", data={"email": user.email, "password": NEW}).status_code == 422
         assert (
@@ -95,8 +95,8 @@ def test_guessing_is_limited_across_the_form_and_the_api(client_for, make):
     assert is_signed_in(owner)
 
 
-def test_changing_the_password_signs_the_other_browsers_out(client_for, visitor, make):
-    user = make.user()
+def test_changing_the_password_signs_the_other_browsers_out(client_for, visitor, factory):
+    user = factory.user()
     here, there = client_for(user), client_for(user)
     assert (
         'id="for-password-error"'
@@ -108,17 +108,17 @@ def test_changing_the_password_signs_the_other_browsers_out(client_for, visitor,
     assert send(visitor, "/sign-in", email=user.email, password=NEW).status_code == 200
 
 
-def test_changing_the_address_takes_the_password_and_a_free_address(client_for, make):
-    user, other = make.user(), make.user()
+def test_changing_the_address_takes_the_password_and_a_free_address(client_for, factory):
+    user, other = factory.user(), factory.user()
     client = client_for(user)
     for email, current in ((other.email, PASSWORD), ("new@example.org", NEW)):
         assert send(client, "/account", "/account/email", email=email, current=current).status_code == 422
     send(client, "/account", "/account/email", email="new@example.org", current=PASSWORD)
-    assert make.fresh(user).email == "new@example.org"
+    assert factory.fresh(user).email == "new@example.org"
 
 
-def test_a_token_is_shown_once_and_works_until_its_owner_revokes_it(portal, client_for, visitor, make):
-    browser = client_for(make.user())
+def test_a_token_is_shown_once_and_works_until_its_owner_revokes_it(portal, client_for, visitor, factory):
+    browser = client_for(factory.user())
     secret = re.search(r"sra_[\w-]+", send(browser, "/account", "/account/tokens", name="Laptop").text)[0]
     assert secret not in browser.get("/account").text
     visitor.headers["authorization"] = f"Bearer {secret}"
@@ -126,7 +126,8 @@ def test_a_token_is_shown_once_and_works_until_its_owner_revokes_it(portal, clie
     assert (token["name"], bool(token["last_used_at"])) == ("Laptop", True)
     assert visitor.post("/account/tokens", data={"name": "Another"}).status_code == 403
     assert (
-        client_for(make.user(), token=True).delete(f"/api/v1/account/tokens/{token['id']}").status_code == 404
+        client_for(factory.user(), token=True).delete(f"/api/v1/account/tokens/{token['id']}").status_code
+        == 404
     )
     send(browser, "/account", f"/account/tokens/{token['id']}/revoke")
     assert not is_signed_in(visitor)
@@ -152,8 +153,8 @@ def test_a_set_up_link_makes_one_admin(portal, client_for, visitor):
         assert set_up_path(work) is None
 
 
-def test_an_admin_decides_who_may_host_and_hands_over_reset_links(client_for, visitor, make):
-    admin, user = make.user(is_admin=True), make.user("100% Sure")
+def test_an_admin_decides_who_may_host_and_hands_over_reset_links(client_for, visitor, factory):
+    admin, user = factory.user(is_admin=True), factory.user("100% Sure")
     client, script = client_for(admin), client_for(user, token=True)
     assert (
         client_for(user).post(f"/admin/accounts/{user.id}/rights", data={"is_admin": "true"}).status_code
@@ -163,7 +164,7 @@ def test_an_admin_decides_who_may_host_and_hands_over_reset_links(client_for, vi
     found = client.get("/admin/accounts?search=%25").text
     assert (user.email in found, admin.email in found) == (True, False)
     send(client, "/admin/accounts", f"/admin/accounts/{user.id}/rights", is_host="true")
-    assert (make.fresh(user).is_host, make.fresh(user).is_admin) == (True, False)
+    assert (factory.fresh(user).is_host, factory.fresh(user).is_admin) == (True, False)
     assert client.post(f"/admin/accounts/{admin.id}/rights").status_code == 422
 
     link = re.search(r"/reset/[\w-]+", client.post(f"/admin/accounts/{user.id}/reset-link").text)[0]
@@ -173,14 +174,14 @@ def test_an_admin_decides_who_may_host_and_hands_over_reset_links(client_for, vi
     assert (visitor.get(link).status_code, is_signed_in(script)) == (404, False)
 
 
-def test_deleting_an_account_keeps_its_results_without_its_name(portal, client_for, visitor, make):
-    competition, user = make.competition(), make.user("Private Person")
-    judged, waiting = make.judged(competition, user=user), make.submission(competition, user)
+def test_deleting_an_account_keeps_its_results_without_its_name(portal, client_for, visitor, factory):
+    competition, user = factory.competition(), factory.user("Private Person")
+    judged, waiting = factory.judged(competition, user=user), factory.submission(competition, user)
     client, _ = client_for(user), client_for(user, token=True)
     assert send(client, "/account", "/account/delete", current=NEW).status_code == 422
     assert "Your account is deleted." in send(client, "/account", "/account/delete", current=PASSWORD).text
-    make.work_off()
-    assert (make.fresh(judged).status, make.fresh(waiting).status) == ("complete", "cancelled")
+    factory.work_off()
+    assert (factory.fresh(judged).status, factory.fresh(waiting).status) == ("complete", "cancelled")
     board = visitor.get("/api/v1/competitions/cup/tracks/main/leaderboard").text
     assert ("Former team" in board, "Private Person" in board) == (True, False)
     with portal.work() as work:
@@ -189,8 +190,11 @@ def test_deleting_an_account_keeps_its_results_without_its_name(portal, client_f
         assert not work.get(Team, judged.team_id).members
 
 
-def test_the_only_organizer_or_admin_cannot_be_deleted(client_for, make):
-    organizer = make.user(is_host=True)
-    make.competition(organizer)
-    for user, reason in ((organizer, "only organizer of Test Cup"), (make.user(is_admin=True), "only admin")):
+def test_the_only_organizer_or_admin_cannot_be_deleted(client_for, factory):
+    organizer = factory.user(is_host=True)
+    factory.competition(organizer)
+    for user, reason in (
+        (organizer, "only organizer of Test Cup"),
+        (factory.user(is_admin=True), "only admin"),
+    ):
         assert reason in send(client_for(user), "/account", "/account/delete", current=PASSWORD).text

@@ -97,12 +97,12 @@ def test_slips_in_the_settings_are_named(doctor, tmp_path):
     assert having("failed", doctor(data_dir=tmp_path / "file")) == {"disk"}
 
 
-def test_work_needs_a_sound_worker_and_its_files(doctor, portal, make):
+def test_work_needs_a_sound_worker_and_its_files(doctor, portal, factory):
     def status(name):
         return doctor(**settings_of(portal))[name]["status"]
 
     assert status("workers") == "warning"
-    entry = make.submission(make.competition())
+    entry = factory.submission(factory.competition())
     assert (status("workers"), status("files")) == ("failed", "ok")
     for ailment, expected in (("", "ok"), ("Its disk is nearly full.", "failed")):
         with portal.work() as work:

@@ -3,8 +3,8 @@ import json
 from app.accounts.tokens import issue_token
 
 
-def test_a_team_lists_chooses_withdraws_and_cancels(site, portal, make, command):
-    competition, user = make.competition(), make.user()
+def test_a_team_lists_chooses_withdraws_and_cancels(site, portal, factory, command):
+    competition, user = factory.competition(), factory.user()
     with portal.work() as work:
         token = issue_token(work, user, "tests")
 
@@ -12,7 +12,10 @@ def test_a_team_lists_chooses_withdraws_and_cancels(site, portal, make, command)
         return command("submission", *arguments, url=site, token=token)
 
     assert "Nothing" in run("list", "cup").out
-    done, waiting = make.judged(competition, user=user, name="First"), make.submission(competition, user)
+    done, waiting = (
+        factory.judged(competition, user=user, name="First"),
+        factory.submission(competition, user),
+    )
     assert run("choose", done.id).out == "First (#1): complete, chosen\n"
     assert "complete, chosen" in run("list", "Cup").out
     assert json.loads(run("choose", done.id, "--undo", "--json").out)["chosen"] is False

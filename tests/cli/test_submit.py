@@ -11,9 +11,9 @@ from tests.fixtures.portal import entry_files, write_files
 
 
 @pytest.fixture
-def entry(portal, make, tmp_path, monkeypatch):
-    make.competition()
-    user = make.user()
+def entry(portal, factory, tmp_path, monkeypatch):
+    factory.competition()
+    user = factory.user()
     with portal.work() as work:
         monkeypatch.setenv("SRARENA_TOKEN", f"{issue_token(work, user, 'tests')}\n")
     return write_files(tmp_path / "entry", entry_files())

@@ -15,7 +15,7 @@ from app.store.tables.jobs import Job
 from app.store.tables.results import Evaluation, Run
 from app.store.tables.submissions import Submission
 from tests.fixtures.live import wait_for
-from tests.fixtures.portal import PLANE, Maker, entry_files
+from tests.fixtures.portal import PLANE, Factory, entry_files
 
 # An entry waits by starting this, and goes on when the test ends it.
 GATE = ["sleep", "3599"]
@@ -77,8 +77,8 @@ class People:
     """An organizer and two participants, who meet in every competition of a cluster."""
 
     def __init__(self, portal):
-        make = Maker(portal)
-        self.organizer, users = make.user(is_host=True), {name: make.user(name) for name in NOISE}
+        factory = Factory(portal)
+        self.organizer, users = factory.user(is_host=True), {name: factory.user(name) for name in NOISE}
         self.slugs = (f"cup-{number}" for number in itertools.count(1))
         with portal.work() as work:
             self.tokens = {name: issue_token(work, user, "test") for name, user in users.items()}

@@ -15,7 +15,7 @@ from sqlmodel import select
 from app.competitions.visibility import view_competition
 from app.jobs.queue import LANES
 from app.store.tables.accounts import Notice
-from app.store.tables.submissions import Preparation, Submission
+from app.store.tables.submissions import BuildRecord, Submission
 from app.submissions import setbacks
 from tests.cluster.contest import GATE, release, waiting
 from tests.fixtures.live import wait_for
@@ -81,7 +81,7 @@ def test_a_build_is_fetched_and_each_run_has_its_own_core(cluster, contest, undi
     assert len(cores[0]) == len(cores[1]) == 1 and cores[0] != cores[1]
     with cluster.portal.work() as work:
         key = (
-            work.db.exec(select(Preparation).filter_by(submission_id=run_of(cluster.b).submission_id))
+            work.db.exec(select(BuildRecord).filter_by(submission_id=run_of(cluster.b).submission_id))
             .one()
             .build_key
         )

@@ -11,11 +11,11 @@ ROOT = {"formula": "sqrt(x1)", "features": 1, "train": {"rows": 3, "uniform": [-
 RISKY = TRACK | {"slug": "risky", "seeds": [1, 3], "datasets": [{"name": "root", "generate": ROOT}]}
 
 
-def test_a_generator_that_fails_on_one_trial_is_refused_before_an_entry_can_meet_it(make, hands):
-    organizer = make.user(is_host=True)
-    make.competition(organizer, state="draft", tracks=[RISKY])
+def test_a_generator_that_fails_on_one_trial_is_refused_before_an_entry_can_meet_it(factory, job_runner):
+    organizer = factory.user(is_host=True)
+    factory.competition(organizer, state="draft", tracks=[RISKY])
     with pytest.raises(Refusal, match=r"root of 'Main', trial 2: .* not finite"):
-        hands.as_user(organizer, lambda work, viewer: set_state(work, viewer, State.OPEN))
-    make.competition(organizer, slug="open")
+        job_runner.as_user(organizer, lambda work, viewer: set_state(work, viewer, State.OPEN))
+    factory.competition(organizer, slug="open")
     with pytest.raises(Refusal, match="trial 2"):
-        hands.as_user(organizer, lambda work, viewer: append_track(work, viewer, RISKY), slug="open")
+        job_runner.as_user(organizer, lambda work, viewer: append_track(work, viewer, RISKY), slug="open")

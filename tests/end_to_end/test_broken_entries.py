@@ -9,7 +9,7 @@ from app.accounts.tokens import issue_token
 from app.faults import Refusal
 from app.store.tables.jobs import Job
 from app.store.tables.results import Evaluation, Run, RunDetail
-from app.submissions.pipeline import preparation_of
+from app.submissions.pipeline import build_record_of
 from tests.entries.broken_entries import BROKEN, LEFT_CHILD, SETTINGS
 from tests.fixtures.live import LivePortal, wait_for
 from tests.fixtures.portal import REGRESSOR, TRACK, entry_files
@@ -26,7 +26,7 @@ def live(tmp_path_factory, cache_dir):
 
 @pytest.fixture(scope="module")
 def competition(live):
-    return live.make.competition(tracks=[ONE_RUN])
+    return live.factory.competition(tracks=[ONE_RUN])
 
 
 def told(live, user, *paths):
@@ -47,16 +47,16 @@ def runs_of(live, submission):
 def test_each_broken_entry_gets_its_outcome_and_a_message(live, competition, broken):
     if broken.ends_at == "upload":
         with pytest.raises(Refusal) as refused:
-            live.make.submission(competition, files=broken.folder)
+            live.factory.submission(competition, files=broken.folder)
         assert all(word in str(refused.value) for word in broken.words)
         return
     if broken.outcome == "timed_out":  # with a longer budget, the check would be made a second time
-        competition = live.make.competition(
+        competition = live.factory.competition(
             slug="short", tracks=[ONE_RUN | {"budget": 5, "grace_seconds": 5}]
         )
-    submission = live.settled(live.make.submission(competition, files=broken.folder))
+    submission = live.settled(live.factory.submission(competition, files=broken.folder))
     with live.portal.work() as work:
-        preparation = preparation_of(work, submission)
+        preparation = build_record_of(work, submission)
     assert submission.status == STATUS.get(broken.ends_at, "build_failed")
     assert (preparation.check or {"outcome": "build_failed"})["outcome"] == broken.outcome
     if preparation.failure:
@@ -73,10 +73,10 @@ def test_an_entry_that_is_too_slow_for_the_check_alone_is_judged(live, competiti
         "\nimport time\neval_kwargs = {'pre_train': lambda est, X, y: 'air_speed' in X and time.sleep(6)}\n"
     )
     submission = live.settled(
-        live.make.submission(competition, files=entry_files(regressor=REGRESSOR + slow))
+        live.factory.submission(competition, files=entry_files(regressor=REGRESSOR + slow))
     )
     with live.portal.work() as work:
-        preparation = preparation_of(work, submission)
+        preparation = build_record_of(work, submission)
     assert (submission.status, preparation.check["outcome"]) == ("complete", "finished")
     assert "Running the public check, with 20 seconds" in preparation.log
 
@@ -98,10 +98,10 @@ def test_an_entry_that_breaks_only_on_hidden_data_gets_outcomes_and_no_more(live
     ]
     track = ONE_RUN | {"datasets": datasets, "budget": [(42, 60), (43, 1), (None, 60)], "grace_seconds": 1}
     competition, user = (
-        live.make.competition(slug="late", tracks=[track | {"memory_mb": 500}]),
-        live.make.user(),
+        live.factory.competition(slug="late", tracks=[track | {"memory_mb": 500}]),
+        live.factory.user(),
     )
-    submission = live.settled(live.make.submission(competition, user, entry_files(regressor=regressor)))
+    submission = live.settled(live.factory.submission(competition, user, entry_files(regressor=regressor)))
     outcomes = [run.outcome for run, _ in runs_of(live, submission)]
     assert outcomes == ["finished", "crashed", "crashed", "timed_out", "out_of_memory"]
     said = told(live, user, f"/api/v1/submissions/{submission.id}")
@@ -110,8 +110,8 @@ def test_an_entry_that_breaks_only_on_hidden_data_gets_outcomes_and_no_more(live
 
 def test_an_entry_that_prints_its_training_rows_shows_none_to_its_team(live, competition):
     regressor = REGRESSOR + "\neval_kwargs = {'pre_train': lambda est, X, y: print('ROWS', *y.tolist())}\n"
-    user = live.make.user()
-    submission = live.settled(live.make.submission(competition, user, entry_files(regressor=regressor)))
+    user = live.factory.user()
+    submission = live.settled(live.factory.submission(competition, user, entry_files(regressor=regressor)))
     [(run, detail)] = runs_of(live, submission)
     hidden_values = detail.log.split("ROWS")[1].split()[:40]
     paths = [f"/submissions/{submission.id}", f"/runs/{run.id}", "/competitions/cup/tracks/main"]
@@ -123,11 +123,12 @@ def test_an_entry_that_prints_its_training_rows_shows_none_to_its_team(live, com
 
 
 def test_the_worker_carried_on_and_owes_nothing(live, competition):
-    submission = live.settled(live.make.submission(competition, name="Afterwards"))
+    submission = live.settled(live.factory.submission(competition, name="Afterwards"))
     assert submission.status == "complete"
     wait_for(
         lambda: (
-            "Afterwards" in told(live, live.make.user(), "/api/v1/competitions/cup/tracks/main/leaderboard")
+            "Afterwards"
+            in told(live, live.factory.user(), "/api/v1/competitions/cup/tracks/main/leaderboard")
         )
     )
     with live.portal.work() as work:

@@ -62,4 +62,4 @@ def test_it_serves_its_pages_when_installed_from_a_git_url(tmp_path, cache_dir):
         stylesheet = re.search(r'href="(/static/[^"]+\.css[^"]*)"', get(live, "/").text)[1]
         assert "text/css" in get(live, stylesheet).headers["content-type"]
         assert get(live, "/examples/linear.zip").content.startswith(b"PK")
-        assert live.settled(live.make.submission(live.make.competition())).status == "complete"
+        assert live.settled(live.factory.submission(live.factory.competition())).status == "complete"

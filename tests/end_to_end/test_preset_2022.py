@@ -42,14 +42,16 @@ def test_four_entries_go_through_all_three_stages(live, shared, request):
     if not whole:
         spec.tracks[0].datasets = [each for each in spec.tracks[0].datasets if "_fri_c1_" in each.name]
     spec = turn_down(spec, trials=1, seconds=30, cores=1, memory_mb=2048, datasets=None if whole else 2)
-    competition = live.make.competition(folder=shared / "data", **spec.model_dump() | {"moderation": "none"})
+    competition = live.factory.competition(
+        folder=shared / "data", **spec.model_dump() | {"moderation": "none"}
+    )
     uploads = [
         example_folder("sparse-polynomial"),
         entry_files("Large forest", FOREST.format(trees=20, terms=3)),
         entry_files("Small forest", FOREST.format(trees=8, terms=1)),
         entry_files("Mean", MEAN),
     ]
-    submissions = [live.make.submission(competition, files=upload) for upload in uploads]
+    submissions = [live.factory.submission(competition, files=upload) for upload in uploads]
     assert [live.settled(submission, 3600).status for submission in submissions] == ["complete"] * 4
 
     def board(track, ready):
@@ -73,7 +75,7 @@ def test_four_entries_go_through_all_three_stages(live, shared, request):
     assert all(set(entry["criteria"]) == {"accuracy", "simplicity", "task"} for entry in synthetic["entries"])
     assert board("real-world", has_the_qualified)["ratings_missing"] > 0
 
-    expert = live.make.user()
+    expert = live.factory.user()
     with live.portal.work() as work:
         work.add(Staff(competition_id=competition.id, user_id=expert.id, role=Role.EXPERT))
         viewer = view_competition(work, expert, competition.slug)

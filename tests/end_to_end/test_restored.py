@@ -24,7 +24,7 @@ def test_a_restored_portal_comes_to_the_same_results(tmp_path, cache_dir, comman
         (tmp_path / name).mkdir()
     old, new = (LivePortal(tmp_path / name, cache_dir) for name in ("old", "new"))
     with old:
-        submission = old.make.submission(old.make.competition())
+        submission = old.factory.submission(old.factory.competition())
         wait_for(a_run_is_held, 900)
         assert command("backup", tmp_path / "backup", data_dir=old.data_dir).code == 0
         assert old.settled(submission).status == "complete"

@@ -45,8 +45,8 @@ def is_dawdling(live):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "sigkill"])
 def test_a_stop_leaves_no_process_and_a_restart_finishes_the_work(tmp_path, cache_dir, how):
     with LivePortal(tmp_path, cache_dir, retry_seconds=0.1) as live:
-        competition = live.make.competition(tracks=[TRACK | {"trials": 1}])
-        submission = live.make.submission(competition, files=entry_files(regressor=DAWDLER))
+        competition = live.factory.competition(tracks=[TRACK | {"trials": 1}])
+        submission = live.factory.submission(competition, files=entry_files(regressor=DAWDLER))
         wait_for(lambda: is_dawdling(live), 600)
         processes = family(live)
         assert live.stop(how) == (0 if how == signal.SIGINT else -how)
@@ -90,8 +90,8 @@ def test_an_admitted_upload_builds_even_if_its_stored_zip_is_past_the_limit(tmp_
     folder = write_files(tmp_path / "entry", files)
     upload = Path(shutil.make_archive(folder, "gztar", folder))
     with LivePortal(tmp_path, cache_dir, max_upload_mb=1) as live:
-        competition = live.make.competition(tracks=[TRACK | {"trials": 1}])
-        submission = live.make.submission(competition, files=upload)
+        competition = live.factory.competition(tracks=[TRACK | {"trials": 1}])
+        submission = live.factory.submission(competition, files=upload)
         live.portal.blobs.copy(submission.archive, stored := tmp_path / "stored.zip")
         assert upload.stat().st_size < 10**6 and stored.stat().st_size > 2**20
         assert live.settled(submission).status == "complete"

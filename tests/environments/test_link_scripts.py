@@ -31,7 +31,7 @@ def write_channel(folder, files):
 
 
 @pytest.mark.slow
-def test_a_packages_link_script_runs_in_the_sandbox_only(bench, make_entry, tmp_path):
+def test_a_packages_link_script_runs_in_the_sandbox_only(sandbox_runner, make_entry, tmp_path):
     outside = tmp_path / "touched"
     files = {
         "bin/.tiny-post-link.sh": f"touch {outside}; echo $PKG_NAME $PKG_VERSION $(whoami) >> $PREFIX/note",
@@ -41,9 +41,9 @@ def test_a_packages_link_script_runs_in_the_sandbox_only(bench, make_entry, tmp_
     write_channel(tmp_path / "channel", files)
     source = fitting(top="report(note=open(sys.prefix + '/note').read(), variable=os.environ['TINY'])")
     with serving(tmp_path) as server:
-        bench.configure(channels=[f"{server.url}/channel", "conda-forge"])
-        bench.build(make_entry(source, {"environment.yml": "dependencies: [tiny]"}))
-    assert reported(bench.log) == {"note": "shipped\ntiny 1.0 entrant\n", "variable": "a b"}
+        sandbox_runner.configure(channels=[f"{server.url}/channel", "conda-forge"])
+        sandbox_runner.build(make_entry(source, {"environment.yml": "dependencies: [tiny]"}))
+    assert reported(sandbox_runner.log) == {"note": "shipped\ntiny 1.0 entrant\n", "variable": "a b"}
     assert not outside.exists()
-    downloaded = bench.settings.cache.glob("builds-*/downloads/packages/tiny-*/note")
+    downloaded = sandbox_runner.settings.cache.glob("builds-*/downloads/packages/tiny-*/note")
     assert {path.read_text() for path in downloaded} == {"shipped\n"}

@@ -10,7 +10,7 @@ import zstandard
 from app.faults import PortalFault
 from tasks.environments.cache import BuildMissing, fresh_name, open_cache, use_build
 from tasks.environments.packing import pack_build, unpack_build
-from tasks.environments.steps import Step, Workshop
+from tasks.environments.steps import BuildContext, Step
 from tasks.sandbox.plan import Plan
 from tasks.sandbox.running import start_sandbox
 from tasks.sandbox.trees import remove_tree
@@ -51,7 +51,7 @@ def test_what_a_layer_removed_stays_removed_and_links_stay_links(build_settings,
     lower = "mkdir folder; touch file kept folder/old"
     upper = f"rm -r file folder; mkdir folder; touch folder/new; ln -s {secret} link"
     with open_cache(build_settings) as cache:
-        shop = Workshop(cache, len, lambda: True)
+        shop = BuildContext(cache, len, lambda: True)
         below = shop.make(Step("lower", lower, network=False), [], fresh_name(), dict)
         facts = {"below": [below.name], "module": "regressor", "packages": []}
         top = shop.make(Step("upper", upper, network=False), [below], fresh_name(), lambda report: facts)
@@ -68,7 +68,7 @@ def test_what_a_layer_removed_stays_removed_and_links_stay_links(build_settings,
 
 
 @pytest.mark.slow
-def test_a_build_runs_as_it_is_on_another_worker(bench, make_entry, blobs, elsewhere, tmp_path):
+def test_a_build_runs_as_it_is_on_another_worker(sandbox_runner, make_entry, blobs, elsewhere, tmp_path):
     (secret := tmp_path / "secret").write_text("the host's")
     secret.chmod(0o000)
     script = f"""
@@ -85,20 +85,20 @@ def test_a_build_runs_as_it_is_on_another_worker(bench, make_entry, blobs, elsew
         with open(np.__spec__.cached, "rb") as code:
             report(fresh=int.from_bytes(code.read(12)[8:], "little") == int(os.stat(np.__file__).st_mtime))
     """)
-    build = bench.build(make_entry(source, {"install.sh": script, "notes.txt": "gone"}))
-    plain = bench.build(make_entry(fitting()))
-    manifests = [pack_build(bench.settings, key, blobs.put) for key in (build.key, plain.key)]
+    build = sandbox_runner.build(make_entry(source, {"install.sh": script, "notes.txt": "gone"}))
+    plain = sandbox_runner.build(make_entry(fitting()))
+    manifests = [pack_build(sandbox_runner.settings, key, blobs.put) for key in (build.key, plain.key)]
     assert len(blobs.moved) == 5 + 2, "the two conda layers are sent once"
     lost = manifests[1]["layers"][-1]["blob"]
-    pack_build(bench.settings, plain.key, blobs.put, has=lambda blob: blob != lost)
+    pack_build(sandbox_runner.settings, plain.key, blobs.put, has=lambda blob: blob != lost)
     assert len(blobs.moved) == 8
 
     blobs.moved.clear()
     for manifest in manifests:
         unpack_build(elsewhere, manifest, blobs.get)
     assert len(blobs.moved) == 5 + 2
-    bench.settings = elsewhere
-    assert reported(bench.run(build).log) == {
+    sandbox_runner.settings = elsewhere
+    assert reported(sandbox_runner.run(build).log) == {
         "there": [False] * 3,
         "include": ["only.h"],
         "link": str(secret),

@@ -16,7 +16,7 @@ eval_kwargs["verbose"] = True
 """
 
 
-def test_saved_on_windows_and_packed_on_a_mac(bench, tmp_path):
+def test_saved_on_windows_and_packed_on_a_mac(sandbox_runner, tmp_path):
     files = {
         "My Entry/Metadata.YAML": STARTER["metadata.yml"],
         "My Entry/Regression.py": STARTER["regressor.py"] + LOOK_AROUND,
@@ -35,24 +35,26 @@ def test_saved_on_windows_and_packed_on_a_mac(bench, tmp_path):
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
 
-    check = bench.check(read_entry([("entry.tar.gz", packed)], tmp_path / "entry", bench.settings))
+    check = sandbox_runner.check(
+        read_entry([("entry.tar.gz", packed)], tmp_path / "entry", sandbox_runner.settings)
+    )
 
-    assert (check.failure, check.verdict.score.agrees) == (None, True), bench.log
+    assert (check.failure, check.verdict.score.agrees) == (None, True), sandbox_runner.log
     assert ["'verbose' is unknown" in warning for warning in check.warnings] == [True]
     _, builder, runner = next(line for line in check.verdict.log.splitlines() if "Installed:" in line).split()
     assert builder == runner != "root"
 
 
-def test_features_counted_by_position_get_advice_and_the_real_names(bench, make_entry):
+def test_features_counted_by_position_get_advice_and_the_real_names(sandbox_runner, make_entry):
     numbered = STARTER["regressor.py"].replace("X.columns", "['X0', 'X1', 'X2']")
-    failure = bench.check(make_entry(numbered)).failure
+    failure = sandbox_runner.check(make_entry(numbered)).failure
     assert failure.step == "check"
     assert "air_speed" in failure.message
     assert "X.columns" in failure.advice
 
 
-def test_a_forgotten_package_is_named(bench, make_entry):
-    failure = bench.try_build(make_entry((example_folder("gplearn") / "regressor.py").read_text()))
+def test_a_forgotten_package_is_named(sandbox_runner, make_entry):
+    failure = sandbox_runner.try_build(make_entry((example_folder("gplearn") / "regressor.py").read_text()))
     assert failure.step == "import"
     assert "gplearn" in failure.advice
     assert "ModuleNotFoundError" in failure.log_tail

@@ -31,7 +31,7 @@ class Scaler:
 
 
 @pytest.fixture
-def server(tmp_path, bench):
+def server(tmp_path, sandbox_runner):
     """Offers weights and a git repository. The shapes call it server.test."""
     source, served = tmp_path / "source", tmp_path / "served"
     served.mkdir()
@@ -46,12 +46,12 @@ def server(tmp_path, bench):
     ):
         subprocess.run(["git", *command], cwd=source, check=True)
     with serving(served) as running:
-        bench.configure(build_private_hosts=(running.host,))
+        sandbox_runner.configure(build_private_hosts=(running.host,))
         yield running
 
 
 @pytest.fixture
-def solve(bench, server, tmp_path):
+def solve(sandbox_runner, server, tmp_path):
     """Builds and runs a shape, and gives its build and the run's log."""
 
     def solve(shape):
@@ -60,9 +60,9 @@ def solve(bench, server, tmp_path):
         )
         for path in filter(Path.is_file, upload.iterdir()):
             path.write_text(path.read_text().replace("server.test", server.host))
-        build = bench.build(read_entry(upload, tmp_path / "entry", bench.settings))
+        build = sandbox_runner.build(read_entry(upload, tmp_path / "entry", sandbox_runner.settings))
         x = np.random.RandomState(0).uniform(1, 4, (80, 2))
-        verdict = bench.run(build, Problem(["x1", "x2"], *split(x, 3 * x[:, 0], seed=0)))
+        verdict = sandbox_runner.run(build, Problem(["x1", "x2"], *split(x, 3 * x[:, 0], seed=0)))
         assert verdict.outcome == "finished", f"{verdict.message}\n{verdict.log}"
         assert (verdict.score.r2, verdict.score.agrees) == (pytest.approx(1), True)
         return build, verdict.log
@@ -87,10 +87,10 @@ def test_python_37_with_an_editable_cython_extension_and_eight_processes(solve):
     assert "quickdot==1.0" in build.packages
 
 
-def test_foreign_channels_an_empty_script_and_an_alarm_of_its_own(solve, bench, server):
+def test_foreign_channels_an_empty_script_and_an_alarm_of_its_own(solve, sandbox_runner, server):
     _, log = solve("own-alarm")
     assert "Stopped by its own alarm" in log
-    assert bench.log.count("Dropped the channel") == 3
+    assert sandbox_runner.log.count("Dropped the channel") == 3
     assert server.asked == []
 
 

@@ -72,8 +72,8 @@ def test_the_2022_rules_verify_too(finished, portal, tmp_path):
     assert differences(archive_of(portal, tmp_path / "2022.zip")) == []
 
 
-def test_a_competition_without_entries_has_an_archive_that_verifies(make, portal, tmp_path):
-    make.competition(state="revealed")
+def test_a_competition_without_entries_has_an_archive_that_verifies(factory, portal, tmp_path):
+    factory.competition(state="revealed")
     assert differences(archive_of(portal, tmp_path / "empty.zip")) == []
 
 

@@ -82,8 +82,8 @@ def test_a_hidden_board_gives_nothing_away(finished, portal, visitor, client_for
     assert "hidden until the close" in visitor.get("/competitions/cup/downloads").text
 
 
-def test_a_name_stays_text_in_a_badge(make, visitor):
-    make.judged(make.competition(title="<script>&\x0b"), name=AWKWARD)
+def test_a_name_stays_text_in_a_badge(factory, visitor):
+    factory.judged(factory.competition(title="<script>&\x0b"), name=AWKWARD)
     assert badge_text(visitor.get(f"{MAIN}/badge.svg")) == f"<script>&: #1 {AWKWARD}"
 
 

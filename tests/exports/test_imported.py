@@ -28,8 +28,8 @@ def result(entry, dataset="d", r2=0.5, **more):
 
 
 @pytest.fixture
-def host(make):
-    return make.user(is_host=True)
+def host(factory):
+    return factory.user(is_host=True)
 
 
 def test_the_2022_files_through_the_form(shared, host, page_for, visitor, assert_accessible):
@@ -93,8 +93,8 @@ def test_a_refused_import_leaves_nothing(host, client_for, fields, files, said):
     assert client.get("/api/v1/competitions").json() == []
 
 
-def test_only_hosts_import(make, client_for, visitor):
+def test_only_hosts_import(factory, client_for, visitor):
     assert visitor.post(IMPORT, data=FIELDS, files=[result("a")]).status_code == 401
-    client = client_for(make.user())
+    client = client_for(factory.user())
     assert client.post(IMPORT, data=FIELDS, files=[result("a")]).status_code == 403
     assert client.get("/competitions/import/results").status_code == 403

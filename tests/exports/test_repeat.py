@@ -40,8 +40,8 @@ def file_names(archive, part):
 
 def test_an_outsider_repeats_a_real_run(live, cache_dir, tmp_path):
     track = TRACK | {"budget": 120, "datasets": [{"name": "curve", "generate": CURVE, "task": "absence"}]}
-    cup = live.make.competition(rules="srbench-2022", tracks=[track])
-    submission = live.settled(live.make.submission(cup, files=entry_files("Sampled", SEEDED)))
+    cup = live.factory.competition(rules="srbench-2022", tracks=[track])
+    submission = live.settled(live.factory.submission(cup, files=entry_files("Sampled", SEEDED)))
     assert submission.status == "complete"
     change(live.portal, Team(id=submission.team_id), shares_code=True)
     change(live.portal, cup, state=State.REVEALED)

@@ -12,7 +12,7 @@ from app.faults import DiskFull, PortalFault
 from app.jobs import leases
 from app.store.tables.jobs import Job, Worker
 from tasks.failing import end_failed_try
-from tasks.holding import Hold
+from tasks.holding import LeaseHeartbeat
 from tasks.programs import program
 from tasks.worker_settings import WorkerSettings
 
@@ -34,21 +34,23 @@ def source():
 
 
 @pytest.fixture
-def fail(portal, make, hands, source, cache_dir):
+def fail(portal, factory, job_runner, source, cache_dir):
     """Fails a try of a build, and gives its job afterwards."""
     program(WorkerSettings(cache_dir=cache_dir), "bubblewrap", "bwrap")  # while the real channel is set
-    make.submission(make.competition())
-    hands.start = datetime.now(UTC)
-    hands.worker()
+    factory.submission(factory.competition())
+    job_runner.start = datetime.now(UTC)
+    job_runner.worker()
     url = f"http://127.0.0.1:{source.server_port}"
     own = {"data_dir": portal.settings.data_dir, "cache_dir": cache_dir, "worker_name": "a"}
 
     def fail(error, at=0, **settings):
         settings = {"channels": f"{url}/conda", "pip_index_url": url, "min_free_disk_mb": 0} | settings
         end_failed_try(
-            Hold(portal, hands.claim(lane="build", at=at)), WorkerSettings(**own, **settings), error
+            LeaseHeartbeat(portal, job_runner.claim(lane="build", at=at)),
+            WorkerSettings(**own, **settings),
+            error,
         )
-        return hands.rows(Job)[0]
+        return job_runner.rows(Job)[0]
 
     return fail
 
@@ -76,14 +78,14 @@ def test_a_lost_database_or_a_disk_too_small_costs_nothing(fail):
     assert fail(ZeroDivisionError(), at=7200).tries == 1
 
 
-def test_an_ailing_worker_takes_no_further_job(fail, hands):
+def test_an_ailing_worker_takes_no_further_job(fail, job_runner):
     assert fail(PortalFault("Anything."), min_free_disk_mb=2**40).tries == 0
-    assert "disk" in hands.rows(Worker)[0].ailment and hands.claim(lane="build") is None
+    assert "disk" in job_runner.rows(Worker)[0].ailment and job_runner.claim(lane="build") is None
 
 
-def test_a_build_that_always_fills_the_disk_comes_before_the_organizer(fail, hands, monkeypatch):
+def test_a_build_that_always_fills_the_disk_comes_before_the_organizer(fail, job_runner, monkeypatch):
     monkeypatch.setattr(leases, "_MOST_POSTPONEMENTS", 2)
     for hour in range(5):
-        hands.worker(ailment="")
+        job_runner.worker(ailment="")
         job = fail(DiskFull("The disk is full."), at=3600 * hour, min_free_disk_mb=2**40)
     assert job.state == "stuck"

@@ -40,10 +40,10 @@ def test_what_a_killed_process_left_is_cleared_after_a_day(portal):
         assert list(portal.scratch_dir.iterdir()) == [busy]
 
 
-def test_workers_that_are_long_gone_are_forgotten(portal, hands):
+def test_workers_that_are_long_gone_are_forgotten(portal, job_runner):
     week = 7 * 24 * 3600
-    hands.worker("gone")
-    hands.worker("resting", at=week)
-    with portal.work(hands.at(week + 1)) as work:
+    job_runner.worker("gone")
+    job_runner.worker("resting", at=week)
+    with portal.work(job_runner.at(week + 1)) as work:
         workers.forget_departed(work)
-    assert [worker.name for worker in hands.rows(Worker)] == ["resting"]
+    assert [worker.name for worker in job_runner.rows(Worker)] == ["resting"]

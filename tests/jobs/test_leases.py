@@ -15,82 +15,82 @@ ONE_RUN = TRACK | {"trials": 1, "datasets": TRACK["datasets"][:1]}
 
 
 @pytest.fixture
-def organizer(make):
-    return make.user(is_host=True)
+def organizer(factory):
+    return factory.user(is_host=True)
 
 
 @pytest.fixture
-def participant(make, hands, organizer):
+def participant(factory, job_runner, organizer):
     """Has one run waiting."""
-    user = make.user()
-    make.submission(make.competition(organizer, tracks=[ONE_RUN], quota={"total": 1}), user)
-    make.work_off(lanes=["build"])
-    hands.worker()
+    user = factory.user()
+    factory.submission(factory.competition(organizer, tracks=[ONE_RUN], quota={"total": 1}), user)
+    factory.work_off(lanes=["build"])
+    job_runner.worker()
     return user
 
 
-def deliver(make, hands, job, at, formula="2*x1 + x2"):
-    with make.portal.work(hands.at(at)) as work:
-        make.do(work, job, formula)
+def deliver(factory, job_runner, job, at, formula="2*x1 + x2"):
+    with factory.portal.work(job_runner.at(at)) as work:
+        factory.do(work, job, formula)
 
 
-def test_a_result_counts_only_while_its_lease_holds(make, hands, participant):
-    late = hands.claim()
+def test_a_result_counts_only_while_its_lease_holds(factory, job_runner, participant):
+    late = job_runner.claim()
     with pytest.raises(Abandoned):
-        deliver(make, hands, late, at=61)
-    hands.sweep(at=61)
-    second = hands.claim(at=100)
+        deliver(factory, job_runner, late, at=61)
+    job_runner.sweep(at=61)
+    second = job_runner.claim(at=100)
     with pytest.raises(Abandoned):
-        deliver(make, hands, late, at=101, formula="x3")
-    deliver(make, hands, second, at=102)
+        deliver(factory, job_runner, late, at=101, formula="x3")
+    deliver(factory, job_runner, second, at=102)
     with pytest.raises(Abandoned):
-        deliver(make, hands, second, at=103, formula="x3")
-    assert [(run.outcome, run.r2) for run in hands.rows(Run)] == [("finished", 1)]
+        deliver(factory, job_runner, second, at=103, formula="x3")
+    assert [(run.outcome, run.r2) for run in job_runner.rows(Run)] == [("finished", 1)]
 
 
-def test_a_renewed_lease_outlasts_many_periods(make, hands, participant):
-    job = hands.claim()
+def test_a_renewed_lease_outlasts_many_periods(factory, job_runner, participant):
+    job = job_runner.claim()
     for second in range(50, 600, 50):
-        with make.portal.work(hands.at(second)) as work:
+        with factory.portal.work(job_runner.at(second)) as work:
             leases.renew(work, job)
-        hands.sweep(second + 1)
-    deliver(make, hands, job, at=600)
-    assert hands.rows(Submission)[0].status == "complete"
+        job_runner.sweep(second + 1)
+    deliver(factory, job_runner, job, at=600)
+    assert job_runner.rows(Submission)[0].status == "complete"
 
 
-def test_an_orderly_stop_uses_up_no_try(make, hands, participant):
+def test_an_orderly_stop_uses_up_no_try(factory, job_runner, participant):
     for _ in range(5):
-        job = hands.claim()
-        with make.portal.work() as work:
+        job = job_runner.claim()
+        with factory.portal.work() as work:
             leases.hand_back(work, job)
-    assert hands.claim().tries == 1
+    assert job_runner.claim().tries == 1
 
 
 @pytest.fixture
-def stuck(hands, participant):
+def stuck(job_runner, participant):
     for hour in range(3):
-        assert hands.claim(at=3600 * hour).tries == hour + 1
-        hands.sweep(at=3600 * hour + 61)
-    assert hands.claim(at=10**6) is None
-    [job] = hands.rows(Job)
+        assert job_runner.claim(at=3600 * hour).tries == hour + 1
+        job_runner.sweep(at=3600 * hour + 61)
+    assert job_runner.claim(at=10**6) is None
+    [job] = job_runner.rows(Job)
     return job
 
 
-def test_tries_are_bounded_and_our_fault_costs_no_quota(hands, organizer, participant, stuck):
+def test_tries_are_bounded_and_our_fault_costs_no_quota(job_runner, organizer, participant, stuck):
     assert (stuck.state, stuck.fault) == ("stuck", "The worker a stopped answering.")
-    assert "failed 3 times" in hands.rows(Notice, Notice.user_id == organizer.id)[0].message
-    assert hands.as_user(participant, quota_left).total == 1
-    assert hands.rows(Run)[0].outcome is None
-    progress = hands.as_user(participant, lambda work, _: progress_of(work, work.get(Submission, 1)))
+    assert "failed 3 times" in job_runner.rows(Notice, Notice.user_id == organizer.id)[0].message
+    assert job_runner.as_user(participant, quota_left).total == 1
+    assert job_runner.rows(Run)[0].outcome is None
+    progress = job_runner.as_user(participant, lambda work, _: progress_of(work, work.get(Submission, 1)))
     assert "on our side" in progress.held_up
 
 
-def test_the_organizer_can_try_again(make, hands, organizer, stuck):
-    hands.as_user(organizer, lambda work, viewer: setbacks.retry(work, viewer, stuck.id))
-    make.work_off()
-    assert hands.rows(Run)[0].outcome == "finished"
+def test_the_organizer_can_try_again(factory, job_runner, organizer, stuck):
+    job_runner.as_user(organizer, lambda work, viewer: setbacks.retry(work, viewer, stuck.id))
+    factory.work_off()
+    assert job_runner.rows(Run)[0].outcome == "finished"
 
 
-def test_the_organizer_can_count_it_as_crashed(hands, organizer, stuck):
-    hands.as_user(organizer, lambda work, viewer: setbacks.give_up(work, viewer, stuck.id))
-    assert (hands.rows(Run)[0].outcome, hands.rows(Submission)[0].status) == ("crashed", "complete")
+def test_the_organizer_can_count_it_as_crashed(job_runner, organizer, stuck):
+    job_runner.as_user(organizer, lambda work, viewer: setbacks.give_up(work, viewer, stuck.id))
+    assert (job_runner.rows(Run)[0].outcome, job_runner.rows(Submission)[0].status) == ("crashed", "complete")

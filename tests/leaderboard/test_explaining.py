@@ -5,34 +5,34 @@ from app.leaderboard import charts, explaining, uncertainty_text
 from app.leaderboard.rounding import public_values
 
 
-def test_the_criterion_that_holds_an_entry_back(arena):
+def test_the_criterion_that_holds_an_entry_back(scored_track):
     # All tie on the task score, so its middling rank is nobody's weakness.
     for name, run in {"Bulky": (0.9, -3, 0), "Crude": (0.1, -1, 0), "Best": (0.95, -0.5, 0)}.items():
-        arena.enter(name, run)
-    board = arena.board()
+        scored_track.enter(name, run)
+    board = scored_track.board()
     found = {entry.name: explaining.weakness(board, entry) for entry in board.entries}
     assert found["Best"] is None
     assert (found["Bulky"].criterion, found["Crude"].criterion) == ("simplicity", "accuracy")
     assert found["Bulky"].score_without == pytest.approx(3 / (1 / 2 + 1 / 3 + 1 / 2))
 
 
-def test_an_entry_that_is_last_twice_under_the_2022_rules_still_gets_an_answer(arena_of):
-    arena = arena_of(rules="srbench-2022")
-    arena.enter("Good", (0.9, -1, 0))
-    arena.enter("Poor", (0.1, -2, 0))
-    board = arena.board()
+def test_an_entry_that_is_last_twice_under_the_2022_rules_still_gets_an_answer(scored_track_of):
+    scored_track = scored_track_of(rules="srbench-2022")
+    scored_track.enter("Good", (0.9, -1, 0))
+    scored_track.enter("Poor", (0.1, -2, 0))
+    board = scored_track.board()
     assert explaining.weakness(board, board.entries[1]).criterion == "accuracy"
 
 
-def test_plain_words_follow_the_bootstrap(arena_of):
-    arena = arena_of(datasets=8, trials=2)
-    arena.enter("Odd", lambda dataset, _: (0.8 + dataset % 2 / 10, -1, 1))
-    arena.enter("Even", lambda dataset, _: (0.9 - dataset % 2 / 10, -1, 1))
-    arena.enter("Poor", (0.1, -2, 0))
-    assert "shortly" in uncertainty_text.verdict(arena.board())
-    arena.enter("Guest", (0.99, -1, 1), kind="guest")
-    arena.bootstrap()
-    board = arena.board()
+def test_plain_words_follow_the_bootstrap(scored_track_of):
+    scored_track = scored_track_of(datasets=8, trials=2)
+    scored_track.enter("Odd", lambda dataset, _: (0.8 + dataset % 2 / 10, -1, 1))
+    scored_track.enter("Even", lambda dataset, _: (0.9 - dataset % 2 / 10, -1, 1))
+    scored_track.enter("Poor", (0.1, -2, 0))
+    assert "shortly" in uncertainty_text.verdict(scored_track.board())
+    scored_track.enter("Guest", (0.99, -1, 1), kind="guest")
+    scored_track.bootstrap()
+    board = scored_track.board()
     guest, even, odd, poor = board.entries
     assert uncertainty_text.verdict(board).startswith(
         "Even shares first place, and cannot be told apart from Odd."
@@ -52,12 +52,12 @@ def test_plain_words_follow_the_bootstrap(arena_of):
     assert (duel.datasets, duel.criteria["simplicity"], duel.leads[:2]) == ((4, 0, 4), (0, 8, 0), [-1, 1])
 
 
-def test_the_pareto_front(arena):
+def test_the_pareto_front(scored_track):
     runs = {"Tiny": (0.5, 0), "Twin": (0.5, 0), "Beaten": (0.5, -1), "Exact": (1, -2), "Failed": None}
     for name, run in runs.items():
-        arena.enter(name, run)
-    arena.enter("Guest", (1, 0), kind="guest")
-    points = charts.pareto_points(arena.board())
+        scored_track.enter(name, run)
+    scored_track.enter("Guest", (1, 0), kind="guest")
+    points = charts.pareto_points(scored_track.board())
     assert [(point.name, point.size) for point in points if point.on_front] == [
         ("Tiny", 1),
         ("Twin", 1),

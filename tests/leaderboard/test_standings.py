@@ -15,7 +15,7 @@ from app.leaderboard.standings.summaries import qualifies
 from app.store.tables.boards import Snapshot
 from app.store.tables.competitions import Dataset, Team
 from app.store.tables.jobs import Job
-from app.store.tables.results import Evaluation, Staging
+from app.store.tables.results import Evaluation, Reevaluation
 
 GOOD, FAIR, POOR = (0.9, -1.0, 1.0), (0.6, -1.5, 0.0), (0.3, -2.0, 0.0)
 FREEZE = datetime.now(UTC) - timedelta(days=1)
@@ -43,62 +43,62 @@ def meanwhile(monkeypatch, step, happening):
 @pytest.mark.parametrize(
     ("rules", "scores"), [("standard", [1.636, 2, 1.636]), ("srbench-2022", [0, 1.2, 0])]
 )
-def test_the_worked_example(arena_of, rules, scores):
-    arena = arena_of(datasets=1, rules=rules)
+def test_the_worked_example(scored_track_of, rules, scores):
+    scored_track = scored_track_of(datasets=1, rules=rules)
     for name, run in zip("ABC", [(0.99, -2, 0), (0.9, -1.5, 0), (0.5, -1, 0)], strict=True):
-        arena.enter(name, run)
-    assert {entry.name: round(entry.score, 3) for entry in arena.board().entries} == dict(
+        scored_track.enter(name, run)
+    assert {entry.name: round(entry.score, 3) for entry in scored_track.board().entries} == dict(
         zip("ABC", scores, strict=True)
     )
-    assert arena.places() == {"B": 1, "A": 2, "C": 2}
+    assert scored_track.places() == {"B": 1, "A": 2, "C": 2}
 
 
 @pytest.mark.parametrize("rules", ["standard", "srbench-2022"])
-def test_stored_summaries_rank_as_the_runs_do(arena_of, rules):
+def test_stored_summaries_rank_as_the_runs_do(scored_track_of, rules):
     criteria = ["accuracy", "simplicity", "task", "hessian"]
-    arena = arena_of(datasets=3, trials=4, rules=rules, track={"criteria": criteria})
+    scored_track = scored_track_of(datasets=3, trials=4, rules=rules, track={"criteria": criteria})
     random, records = np.random.default_rng(1), []
     for name in "ABCDE":
         values = random.random((3, 4, 4)).round(2).tolist()
         runs = [[tuple(run) if run[3] > 0.3 else None for run in trials] for trials in values]
-        arena.enter(name, lambda dataset, trial, runs=runs: runs[dataset][trial])
+        scored_track.enter(name, lambda dataset, trial, runs=runs: runs[dataset][trial])
         records += [
             RunRecord(name, str(dataset), trial, "solution", *(runs[dataset][trial] or ()))
             for dataset in range(3)
             for trial in range(4)
         ]
     expected = rank_runs(records, rule_set(rules), criteria).table()
-    assert [(entry.name, entry.place, pytest.approx(entry.score)) for entry in arena.board().entries] == [
-        tuple(row.values()) for row in expected
-    ]
+    assert [
+        (entry.name, entry.place, pytest.approx(entry.score)) for entry in scored_track.board().entries
+    ] == [tuple(row.values()) for row in expected]
 
 
-def test_one_entry_of_a_team_counts(arena, portal):
+def test_one_entry_of_a_team_counts(scored_track, portal):
     def counted():
-        arena.refresh()
+        scored_track.refresh()
         with portal.work() as work:
-            assert len(counted_submissions(work, arena.competition)) == 1
-        return list(arena.places())
+            assert len(counted_submissions(work, scored_track.competition)) == 1
+        return list(scored_track.places())
 
-    first = arena.enter("first", GOOD, team="T", status="running")
+    first = scored_track.enter("first", GOOD, team="T", status="running")
     assert counted() == ["first"]
-    second = arena.enter("second", POOR, team="T")
-    arena.enter("third", FAIR, team="T", status="running")
+    second = scored_track.enter("second", POOR, team="T")
+    scored_track.enter("third", FAIR, team="T", status="running")
     assert counted() == ["second"]
-    arena.change(Team(id=first.team_id), chosen_number=1)
+    scored_track.change(Team(id=first.team_id), chosen_number=1)
     assert counted() == ["first"]
-    arena.change(first, status="disqualified")
-    arena.change(second, status="withdrawn")
+    scored_track.change(first, status="disqualified")
+    scored_track.change(second, status="withdrawn")
     assert counted() == ["third"]
 
 
-def test_late_and_guest_entries_move_nobody(arena):
-    arena.enter("A", FAIR)
-    arena.enter("B", POOR)
-    before = [(entry.name, entry.place, entry.score) for entry in arena.board().entries]
-    arena.enter("B late", GOOD, team="B", late=True)
-    arena.enter("Guest", (0.5, -1.7, 0.0), kind="guest")
-    entries = arena.board().entries
+def test_late_and_guest_entries_move_nobody(scored_track):
+    scored_track.enter("A", FAIR)
+    scored_track.enter("B", POOR)
+    before = [(entry.name, entry.place, entry.score) for entry in scored_track.board().entries]
+    scored_track.enter("B late", GOOD, team="B", late=True)
+    scored_track.enter("Guest", (0.5, -1.7, 0.0), kind="guest")
+    entries = scored_track.board().entries
     assert [(entry.name, entry.place, entry.score) for entry in entries if not entry.unranked] == before
     assert [(entry.name, entry.place, entry.unranked) for entry in entries if entry.unranked] == [
         ("B late", 1, "late"),
@@ -106,135 +106,141 @@ def test_late_and_guest_entries_move_nobody(arena):
     ]
 
 
-def test_qualification_waits_for_the_baseline(arena_of, portal):
-    arena = arena_of(datasets=3, task=None, track={"kind": "qualification"})
-    arena.enter("Better", lambda dataset, _: [(0.7, -1), (0.5004, -1), (0.6, -1)][dataset])
-    arena.enter("Even", lambda dataset, _: [(0.7, -1), (0.5, -1), None][dataset])
+def test_qualification_waits_for_the_baseline(scored_track_of, portal):
+    scored_track = scored_track_of(datasets=3, task=None, track={"kind": "qualification"})
+    scored_track.enter("Better", lambda dataset, _: [(0.7, -1), (0.5004, -1), (0.6, -1)][dataset])
+    scored_track.enter("Even", lambda dataset, _: [(0.7, -1), (0.5, -1), None][dataset])
 
     def verdicts():
         with portal.work() as work:
             return [qualifies(work, work.get(Evaluation, number)) for number in (1, 2)]
 
-    assert (verdicts(), arena.places()) == ([None, None], {})
-    arena.enter("LinearRegression", (0.5, -2), kind="baseline")
+    assert (verdicts(), scored_track.places()) == ([None, None], {})
+    scored_track.enter("LinearRegression", (0.5, -2), kind="baseline")
     assert verdicts() == [True, False]
-    assert [(e.name, e.score, e.wins, e.ties, e.losses, e.qualified) for e in arena.board().entries] == [
+    assert [
+        (e.name, e.score, e.wins, e.ties, e.losses, e.qualified) for e in scored_track.board().entries
+    ] == [
         ("Better", 2, 2, 1, 0, True),
         ("Even", 0, 1, 1, 1, False),
     ]
 
 
-def test_a_preview_stores_nothing(arena, portal):
-    arena.enter("A", FAIR)
-    other = arena.enter("B", POOR)
+def test_a_preview_stores_nothing(scored_track, portal):
+    scored_track.enter("A", FAIR)
+    other = scored_track.enter("B", POOR)
     with portal.work() as work:
-        staging = Staging(track_id=arena.track_id, kind="rerun", description="B", created_at=work.now)
-        arena.evaluate(work, other, GOOD, staging_id=work.add(staging).id, standing="staged")
+        staging = Reevaluation(
+            track_id=scored_track.track_id, kind="rerun", description="B", created_at=work.now
+        )
+        scored_track.evaluate(work, other, GOOD, staging_id=work.add(staging).id, standing="staged")
         changes = snapshots.preview(work, staging)
     assert [(change.name, change.place, change.new_place) for change in changes] == [("B", 2, 1), ("A", 1, 2)]
-    arena.refresh()
-    assert arena.places() == {"A": 1, "B": 2}
+    scored_track.refresh()
+    assert scored_track.places() == {"A": 1, "B": 2}
 
 
-def test_summaries_outlast_a_removed_dataset(arena, portal):
-    arena.enter("A", lambda dataset, _: [GOOD, POOR][dataset])
-    arena.enter("B", FAIR)
+def test_summaries_outlast_a_removed_dataset(scored_track, portal):
+    scored_track.enter("A", lambda dataset, _: [GOOD, POOR][dataset])
+    scored_track.enter("B", FAIR)
     with portal.work() as work:
         work.db.delete(work.get(Dataset, 1))
-    assert [dataset.label for dataset in arena.board().datasets] == ["A removed dataset", "Dataset 2"]
-    arena.refresh()
-    arena.bootstrap()
-    assert arena.places() == {"B": 1, "A": 2}
+    assert [dataset.label for dataset in scored_track.board().datasets] == ["A removed dataset", "Dataset 2"]
+    scored_track.refresh()
+    scored_track.bootstrap()
+    assert scored_track.places() == {"B": 1, "A": 2}
 
 
-def test_unchanged_results_leave_the_snapshot_alone(arena, portal):
-    arena.enter("A", GOOD, now=FREEZE)
-    arena.enter("B", POOR, now=FREEZE + HOUR)
-    arena.refresh()
-    assert arena.board().updated_at == FREEZE + HOUR
+def test_unchanged_results_leave_the_snapshot_alone(scored_track, portal):
+    scored_track.enter("A", GOOD, now=FREEZE)
+    scored_track.enter("B", POOR, now=FREEZE + HOUR)
+    scored_track.refresh()
+    assert scored_track.board().updated_at == FREEZE + HOUR
     assert count(portal, Snapshot) == 1
 
 
-def test_a_slow_worker_does_not_overwrite_newer_standings(arena, monkeypatch):
-    arena.enter("A", FAIR, refresh=False)
-    meanwhile(monkeypatch, "compute_table", lambda: arena.enter("B", GOOD))
-    arena.refresh()
-    assert arena.places() == {"B": 1, "A": 2}
+def test_a_slow_worker_does_not_overwrite_newer_standings(scored_track, monkeypatch):
+    scored_track.enter("A", FAIR, refresh=False)
+    meanwhile(monkeypatch, "compute_standings", lambda: scored_track.enter("B", GOOD))
+    scored_track.refresh()
+    assert scored_track.places() == {"B": 1, "A": 2}
 
 
-def test_an_overtaken_bootstrap_is_marked_and_followed_by_another(arena, monkeypatch):
-    arena.enter("A", FAIR)
-    arena.enter("B", POOR)
-    meanwhile(monkeypatch, "compute_sureness", lambda: arena.enter("C", GOOD))
-    arena.bootstrap()
-    assert not arena.board().sureness_is_current
-    assert [entry.interval for entry in arena.board().entries] == [None, (1, 1), (2, 2)]
-    arena.bootstrap()
-    assert arena.board().sureness_is_current
-    assert [entry.interval for entry in arena.board().entries] == [(1, 1), (2, 2), (3, 3)]
+def test_an_overtaken_bootstrap_is_marked_and_followed_by_another(scored_track, monkeypatch):
+    scored_track.enter("A", FAIR)
+    scored_track.enter("B", POOR)
+    meanwhile(monkeypatch, "compute_uncertainty", lambda: scored_track.enter("C", GOOD))
+    scored_track.bootstrap()
+    assert not scored_track.board().sureness_is_current
+    assert [entry.interval for entry in scored_track.board().entries] == [None, (1, 1), (2, 2)]
+    scored_track.bootstrap()
+    assert scored_track.board().sureness_is_current
+    assert [entry.interval for entry in scored_track.board().entries] == [(1, 1), (2, 2), (3, 3)]
 
 
-def test_a_slow_bootstrap_does_not_overwrite_a_newer_one(arena, monkeypatch):
-    arena.enter("A", FAIR)
-    arena.enter("B", POOR)
-    meanwhile(monkeypatch, "compute_sureness", lambda: (arena.enter("C", GOOD), arena.bootstrap()))
-    arena.bootstrap()
-    assert arena.board().sureness_is_current
+def test_a_slow_bootstrap_does_not_overwrite_a_newer_one(scored_track, monkeypatch):
+    scored_track.enter("A", FAIR)
+    scored_track.enter("B", POOR)
+    meanwhile(
+        monkeypatch, "compute_uncertainty", lambda: (scored_track.enter("C", GOOD), scored_track.bootstrap())
+    )
+    scored_track.bootstrap()
+    assert scored_track.board().sureness_is_current
 
 
-def test_entries_in_quick_succession_share_one_bootstrap(arena, portal):
+def test_entries_in_quick_succession_share_one_bootstrap(scored_track, portal):
     for name in "ABC":
-        arena.enter(name, GOOD, now=FREEZE)
+        scored_track.enter(name, GOOD, now=FREEZE)
     assert count(portal, Job, Job.kind == "uncertainty", Job.not_before > FREEZE) == count(portal, Job) == 1
 
 
-def test_a_frozen_board_stays_as_it_stood(arena_of, portal):
-    arena = arena_of(board="frozen", freezes=FREEZE)
-    early = arena.enter("A", FAIR, now=FREEZE - 2 * HOUR)
-    arena.enter("B", POOR, now=FREEZE - HOUR)
-    arena.enter("C", GOOD, now=FREEZE + HOUR)
-    arena.enter("B again", GOOD, team="B", now=FREEZE + 2 * HOUR)
-    arena.change(early, status="withdrawn")
-    arena.refresh()
-    arena.bootstrap()
-    frozen = arena.board()
+def test_a_frozen_board_stays_as_it_stood(scored_track_of, portal):
+    scored_track = scored_track_of(board="frozen", freezes=FREEZE)
+    early = scored_track.enter("A", FAIR, now=FREEZE - 2 * HOUR)
+    scored_track.enter("B", POOR, now=FREEZE - HOUR)
+    scored_track.enter("C", GOOD, now=FREEZE + HOUR)
+    scored_track.enter("B again", GOOD, team="B", now=FREEZE + 2 * HOUR)
+    scored_track.change(early, status="withdrawn")
+    scored_track.refresh()
+    scored_track.bootstrap()
+    frozen = scored_track.board()
     assert [(entry.name, entry.interval) for entry in frozen.entries] == [("A", (1, 1)), ("B", (2, 2))]
     assert frozen.history.instants[-1] == frozen.updated_at == FREEZE - HOUR
-    assert arena.places(arena.organizer) == {"B again": 1, "C": 1}
+    assert scored_track.places(scored_track.organizer) == {"B again": 1, "C": 1}
     assert count(portal, Snapshot) == 2
-    arena.change(arena.competition, state="closed")
-    assert arena.places() == {"B again": 1, "C": 1}
+    scored_track.change(scored_track.competition, state="closed")
+    assert scored_track.places() == {"B again": 1, "C": 1}
 
 
-def test_a_frozen_board_follows_names_disqualifications_and_their_reversal(arena_of):
-    arena = arena_of(board="frozen", freezes=FREEZE)
-    first = arena.enter("A", FAIR, now=FREEZE - 2 * HOUR)
-    arena.enter("B", POOR, now=FREEZE - HOUR)
+def test_a_frozen_board_follows_names_disqualifications_and_their_reversal(scored_track_of):
+    scored_track = scored_track_of(board="frozen", freezes=FREEZE)
+    first = scored_track.enter("A", FAIR, now=FREEZE - 2 * HOUR)
+    scored_track.enter("B", POOR, now=FREEZE - HOUR)
 
     def after(row, **values):
-        arena.change(row, **values)
-        arena.refresh()
-        return [entry.team for entry in arena.board().entries]
+        scored_track.change(row, **values)
+        scored_track.refresh()
+        return [entry.team for entry in scored_track.board().entries]
 
     assert after(Team(id=first.team_id), name="Former team") == ["Former team", "B"]
     assert after(first, status="disqualified") == ["B"]
     assert after(first, status="complete", approved_at=FREEZE + HOUR) == ["Former team", "B"]
 
 
-def test_a_freeze_that_is_set_in_the_past_is_rebuilt(arena, portal):
-    arena.enter("A", POOR, now=FREEZE - HOUR)
-    arena.enter("B", FAIR, now=FREEZE + HOUR)
-    arena.enter("A again", GOOD, team="A", now=FREEZE + 3 * HOUR)
-    arena.configure(board="frozen", freezes=FREEZE)
-    assert arena.places() == {}  # until a worker has come round
-    arena.refresh()
-    assert arena.places() == {"A": 1}
-    arena.configure(freezes=FREEZE + 2 * HOUR)
-    arena.refresh()
-    assert arena.places() == {"B": 1, "A": 2}
-    assert arena.board().history.of_team(arena.board().entries[1].team_id) == [1, 2]
-    arena.configure(board="live", freezes=None)
-    arena.refresh()
+def test_a_freeze_that_is_set_in_the_past_is_rebuilt(scored_track, portal):
+    scored_track.enter("A", POOR, now=FREEZE - HOUR)
+    scored_track.enter("B", FAIR, now=FREEZE + HOUR)
+    scored_track.enter("A again", GOOD, team="A", now=FREEZE + 3 * HOUR)
+    scored_track.configure(board="frozen", freezes=FREEZE)
+    assert scored_track.places() == {}  # until a worker has come round
+    scored_track.refresh()
+    assert scored_track.places() == {"A": 1}
+    scored_track.configure(freezes=FREEZE + 2 * HOUR)
+    scored_track.refresh()
+    assert scored_track.places() == {"B": 1, "A": 2}
+    assert scored_track.board().history.of_team(scored_track.board().entries[1].team_id) == [1, 2]
+    scored_track.configure(board="live", freezes=None)
+    scored_track.refresh()
     assert count(portal, Snapshot) == 1
 
 

@@ -8,18 +8,20 @@ from app.store.tables.results import Evaluation
 
 
 @pytest.fixture
-def rated(arena_of):
-    arena = arena_of(datasets=1, trials=4, task="trust")
-    arena.first = arena.enter("A", lambda _, trial: [(0.9, -1), None, (0.7, -2), (0.8, -3)][trial])
-    arena.enter("B", (0.6, -2))
-    arena.enter("Failing", lambda _, trial: (0.99, -1) if trial < 2 else None)
-    return arena
+def rated(scored_track_of):
+    scored_track = scored_track_of(datasets=1, trials=4, task="trust")
+    scored_track.first = scored_track.enter(
+        "A", lambda _, trial: [(0.9, -1), None, (0.7, -2), (0.8, -3)][trial]
+    )
+    scored_track.enter("B", (0.6, -2))
+    scored_track.enter("Failing", lambda _, trial: (0.99, -1) if trial < 2 else None)
+    return scored_track
 
 
 @pytest.fixture
-def new_expert(rated, make, portal):
+def new_expert(rated, factory, portal):
     def new_expert():
-        user = make.user()
+        user = factory.user()
         with portal.work() as work:
             work.add(Staff(competition_id=rated.competition.id, user_id=user.id, role="expert"))
         return user
@@ -27,16 +29,16 @@ def new_expert(rated, make, portal):
     return new_expert
 
 
-def rate(arena, user, r2, value):
-    with arena.portal.work() as work:
-        items = trust.to_rate(work, view_competition(work, arena.organizer, "cup"))
+def rate(scored_track, user, r2, value):
+    with scored_track.portal.work() as work:
+        items = trust.to_rate(work, view_competition(work, scored_track.organizer, "cup"))
         item = next(item for item in items if item.r2 == r2)
         trust.rate(work, view_competition(work, user, "cup"), item.dataset.id, item.key, value)
-    arena.refresh()
+    scored_track.refresh()
 
 
-def trust_of(arena):
-    return {entry.name: entry.criteria["task"].value for entry in arena.board().entries}
+def trust_of(scored_track):
+    return {entry.name: entry.criteria["task"].value for entry in scored_track.board().entries}
 
 
 def test_experts_get_the_lower_median_run(rated, new_expert, portal):
@@ -69,8 +71,8 @@ def test_a_rating_stays_with_its_formula(rated, new_expert, portal, r2, kept):
     assert trust_of(rated)["A"] == kept
 
 
-def test_what_is_refused(rated, new_expert, make, portal):
-    expert, stranger = new_expert(), make.user()
+def test_what_is_refused(rated, new_expert, factory, portal):
+    expert, stranger = new_expert(), factory.user()
     with pytest.raises(Forbidden):
         rate(rated, rated.organizer, 0.7, 3)
     with pytest.raises(Refusal, match="from 1 to 5"):

@@ -4,7 +4,7 @@ import zipfile
 
 from app.competitions.staff import invitations_of, invite, staff_of
 from app.store.tables.competitions import Role
-from app.store.tables.results import Redo
+from app.store.tables.results import ReevaluationKind
 from app.submissions.listing import current_runs, stage_by_ids
 from tests.fixtures.organizing import WIND
 from tests.fixtures.portal import PLANE, TRACK
@@ -15,8 +15,8 @@ def answer(response, status=200):
     return response.json() if response.content else None
 
 
-def test_a_competition_is_built_opened_and_revealed(make, client_for):
-    api = client_for(make.user(is_host=True), token=True)
+def test_a_competition_is_built_opened_and_revealed(factory, client_for):
+    api = client_for(factory.user(is_host=True), token=True)
     made = api.post("/api/v1/competitions", files={"file": ("competition.yml", "slug: cup\ntitle: Cup\n")})
     assert answer(made, 201)["state"] == "draft"
     root = "/api/v1/competitions/cup/organize"
@@ -55,10 +55,10 @@ def test_a_competition_is_built_opened_and_revealed(make, client_for):
     ]
 
 
-def test_submissions_are_decided_all_or_none(organized, make, client_for):
-    cup, user = organized(moderation="before-build"), make.user()
+def test_submissions_are_decided_all_or_none(organized, factory, client_for):
+    cup, user = organized(moderation="before-build"), factory.user()
     api = client_for(cup.organizer, token=True)
-    ids = [make.submission(cup.competition, user, name=name).id for name in ("One", "Two")]
+    ids = [factory.submission(cup.competition, user, name=name).id for name in ("One", "Two")]
 
     def decide(decision, chosen, reason=""):
         return api.post(
@@ -77,22 +77,22 @@ def test_submissions_are_decided_all_or_none(organized, make, client_for):
     assert [each["id"] for each in waiting] == ids[:1]
 
 
-def test_a_held_up_run_is_tried_again_or_given_up(organized, make, client_for):
+def test_a_held_up_run_is_tried_again_or_given_up(organized, factory, client_for):
     cup = organized()
-    api, submission = client_for(cup.organizer, token=True), make.submission(cup.competition)
-    make.work_off(lanes=["build"])
+    api, submission = client_for(cup.organizer, token=True), factory.submission(cup.competition)
+    factory.work_off(lanes=["build"])
     first, second = cup.break_runs(2)
     assert [job["id"] for job in answer(api.get(f"{cup.api}/operations"))["held_up"]] == [first, second]
     answer(api.post(f"{cup.api}/jobs/{first}/retry"), 204)
     answer(api.post(f"{cup.api}/jobs/{second}/give-up"), 204)
-    make.work_off()
+    factory.work_off()
     outcomes = [run["outcome"] for run in answer(api.get(f"{cup.api}/submissions/{submission.id}/runs"))]
     assert sorted(outcomes) == ["crashed", "finished", "finished", "finished"]
 
 
-def test_staff_are_invited_listed_and_removed(organized, make, client_for):
+def test_staff_are_invited_listed_and_removed(organized, factory, client_for):
     cup = organized()
-    api, expert = client_for(cup.organizer, token=True), make.user("Eve")
+    api, expert = client_for(cup.organizer, token=True), factory.user("Eve")
     url = answer(api.post(f"{cup.api}/invitations", json={"role": "expert", "note": "Eve"}), 201)["url"]
     assert [each["note"] for each in answer(api.get(f"{cup.api}/invitations"))] == ["Eve"]
     assert client_for(expert).post(url).url.path.endswith("/rate")
@@ -102,13 +102,13 @@ def test_staff_are_invited_listed_and_removed(organized, make, client_for):
     answer(api.delete(f"{cup.api}/staff/{joined['id']}"), 204)
 
 
-def test_an_organizer_has_no_rights_in_another_competition(organized, make, client_for, web_app):
+def test_an_organizer_has_no_rights_in_another_competition(organized, factory, client_for, web_app):
     """Every route is asked twice: under the other's slug, and under one's own with the other's ids."""
     tracks = [TRACK | {"trials": 1}]
-    mine, theirs, member = organized(slug="mine", tracks=tracks), organized(tracks=tracks), make.user()
-    make.judged(mine.competition)
-    submission = make.judged(theirs.competition, user=member)
-    staging = theirs.do(stage_by_ids, "main", Redo.RERUN, None, None)
+    mine, theirs, member = organized(slug="mine", tracks=tracks), organized(tracks=tracks), factory.user()
+    factory.judged(mine.competition)
+    submission = factory.judged(theirs.competition, user=member)
+    staging = theirs.do(stage_by_ids, "main", ReevaluationKind.RERUN, None, None)
     theirs.do(invite, Role.EXPERT)
     with theirs.acting() as (work, _):
         run = current_runs(work, work.db.merge(submission))[0][2][0]

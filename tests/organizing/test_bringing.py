@@ -16,7 +16,7 @@ from app.faults import Forbidden, Refusal
 from app.portal import Portal
 from app.settings import Settings
 from tests.fixtures.organizing import WIND, Organized
-from tests.fixtures.portal import Maker
+from tests.fixtures.portal import Factory
 
 DESCRIPTION = """\
 slug: wind
@@ -61,8 +61,8 @@ def trials_of(portal, competition):
             yield seeds, problem.x_given, problem.y_train, problem.x_test, problem.y_test
 
 
-def test_a_bundle_is_the_same_competition_on_another_portal(portal, make, tmp_path):
-    bundle, host = io.BytesIO(), make.user(is_host=True)
+def test_a_bundle_is_the_same_competition_on_another_portal(portal, factory, tmp_path):
+    bundle, host = io.BytesIO(), factory.user(is_host=True)
     with portal.work() as work:
         viewer = bring_in(work, host, Origin(text=DESCRIPTION, data=tables()))
         take_out(work, viewer, bundle)
@@ -70,7 +70,7 @@ def test_a_bundle_is_the_same_competition_on_another_portal(portal, make, tmp_pa
 
     other = Portal(Settings(data_dir=tmp_path / "other"))
     other.migrate()
-    host = Maker(other).user(is_host=True)
+    host = Factory(other).user(is_host=True)
     with other.work() as work:
         copy = bring_in(work, host, Origin(file=("wind.zip", bundle))).competition
         assert spec_of(copy) == spec
@@ -80,7 +80,7 @@ def test_a_bundle_is_the_same_competition_on_another_portal(portal, make, tmp_pa
         assert next(trials_of(other, fresh))[0] != trials[0][0]
 
 
-def test_tables_may_come_in_an_archive_and_the_competition_turned_down(portal, make):
+def test_tables_may_come_in_an_archive_and_the_competition_turned_down(portal, factory):
     data = [("data.ZIP", zipped({"all/tables/wind.csv": WIND}))]
     origin = Origin(
         file=named("my cup.yaml", DESCRIPTION),
@@ -88,7 +88,7 @@ def test_tables_may_come_in_an_archive_and_the_competition_turned_down(portal, m
         title="Small",
         ceilings={"trials": "1", "cores": 2, "datasets": 1, "seconds": "1 min", "memory_mb": ""},
     )
-    host = make.user(is_host=True)
+    host = factory.user(is_host=True)
     with portal.work() as work:
         spec = spec_of(bring_in(work, host, origin).competition)
     track = spec.tracks[0]
@@ -114,14 +114,14 @@ def test_tables_may_come_in_an_archive_and_the_competition_turned_down(portal, m
         (Origin(file=("empty.zip", zipped({"notes.txt": ""}))), "holds none"),
     ],
 )
-def test_a_refusal_names_its_cause(portal, make, origin, message):
-    host = make.user(is_host=True)
+def test_a_refusal_names_its_cause(portal, factory, origin, message):
+    host = factory.user(is_host=True)
     with portal.work() as work, pytest.raises(Refusal, match=message):
         bring_in(work, host, origin)
 
 
-def test_only_a_host_creates(portal, make):
-    user = make.user()
+def test_only_a_host_creates(portal, factory):
+    user = factory.user()
     with portal.work() as work, pytest.raises(Forbidden):
         bring_in(work, user, Origin(preset="srbench-2022"))
 
@@ -137,7 +137,7 @@ def test_a_pmlb_dataset_is_fetched_by_name_and_its_hash_recorded(tmp_path):
             Settings(data_dir=tmp_path / "data", pmlb_url=f"http://127.0.0.1:{server.server_port}")
         )
         portal.migrate()
-        with Organized(Maker(portal), state="draft").acting() as (work, viewer):
+        with Organized(Factory(portal), state="draft").acting() as (work, viewer):
             with pytest.raises(Refusal, match="no dataset called 2_toy"):
                 add_dataset(work, viewer, viewer.track("main"), {"pmlb": "2_toy"})
             dataset = add_dataset(work, viewer, viewer.track("main"), {"pmlb": "1_toy"})

@@ -29,7 +29,7 @@ def is_told(page, text):
 
 
 def test_from_a_blank_form_to_the_reveal(live, open_page, assert_accessible):
-    host = live.make.user("Olive Organizer", is_host=True)
+    host = live.factory.user("Olive Organizer", is_host=True)
     with live.portal.work() as work:
         session = start_session(work, host)
     page = open_page(live.url, session, timezone_id="Asia/Tokyo")
@@ -84,9 +84,9 @@ def test_from_a_blank_form_to_the_reveal(live, open_page, assert_accessible):
     with live.portal.work() as work:
         competition = view_competition(work, None, "wind").competition
     assert competition.settings.closes.isoformat() == "2099-05-01T00:00:00+00:00"
-    entrant = live.make.user("Tailwind")
-    live.make.submission(competition, entrant, name="Draft line")
-    live.make.submission(competition, entrant, entry_files("Final line", f"{REGRESSOR}# tidied\n"))
+    entrant = live.factory.user("Tailwind")
+    live.factory.submission(competition, entrant, name="Draft line")
+    live.factory.submission(competition, entrant, entry_files("Final line", f"{REGRESSOR}# tidied\n"))
     follow(page, "Moderation")
     expect(page.get_by_text("Awaiting approval")).to_have_count(2, **JUDGED)
     assert_accessible(page)
@@ -177,12 +177,12 @@ def test_a_date_that_is_shown_in_the_organizers_zone_is_saved_as_it_was(organize
     is_told(page, "Nothing has changed")
 
 
-def test_all_waiting_submissions_are_approved_at_once(organized, make, page_for):
+def test_all_waiting_submissions_are_approved_at_once(organized, factory, page_for):
     cup = organized(moderation="before-build")
-    submissions = [make.submission(cup.competition) for _ in range(3)]
+    submissions = [factory.submission(cup.competition) for _ in range(3)]
     page = page_for(cup.organizer)
     page.goto(f"{cup.root}/moderation")
     page.get_by_label("Choose all").check()
     press(page, "Approve")
     is_told(page, "Approved: 3 submissions")
-    assert {make.fresh(submission).status for submission in submissions} == {"queued"}
+    assert {factory.fresh(submission).status for submission in submissions} == {"queued"}

@@ -31,8 +31,8 @@ def command_of(portal, site, monkeypatch, capsys):
     return command_of
 
 
-def test_create_export_and_import(make, command_of, tmp_path):
-    run, folder = command_of(make.user(is_host=True)), tmp_path / "cup"
+def test_create_export_and_import(factory, command_of, tmp_path):
+    run, folder = command_of(factory.user(is_host=True)), tmp_path / "cup"
     (folder / "deep").mkdir(parents=True)
     track = "{slug: main, title: Main, trials: 9, datasets: [{file: wind.csv, target: Power, drop: day}]}"
     (folder / "competition.yml").write_text(f"slug: cup\ntitle: Cup\ntracks: [{track}]\n")
@@ -54,9 +54,9 @@ def test_create_export_and_import(make, command_of, tmp_path):
     assert (copy["settings"]["quota"], copy["cost"]["runs"]) == ({"daily": 3, "total": 8}, 2)
 
 
-def test_the_preset_is_created_turned_down(make, command_of, shared):
+def test_the_preset_is_created_turned_down(factory, command_of, shared):
     smaller = ("--datasets", 1, "--trials", 2, "--seconds", 30, "--cores", 1)
-    run = command_of(make.user(is_host=True))
+    run = command_of(factory.user(is_host=True))
     made = json.loads(
         run("create", "--preset", "srbench-2022", "--data", shared / "data", *smaller, "--json")
     )
@@ -64,16 +64,16 @@ def test_the_preset_is_created_turned_down(make, command_of, shared):
     assert made["cost"] == {"runs": 6, "core_hours": pytest.approx(6 * 90 / 3600)}
 
 
-def test_moderate_extend_and_stage(organized, make, command_of):
+def test_moderate_extend_and_stage(organized, factory, command_of):
     cup = organized(moderation="before-build", closes="2099-01-01 00:00 UTC", tracks=[TRACK | {"trials": 1}])
     run = command_of(cup.organizer)
     first, second = (
-        make.submission(cup.competition, make.user(name), name=name) for name in ("Ash", "Birch")
+        factory.submission(cup.competition, factory.user(name), name=name) for name in ("Ash", "Birch")
     )
     assert "Birch #1" in run("submissions", "cup", "--status", "awaiting-approval")
     assert "Give a reason" in run("decide", "cup", "ask-for-changes", first.id, refused=True)
     run("decide", "cup", "approve", first.id, second.id)
-    make.work_off(lambda run: "x1" if run.evaluation.submission_id == first.id else "x3 + x2*x3")
+    factory.work_off(lambda run: "x1" if run.evaluation.submission_id == first.id else "x3 + x2*x3")
 
     assert "2099-01-02T11:00:00Z" in run("extend", "cup", "ash", "2099-01-02 12:00 Europe/Paris")
     assert "no team called" in run("extend", "cup", "Cedar", "none", refused=True)
@@ -85,7 +85,7 @@ def test_moderate_extend_and_stage(organized, make, command_of):
     assert "discarded" in run("discard", "cup", dropped)
     staged = json.loads(run("stage", "cup", "rerun", "main", "--submission", first.id, "--json"))["id"]
     assert "not all ended" in run("apply", "cup", staged, refused=True)
-    make.work_off("x3**3 + x2*x3*sin(x3) + 50")
+    factory.work_off("x3**3 + x2*x3*sin(x3) + 50")
     standings = json.loads(run("staged", "cup", staged, "--wait", "--json"))["standings"]
     assert [(each["name"], each["place"], each["new_place"]) for each in standings] == [
         ("Birch", 2, 1),

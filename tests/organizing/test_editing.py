@@ -13,8 +13,8 @@ from app.competitions.track_editing import remove_track
 from app.faults import Forbidden, Refusal
 from app.jobs import workers
 from app.store.tables.competitions import Dataset
-from app.store.tables.jobs import Job, JobState, Kind
-from app.store.tables.results import Redo
+from app.store.tables.jobs import Job, JobKind, JobState
+from app.store.tables.results import ReevaluationKind
 from app.submissions.amendments import amend_settings, amend_track, append_track, start_track
 from app.submissions.listing import current_runs, stage_by_ids, staging_in
 from app.submissions.staging import apply_staging
@@ -50,7 +50,7 @@ def test_settings_change_in_part_and_are_audited(organized):
         9,
     )
     assert cup.actions() == ["Created the competition", "Changed the settings"]
-    assert len(jobs(cup.portal, Kind.STANDINGS)) == 1
+    assert len(jobs(cup.portal, JobKind.STANDINGS)) == 1
 
 
 def test_a_date_that_is_not_even_text_is_refused(organized):
@@ -58,10 +58,10 @@ def test_a_date_that_is_not_even_text_is_refused(organized):
         organized().do(amend_settings, {"closes": "\ud800"})
 
 
-def test_what_would_make_results_incomparable_is_refused(organized, make):
+def test_what_would_make_results_incomparable_is_refused(organized, factory):
     cup = organized()
-    make.submission(cup.competition)
-    make.work_off(lanes=["build"])
+    factory.submission(cup.competition)
+    factory.work_off(lanes=["build"])
     before = cup.spec()
     attempts = [
         lambda: cup.do(amend_settings, {"rules": "srbench-2022"}),
@@ -86,9 +86,9 @@ def test_what_would_make_results_incomparable_is_refused(organized, make):
     assert on_dataset(cup, change_dataset, {"group": "Planes"}) == ["group"]
 
 
-def test_changed_task_facts_call_for_a_rescore_until_one_is_applied(organized, make):
+def test_changed_task_facts_call_for_a_rescore_until_one_is_applied(organized, factory):
     cup = organized()
-    submission = make.judged(cup.competition, "x1")
+    submission = factory.judged(cup.competition, "x1")
 
     def state():
         with cup.acting() as (work, viewer):
@@ -98,8 +98,8 @@ def test_changed_task_facts_call_for_a_rescore_until_one_is_applied(organized, m
     assert state() == (False, 0)
     on_dataset(cup, change_dataset, {"task": "absence", "irrelevant": "x3"})
     assert state() == (True, 0)
-    staging = cup.do(stage_by_ids, "main", Redo.RESCORE, None, None)
-    make.work_off()
+    staging = cup.do(stage_by_ids, "main", ReevaluationKind.RESCORE, None, None)
+    factory.work_off()
     with cup.acting() as (work, viewer):
         apply_staging(work, viewer, staging_in(work, viewer, staging.id))
     assert state() == (False, 1)
@@ -108,52 +108,54 @@ def test_changed_task_facts_call_for_a_rescore_until_one_is_applied(organized, m
 @pytest.mark.parametrize(
     ("moderation", "status"), [("none", "complete"), ("before-runs", "awaiting_approval")]
 )
-def test_easing_moderation_moves_waiting_entries_on(organized, make, moderation, status):
+def test_easing_moderation_moves_waiting_entries_on(organized, factory, moderation, status):
     cup = organized(moderation="before-build")
-    submission = make.submission(cup.competition)
+    submission = factory.submission(cup.competition)
     cup.do(amend_settings, {"moderation": moderation})
-    assert make.fresh(submission).status == "queued"
-    make.work_off()
-    assert make.fresh(submission).status == status
+    assert factory.fresh(submission).status == "queued"
+    factory.work_off()
+    assert factory.fresh(submission).status == status
 
 
-def test_a_track_added_after_the_opening_waits_for_all_its_datasets(organized, make):
+def test_a_track_added_after_the_opening_waits_for_all_its_datasets(organized, factory):
     cup = organized(tracks=[TRACK | {"trials": 1}])
-    early = make.judged(cup.competition)
+    early = factory.judged(cup.competition)
     cup.do(append_track, {"slug": "extra", "title": "Extra"})
     with pytest.raises(Refusal, match="Add a dataset"):
         on_track(cup, start_track, slug="extra")
     on_track(cup, add_dataset, {"name": "one", "generate": PLANE}, slug="extra")
-    assert make.judged(cup.competition).status == "complete"
+    assert factory.judged(cup.competition).status == "complete"
     on_track(cup, add_dataset, {"name": "two", "generate": CURVE}, slug="extra")
 
     on_track(cup, start_track, slug="extra")
-    assert make.fresh(early).status == "running"
-    assert len(jobs(cup.portal, Kind.RUN)) == 4
-    make.work_off()
-    assert make.fresh(early).status == "complete"
+    assert factory.fresh(early).status == "running"
+    assert len(jobs(cup.portal, JobKind.RUN)) == 4
+    factory.work_off()
+    assert factory.fresh(early).status == "complete"
 
 
-def test_a_track_added_with_its_datasets_runs_at_once(organized, make):
+def test_a_track_added_with_its_datasets_runs_at_once(organized, factory):
     cup = organized(tracks=[TRACK | {"trials": 1}])
-    submission = make.judged(cup.competition)
+    submission = factory.judged(cup.competition)
     cup.do(append_track, TRACK | {"slug": "extra"})
-    assert make.fresh(submission).status == "running"
+    assert factory.fresh(submission).status == "running"
 
 
-def test_turning_a_track_down_frees_the_runs_that_no_worker_could_hold(organized, make):
+def test_turning_a_track_down_frees_the_runs_that_no_worker_could_hold(organized, factory):
     cup = organized(tracks=[TRACK | {"cores": 128}])
     assert cup.do(readiness_of)[0].warnings == ["No worker is online, so its runs would wait."]
-    submission = make.judged(cup.competition)
-    assert {job.state for job in jobs(cup.portal, Kind.RUN)} == {JobState.UNFIT}
+    submission = factory.judged(cup.competition)
+    assert {job.state for job in jobs(cup.portal, JobKind.RUN)} == {JobState.UNFIT}
     assert "need 128 cores and 2,048 MB" in cup.do(readiness_of)[0].warnings[0]
 
     on_track(cup, amend_track, {"cores": 2, "budget": 7})
     sweep(cup.portal)
-    assert {(job.state, job.budget_seconds) for job in jobs(cup.portal, Kind.RUN)} == {(JobState.QUEUED, 7)}
+    assert {(job.state, job.budget_seconds) for job in jobs(cup.portal, JobKind.RUN)} == {
+        (JobState.QUEUED, 7)
+    }
     assert cup.do(readiness_of)[0].warnings == []
-    make.work_off()
-    assert make.fresh(submission).status == "complete"
+    factory.work_off()
+    assert factory.fresh(submission).status == "complete"
 
 
 def test_a_draining_worker_does_not_count_as_room(organized):
@@ -201,8 +203,8 @@ def test_a_dataset_cannot_name_a_file_of_the_server(organized):
         on_track(organized(state="draft"), add_dataset, {"file": "portal.db"})
 
 
-def test_a_ticket_is_its_uploaders_alone_and_expires(portal, make):
-    owner, other, now = make.user(), make.user(), datetime.now(UTC)
+def test_a_ticket_is_its_uploaders_alone_and_expires(portal, factory):
+    owner, other, now = factory.user(), factory.user(), datetime.now(UTC)
     with portal.work(now) as work:
         ticket = issue_ticket(work, owner, "table", {"table": "abc"})
         assert read_ticket(work, owner, "table", ticket) == {"table": "abc"}

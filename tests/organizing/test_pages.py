@@ -96,9 +96,9 @@ def test_the_form_marks_the_columns_that_a_file_chose(organized, client_for, tmp
     assert (fields["target"], fields["drop"]) == (["Power"], ["day", "spare"])
 
 
-def test_a_judged_track_keeps_its_forms_usable(organized, make, client_for):
+def test_a_judged_track_keeps_its_forms_usable(organized, factory, client_for):
     cup = organized(tracks=[TRACK | {"trials": 1}])
-    make.judged(cup.competition)
+    factory.judged(cup.competition)
     client, path = client_for(cup.organizer), f"{cup.root}/tracks/main/settings"
     refused = Form(client.get(path), path).send(client, trials="5", title="Typed")
     assert (refused.status_code, Form(refused, path).fields["title"]) == (422, ["Typed"])
@@ -117,8 +117,8 @@ def test_dates_are_typed_in_a_zone_without_scripts(organized, client_for):
     assert cup.spec().closes.isoformat() == "2099-07-01T23:00:00+00:00"
 
 
-def test_a_refused_creation_keeps_its_uploads(make, client_for):
-    client, action = client_for(make.user(is_host=True)), "/competitions/new/described"
+def test_a_refused_creation_keeps_its_uploads(factory, client_for):
+    client, action = client_for(factory.user(is_host=True)), "/competitions/new/described"
     track = "{slug: main, title: Main, datasets: [{train: a.csv, test: b.csv, drop: day}]}"
     files = {
         "file": ("competition.yml", f"slug: cup\ntitle: Cup\ntracks: [{track}]"),
@@ -162,11 +162,11 @@ def test_the_irreversible_needs_a_tick(organized, client_for, path, fields):
     assert len(cup.actions()) == 2
 
 
-def test_markup_in_an_entry_shows_as_text(organized, make, client_for):
-    cup, user = organized(moderation="before-runs"), make.user(MARKUP)
-    make.submission(cup.competition, user)
-    submission = make.submission(cup.competition, user, entry_files(MARKUP, **{"<img src=x>.txt": MARKUP}))
-    make.work_off()
+def test_markup_in_an_entry_shows_as_text(organized, factory, client_for):
+    cup, user = organized(moderation="before-runs"), factory.user(MARKUP)
+    factory.submission(cup.competition, user)
+    submission = factory.submission(cup.competition, user, entry_files(MARKUP, **{"<img src=x>.txt": MARKUP}))
+    factory.work_off()
     client, here = client_for(cup.organizer), f"/submissions/{submission.id}"
     views = [f"{here}?show={view}" for view in ("changes", "build", "runs")]
     for path in "/moderation", "/submissions", "/teams", f"{here}?file=<img src=x>.txt", *views:
@@ -176,7 +176,7 @@ def test_markup_in_an_entry_shows_as_text(organized, make, client_for):
         assert "<img src=x" not in page.text
 
 
-def test_every_page_shows_while_empty_and_while_work_is_held_up(organized, make, client_for, web_app):
+def test_every_page_shows_while_empty_and_while_work_is_held_up(organized, factory, client_for, web_app):
     cup = organized()
     client = client_for(cup.organizer)
     plain = [
@@ -185,9 +185,9 @@ def test_every_page_shows_while_empty_and_while_work_is_held_up(organized, make,
         if re.fullmatch(r"/competitions/{slug}/organize[^{]*", route.path) and "GET" in route.methods
     ]
     assert {client.get(path.format(slug="cup")).status_code for path in plain} == {200}
-    make.judged(cup.competition, Outcome.CRASHED)
-    make.submission(cup.competition)
-    make.work_off(lanes=["build"])
+    factory.judged(cup.competition, Outcome.CRASHED)
+    factory.submission(cup.competition)
+    factory.work_off(lanes=["build"])
     cup.break_runs(2)
     assert {client.get(path.format(slug="cup")).status_code for path in plain} == {200}
     operations = client.get(f"{cup.root}/operations").text
@@ -195,8 +195,8 @@ def test_every_page_shows_while_empty_and_while_work_is_held_up(organized, make,
     assert "Queued 2 jobs again" in client.post(f"{cup.root}/jobs/retry").text
 
 
-def test_imported_results_take_new_texts_and_nothing_else(make, portal, client_for, shared):
-    host = make.user(is_host=True)
+def test_imported_results_take_new_texts_and_nothing_else(factory, portal, client_for, shared):
+    host = factory.user(is_host=True)
     with portal.work() as work:
         track = import_results(
             work, host, shared / "cases" / "results-2022", "old", "Old"
@@ -213,11 +213,11 @@ def test_imported_results_take_new_texts_and_nothing_else(make, portal, client_f
     assert "Deleted Older" in client.post(f"{root}/delete", data={"confirm": "true"}).text
 
 
-def test_experts_rate_blind_and_each_for_themselves(organized, make, client_for):
+def test_experts_rate_blind_and_each_for_themselves(organized, factory, client_for):
     cup = organized(tracks=[TRUST_TRACK])
     for formula in "x1", "x2", "2*x1 + x2":
-        entrant = make.user(f"Secret team {len(formula)} {formula[-1]}")
-        make.judged(cup.competition, formula, entrant, name="Secret entry")
+        entrant = factory.user(f"Secret team {len(formula)} {formula[-1]}")
+        factory.judged(cup.competition, formula, entrant, name="Secret entry")
     first, second = client_for(cup.joined("expert")), client_for(cup.joined("expert"))
     listed = first.get("/competitions/cup/rate").text
     paths = re.findall(r'href="([^"]+)">Formula', listed)

@@ -1,16 +1,18 @@
 from app.judging.outcomes import Outcome
-from app.store.tables.jobs import Kind
+from app.store.tables.jobs import JobKind
 from app.submissions.listing import RunCounts, list_submissions
 from app.submissions.operations import operations_of, retry_all
 from app.submissions.reviewing import changes_between, listing_of
 from tests.fixtures.portal import REGRESSOR, entry_files
 
 
-def test_the_difference_shows_added_removed_and_changed_files(organized, make):
-    cup, user = organized(), make.user()
-    first = make.submission(cup.competition, user, entry_files(**{"old.txt": "gone\n", "model.bin": "\0a"}))
+def test_the_difference_shows_added_removed_and_changed_files(organized, factory):
+    cup, user = organized(), factory.user()
+    first = factory.submission(
+        cup.competition, user, entry_files(**{"old.txt": "gone\n", "model.bin": "\0a"})
+    )
     files = entry_files(regressor=f"{REGRESSOR}# new\n", **{"new.txt": "here\n", "model.bin": "\0b"})
-    second = make.submission(cup.competition, user, files)
+    second = factory.submission(cup.competition, user, files)
     changes = {change.path: change for change in cup.do(changes_between, first, second)}
     assert {path: change.kind for path, change in changes.items()} == {
         "model.bin": "changed",
@@ -22,29 +24,31 @@ def test_the_difference_shows_added_removed_and_changed_files(organized, make):
     assert changes["model.bin"].note == "A binary file."
 
 
-def test_nothing_hides_from_the_reader(organized, make):
-    cup, user = organized(), make.user()
+def test_nothing_hides_from_the_reader(organized, factory):
+    cup, user = organized(), factory.user()
     long = "x\n" * 3000
-    first = make.submission(
+    first = factory.submission(
         cup.competition, user, entry_files(**{"a.py": "# a\rb = '\u202e'\n", "long.txt": long})
     )
-    second = make.submission(cup.competition, user, entry_files(**{"long.txt": f"{long}tail\n"}))
+    second = factory.submission(cup.competition, user, entry_files(**{"long.txt": f"{long}tail\n"}))
     assert cup.do(listing_of, first, "a.py").lines == ["# a", "b = '‹U+202E›'"]
     assert "Only the start" in cup.do(changes_between, first, second)[1].note
 
 
-def test_operations_give_only_counts_of_other_competitions(organized, make):
+def test_operations_give_only_counts_of_other_competitions(organized, factory):
     cup, other = organized(), organized(slug="other")
-    make.judged(other.competition, Outcome.CRASHED, name="Foreign")
-    failed = make.judged(cup.competition, lambda run: Outcome.TIMED_OUT if run.trial else "x1", name="Slow")
-    make.submission(cup.competition, name="Mine")
-    make.submission(other.competition, name="Foreign")
-    make.work_off(lanes=["build"])
+    factory.judged(other.competition, Outcome.CRASHED, name="Foreign")
+    failed = factory.judged(
+        cup.competition, lambda run: Outcome.TIMED_OUT if run.trial else "x1", name="Slow"
+    )
+    factory.submission(cup.competition, name="Mine")
+    factory.submission(other.competition, name="Foreign")
+    factory.work_off(lanes=["build"])
     cup.break_runs(2)
     other.break_runs(1, "A foreign fault.")
 
     operations = cup.do(operations_of)
-    runs = next(queue for queue in operations.queues if queue.kind == Kind.RUN)
+    runs = next(queue for queue in operations.queues if queue.kind == JobKind.RUN)
     assert (runs.waiting, runs.held_up, runs.of_other_competitions) == (2, 2, 4)
     assert operations.failures == {Outcome.TIMED_OUT: 2}
     assert "on plane, trial 1" in operations.held_up[0].subject

@@ -22,7 +22,7 @@ from app.store.tables.results import Run
 from app.submissions.recording import StoredSizes, record_run
 from tasks.judge import verdict_for
 from tests.fixtures.exports import change, write_table
-from tests.fixtures.portal import CURVE, PLANE, REGRESSOR, Maker, entry_files, write_files
+from tests.fixtures.portal import CURVE, PLANE, REGRESSOR, Factory, entry_files, write_files
 
 # Long ago, so that the frozen board is frozen whenever the tests run.
 START = datetime(2025, 3, 1, tzinfo=UTC)
@@ -74,7 +74,7 @@ def files_of(name):
     return entry_files(name, FIXED.format(formula=formula, values=values))
 
 
-class SampleMaker(Maker):
+class SampleMaker(Factory):
     """Fits each entry in this process, because a real build holds third-party files and their addresses."""
 
     def do(self, work, job, *_):
@@ -103,12 +103,12 @@ class SampleMaker(Maker):
 
 def fill(portal, folder):
     """Makes the competitions `cup`, `classic` and `imported`, and returns their organizer."""
-    make = SampleMaker(portal)
-    host = make.user("Olga Organizer", is_host=True)
-    _revealed_cup(make, host, folder)
-    _frozen_classic(make, host)
+    factory = SampleMaker(portal)
+    host = factory.user("Olga Organizer", is_host=True)
+    _revealed_cup(factory, host, folder)
+    _frozen_classic(factory, host)
     _imported(portal, host, folder / "results")
-    make.work_off(now=day(30))
+    factory.work_off(now=day(30))
     return host
 
 
@@ -122,7 +122,7 @@ def _answer(name, problem, rules):
     return Answer(entry["model"](est, train), est.predict(train), tested)
 
 
-def _revealed_cup(make, host, folder):
+def _revealed_cup(factory, host, folder):
     table = {"name": "measured", "file": write_table(folder / "measured.csv").name}
     gaps = {"name": "gappy", "generate": CURVE, "task": "imputation", "gaps": 0.2}
     criteria = ["accuracy", "simplicity", "task", "hessian"]
@@ -132,35 +132,37 @@ def _revealed_cup(make, host, folder):
         | {"datasets": [*DATASETS, gaps]},
         {"slug": "real", "title": "Real", "datasets": [table | {"task": "trust"}]},
     ]
-    cup = make.competition(
+    cup = factory.competition(
         host, folder=folder, title="Sample Cup", tracks=tracks, closes=day(10), late_entries=True
     )
-    change(make.portal, cup, secret_seed="the sample's seed")
-    member = make.user("Team Exact")
-    make.enter(cup, "Line", day(1), member)  # it does not qualify, and its team's next entry takes its place
-    shared = make.enter(cup, "Exact", day(2), member)
-    change(make.portal, Team(id=shared.team_id), shares_code=True)
-    make.enter(cup, "Fragile", day(3))
-    make.enter(cup, "Dialect", day(4))
-    make.enter(cup, "Wordy", day(5))
-    make.enter(cup, "Guest", day(6), host)
-    for number, expert in enumerate([make.user(f"Expert {letter}") for letter in "AB"]):
-        with make.portal.work(day(7)) as work:
+    change(factory.portal, cup, secret_seed="the sample's seed")
+    member = factory.user("Team Exact")
+    factory.enter(
+        cup, "Line", day(1), member
+    )  # it does not qualify, and its team's next entry takes its place
+    shared = factory.enter(cup, "Exact", day(2), member)
+    change(factory.portal, Team(id=shared.team_id), shares_code=True)
+    factory.enter(cup, "Fragile", day(3))
+    factory.enter(cup, "Dialect", day(4))
+    factory.enter(cup, "Wordy", day(5))
+    factory.enter(cup, "Guest", day(6), host)
+    for number, expert in enumerate([factory.user(f"Expert {letter}") for letter in "AB"]):
+        with factory.portal.work(day(7)) as work:
             work.add(Staff(competition_id=cup.id, user_id=expert.id, role=Role.EXPERT))
             viewer = view_competition(work, expert, "cup")
             for place, item in enumerate(trust.to_rate(work, viewer)):
                 trust.rate(work, viewer, item.dataset.id, item.key, 1 + (place + 2 * number) % 5)
-    make.enter(cup, "Protected", day(11))
-    change(make.portal, cup, state=State.REVEALED)
+    factory.enter(cup, "Protected", day(11))
+    change(factory.portal, cup, state=State.REVEALED)
 
 
-def _frozen_classic(make, host):
+def _frozen_classic(factory, host):
     track = {"slug": "main", "title": "Main", "trials": 2, "aggregate": "harmonic", "datasets": DATASETS}
     fields = {"rules": "srbench-2022", "board": "frozen", "freezes": day(20), "tracks": [track]}
-    classic = make.competition(host, slug="classic", title="Sample Classic", **fields)
-    change(make.portal, classic, secret_seed="another seed")
+    classic = factory.competition(host, slug="classic", title="Sample Classic", **fields)
+    change(factory.portal, classic, secret_seed="another seed")
     for number, name in {15: "Line", 16: "Fragile", 17: "Dialect", 21: "Exact"}.items():
-        make.enter(classic, name, day(number))
+        factory.enter(classic, name, day(number))
 
 
 def _imported(portal, host, folder):

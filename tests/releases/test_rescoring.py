@@ -16,9 +16,9 @@ from app.judging.answer import Answer
 from app.judging.rules import rule_set
 from app.store.tables.results import Evaluation, Run, RunDetail
 from tasks import running
-from tasks.holding import Hold
+from tasks.holding import LeaseHeartbeat
 from tasks.judge import verdict_for
-from tests.fixtures.portal import Maker
+from tests.fixtures.portal import Factory
 from tests.releases.record import HERE, recorded
 from tests.releases.samples import boards_of, organizer_of
 
@@ -57,18 +57,18 @@ def score_waiting_runs(portal):
         if job is None:
             return
         if job.kind == "score":
-            with Hold(portal, job) as hold:
+            with LeaseHeartbeat(portal, job) as hold:
                 running.score(hold, portal.settings)
         else:  # the bootstrap shares this lane
             with portal.work() as work:
-                Maker(portal).do(work, job)
+                Factory(portal).do(work, job)
 
 
 def rescore(portal, organizer, slug, track, **scope):
     staged = organizer.post(api(slug, "/stagings"), json={"track": track, "kind": "rescore", **scope})
     score_waiting_runs(portal)
     organizer.post(api(slug, f"/stagings/{staged.raise_for_status().json()['id']}/apply")).raise_for_status()
-    Maker(portal).work_off(lanes=["standings"])
+    Factory(portal).work_off(lanes=["standings"])
 
 
 def current_runs(work, slug):

@@ -104,8 +104,8 @@ def test_an_old_archive_verifies_to_the_recorded_standings(release, command, slu
         } == {each["name"]: (each["place"], each["score"]) for each in then}
 
 
-def test_an_old_bundle_makes_the_same_competition_with_the_same_rows(release, portal, make):
-    host = make.user(is_host=True)
+def test_an_old_bundle_makes_the_same_competition_with_the_same_rows(release, portal, factory):
+    host = factory.user(is_host=True)
     with portal.work() as work, (release / "bundle.zip").open("rb") as bundle:
         competition = bring_in(work, host, Origin(file=("bundle.zip", bundle))).competition
         with open_archive(release / "cup-results.zip") as archive:

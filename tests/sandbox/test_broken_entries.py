@@ -7,14 +7,14 @@ from tests.entries.broken_entries import BROKEN, LEFT_CHILD, SETTINGS
 from tests.entries.sources import running
 
 
-def fate(broken, bench, tmp_path):
+def fate(broken, sandbox_runner, tmp_path):
     try:
-        entry = read_entry(broken.folder, tmp_path / "entry", bench.settings)
+        entry = read_entry(broken.folder, tmp_path / "entry", sandbox_runner.settings)
     except Refusal as refusal:
         return "upload", None, str(refusal)
-    failure, outcome = bench.try_build(entry), "build_failed"
+    failure, outcome = sandbox_runner.try_build(entry), "build_failed"
     if not isinstance(failure, Failure):
-        check = bench.check(failure)
+        check = sandbox_runner.check(failure)
         failure, outcome = check.failure, check.verdict.outcome
     if failure is None:
         return "passes", outcome, ""
@@ -22,13 +22,13 @@ def fate(broken, bench, tmp_path):
 
 
 @pytest.mark.parametrize("broken", BROKEN, ids=lambda broken: broken.name)
-def test_a_broken_entry_gets_its_outcome_and_a_useful_message(broken, bench, tmp_path):
-    bench.configure(**SETTINGS | ({} if broken.name == "endless-loop" else {"check_seconds": 120}))
+def test_a_broken_entry_gets_its_outcome_and_a_useful_message(broken, sandbox_runner, tmp_path):
+    sandbox_runner.configure(**SETTINGS | ({} if broken.name == "endless-loop" else {"check_seconds": 120}))
     before = set(running(LEFT_CHILD))
-    ends_at, outcome, told = fate(broken, bench, tmp_path)
+    ends_at, outcome, told = fate(broken, sandbox_runner, tmp_path)
     assert (ends_at, outcome) == (broken.ends_at, broken.outcome), told
     assert [word for word in broken.words if word not in told] == [], told
-    assert len(bench.log) < 300_000
+    assert len(sandbox_runner.log) < 300_000
     assert set(running(LEFT_CHILD)) <= before
 
 

@@ -11,33 +11,33 @@ from tasks.harness.srarena_time_limits import NAMES, limits_for_fit, longest_lim
 from tests.entries.sources import fitting, reported
 
 
-def test_test_params_win_over_pre_train(bench, make_entry):
+def test_test_params_win_over_pre_train(sandbox_runner, make_entry):
     top = """
         est.set_params = est.__dict__.update
         eval_kwargs = {"pre_train": lambda est, X, y: est.set_params(size=9), "test_params": {"size": 2}}
     """
-    check = bench.check(make_entry(fitting("report(size=self.size)", top=top)))
+    check = sandbox_runner.check(make_entry(fitting("report(size=self.size)", top=top)))
     assert reported(check.verdict.log) == {"size": 2}
 
 
-def test_model_gets_the_names_though_fit_and_predict_get_arrays(bench, make_entry):
+def test_model_gets_the_names_though_fit_and_predict_get_arrays(sandbox_runner, make_entry):
     source = fitting(
         "self.first = X[0, 0]",
         formula="X.columns[2]",
         predict="X[:, 2]",
         top="eval_kwargs = {'DataFrame': False}",
     )
-    verdict = bench.run(make_entry(source), rules=SRBENCH_2022)
+    verdict = sandbox_runner.run(make_entry(source), rules=SRBENCH_2022)
     assert (verdict.answer.formula, verdict.score.agrees) == ("air_speed", True)
 
 
-def test_a_second_parameter_of_model_keeps_its_own_default(bench, make_entry):
+def test_a_second_parameter_of_model_keeps_its_own_default(sandbox_runner, make_entry):
     source = fitting(top="def model(est, digits=3): return f'{round(1.23456, digits)}*x1'")
-    assert bench.run(make_entry(source)).answer.formula == "1.235*x1"
+    assert sandbox_runner.run(make_entry(source)).answer.formula == "1.235*x1"
 
 
 @pytest.mark.parametrize("files", [{}, {"__init__.py": """print('REPORT {"package": "run"}')"""}])
-def test_relative_imports_work_in_child_processes_too(files, bench, make_entry):
+def test_relative_imports_work_in_child_processes_too(files, sandbox_runner, make_entry):
     method = "def double(n): return 2 * n"
     source = fitting(
         """
@@ -48,30 +48,30 @@ def test_relative_imports_work_in_child_processes_too(files, bench, make_entry):
         """,
         top="from .method import double",
     )
-    verdict = bench.run(make_entry(source, {"method/__init__.py": method, **files}))
+    verdict = sandbox_runner.run(make_entry(source, {"method/__init__.py": method, **files}))
     expected = {"spawned": [2], "loky": [4]} | ({"package": "run"} if files else {})
     assert reported(verdict.log) == expected, verdict.log
 
 
-def test_a_regressor_without_relative_imports_keeps_its_name_and_may_use_halving(bench, make_entry):
+def test_a_regressor_without_relative_imports_keeps_its_name_and_may_use_halving(sandbox_runner, make_entry):
     source = fitting("report(name=__name__)", top="from sklearn.model_selection import HalvingGridSearchCV")
-    assert reported(bench.run(make_entry(source)).log) == {"name": "regressor"}
+    assert reported(sandbox_runner.run(make_entry(source)).log) == {"name": "regressor"}
 
 
-def test_an_hour_set_in_pre_train_is_lowered_so_that_fit_returns(bench, make_entry):
+def test_an_hour_set_in_pre_train_is_lowered_so_that_fit_returns(sandbox_runner, make_entry):
     source = fitting(
         "subprocess.run(['sleep', str(self.timeout)]); self.best_ = 'x1'; report(timeout=self.timeout)",
         formula="est.best_",
         top="eval_kwargs = {'pre_train': lambda est, X, y: (time.sleep(1), setattr(est, 'timeout', 3600))}",
     )
-    verdict = bench.run(make_entry(source), seconds=4)
+    verdict = sandbox_runner.run(make_entry(source), seconds=4)
     assert verdict.outcome == "finished"
     assert reported(verdict.log)["timeout"] <= 2
 
 
-def test_a_fit_that_takes_its_limit_as_an_argument_gets_it(bench, make_entry):
+def test_a_fit_that_takes_its_limit_as_an_argument_gets_it(sandbox_runner, make_entry):
     source = fitting(top="Regressor.fit = lambda self, X, y, max_time=None: report(limit=max_time)")
-    assert reported(bench.run(make_entry(source), seconds=100).log) == {"limit": 90}
+    assert reported(sandbox_runner.run(make_entry(source), seconds=100).log) == {"limit": 90}
 
 
 @pytest.mark.parametrize(("budget", "spent", "limit"), [(1, 0, 1), (5, 0, 4), (60, 10, 44), (3600, 0, 3570)])

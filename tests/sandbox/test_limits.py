@@ -53,10 +53,10 @@ time.sleep(100)
         pytest.param(CHILDREN_WITH_MEMORY, "out_of_memory", "400 MB of memory", id="children"),
     ],
 )
-def test_a_run_past_a_limit_is_stopped(code, outcome, words, bench, make_entry):
-    build = bench.build(make_entry(fitting(code)))
-    bench.configure(max_processes=32, run_disk_mb=20)
-    verdict = bench.run(build, memory_mb=400)
+def test_a_run_past_a_limit_is_stopped(code, outcome, words, sandbox_runner, make_entry):
+    build = sandbox_runner.build(make_entry(fitting(code)))
+    sandbox_runner.configure(max_processes=32, run_disk_mb=20)
+    verdict = sandbox_runner.run(build, memory_mb=400)
     assert verdict.outcome == outcome, verdict
     assert words in verdict.message
 
@@ -75,16 +75,16 @@ def test_a_run_past_a_limit_is_stopped(code, outcome, words, bench, make_entry):
         ),
     ],
 )
-def test_a_build_past_a_limit_is_stopped(code, limit, words, bench, make_entry, base):
-    bench.configure(**limit)
+def test_a_build_past_a_limit_is_stopped(code, limit, words, sandbox_runner, make_entry, base):
+    sandbox_runner.configure(**limit)
     files = {"install.sh": "python hog.py", "hog.py": f"import os, time\n{code}"}
-    failure = bench.try_build(make_entry(fitting(), files))
+    failure = sandbox_runner.try_build(make_entry(fitting(), files))
     assert isinstance(failure, Failure)
     assert failure.step == "install.sh"
     assert words in failure.message
 
 
-def test_reserved_and_shared_memory_is_not_held_against_an_entry(bench, make_entry):
+def test_reserved_and_shared_memory_is_not_held_against_an_entry(sandbox_runner, make_entry):
     source = fitting("""
         import mmap
         reserved = mmap.mmap(-1, 64 * 2**30, flags=mmap.MAP_PRIVATE, prot=0)
@@ -94,30 +94,30 @@ def test_reserved_and_shared_memory_is_not_held_against_an_entry(bench, make_ent
                 time.sleep(100)
         time.sleep(1)
     """)
-    assert bench.run(make_entry(source), memory_mb=400).outcome == "finished"
+    assert sandbox_runner.run(make_entry(source), memory_mb=400).outcome == "finished"
 
 
-def test_cores_are_pinned_and_announced(bench, make_entry):
+def test_cores_are_pinned_and_announced(sandbox_runner, make_entry):
     source = fitting("""
         os.sched_setaffinity(0, range(os.cpu_count()))
         threads = [os.environ[f"{name}_NUM_THREADS"] for name in ("OMP", "OPENBLAS", "MKL")]
         report(cores=list(os.sched_getaffinity(0)), threads=threads)
     """)
-    seen = reported(bench.run(make_entry(source), cores=1).log)
+    seen = reported(sandbox_runner.run(make_entry(source), cores=1).log)
     assert seen == {"cores": [max(os.sched_getaffinity(0))], "threads": ["1"] * 3}
 
 
-def test_a_reply_is_bounded(bench, make_entry):
+def test_a_reply_is_bounded(sandbox_runner, make_entry):
     source = fitting("sys._getframe(1).f_locals['self'].worker.tell(padding='x' * 10 * 2**20)")
-    verdict = bench.run(make_entry(source))
+    verdict = sandbox_runner.run(make_entry(source))
     assert verdict.outcome == "crashed"
     assert "sent back more" in verdict.message
 
 
-def test_the_import_has_a_limit_of_its_own(bench, make_entry):
-    build = bench.build(make_entry(fitting(top="'http_proxy' in os.environ or time.sleep(100)")))
-    bench.configure(import_seconds=1)
-    verdict = bench.run(build)
+def test_the_import_has_a_limit_of_its_own(sandbox_runner, make_entry):
+    build = sandbox_runner.build(make_entry(fitting(top="'http_proxy' in os.environ or time.sleep(100)")))
+    sandbox_runner.configure(import_seconds=1)
+    verdict = sandbox_runner.run(build)
     assert verdict.outcome == "timed_out"
     assert "import" in verdict.message
 
@@ -126,13 +126,14 @@ def test_the_import_has_a_limit_of_its_own(bench, make_entry):
 def test_a_full_disk_is_our_fault_and_a_claim_of_one_is_not(build_settings):
     script = """
         from tasks.environments.cache import open_cache
-        from tasks.environments.steps import Step, Workshop
+        from tasks.environments.steps import Step, BuildContext
         from tasks.settings import BuildSettings
 
         with open_cache(BuildSettings()) as cache:
             for command in "echo No space left on device; false", "head -c 200M /dev/zero > file":
                 try:
-                    Workshop(cache, len, lambda: True).make(Step("x", command, network=False), [], "", dict)
+                    step = Step("x", command, network=False)
+                    BuildContext(cache, len, lambda: True).make(step, [], "", dict)
                 except Exception as error:
                     print(type(error).__name__, error)
     """

@@ -22,7 +22,7 @@ from app.store.tables.jobs import Job, Worker
 from app.store.tables.results import FormulaSize, Run
 from app.store.tables.submissions import Event
 from tests.fixtures.commands import settings_of
-from tests.fixtures.portal import Maker
+from tests.fixtures.portal import Factory
 
 LATER_MIGRATION = """
 import sqlalchemy as sa
@@ -76,8 +76,8 @@ def succeed(command):
 
 
 @pytest.fixture
-def entry(make):
-    return make.submission(make.competition())
+def entry(factory):
+    return factory.submission(factory.competition())
 
 
 @pytest.fixture
@@ -116,11 +116,11 @@ def standings(portal):
 
 
 def assert_moves_in_mid_competition(source, target, file, succeed):
-    make = Maker(source)
-    competition = make.competition()
-    make.judged(competition, name="Line", log="é\0\u2028\r\n'; --")
-    unfinished = make.submission(competition, name="Curve")
-    make.work_off(lanes=("build", "standings"))
+    factory = Factory(source)
+    competition = factory.competition()
+    factory.judged(competition, name="Line", log="é\0\u2028\r\n'; --")
+    unfinished = factory.submission(competition, name="Curve")
+    factory.work_off(lanes=("build", "standings"))
     with source.work() as work:
         held = claim(work, "test", "run")
         work.db.add(FormulaSize(key="odd", value={"z": [None, 1e-320, 2**70, "\0"], "a": {}}))
@@ -141,10 +141,10 @@ def assert_moves_in_mid_competition(source, target, file, succeed):
         assert work.db.exec(select(Worker)).all() == []
 
     with source.work() as work:
-        make.do(work, held, "x1**2 + sin(x2)")
+        factory.do(work, held, "x1**2 + sin(x2)")
     for portal in (source, target):
-        Maker(portal).work_off("x1**2 + sin(x2)")
-    assert Maker(target).fresh(unfinished).status == "complete"
+        Factory(portal).work_off("x1**2 + sin(x2)")
+    assert Factory(target).fresh(unfinished).status == "complete"
     assert standings(target) == standings(source)
     assert {"Line", "Curve"} <= {name for name, *_ in standings(target)}
     with target.work() as work:

@@ -9,7 +9,7 @@ from app.portal import Portal
 from app.settings import Settings
 from app.store.database import is_outage
 from app.store.tables.competitions import Competition
-from tests.fixtures.portal import Maker
+from tests.fixtures.portal import Factory
 from tests.fixtures.services import free_ports
 
 
@@ -22,7 +22,7 @@ def own_logging(monkeypatch):
 def test_a_worker_that_stalls_after_a_write_loses_its_locks(postgres, tmp_path):
     settings = Settings(data_dir=tmp_path, database_url=postgres.new_database(), lease_seconds=1)
     portal, stalling = open_portal(settings), Portal(settings, of_worker=True)
-    competition = Maker(portal).competition()
+    competition = Factory(portal).competition()
     with pytest.raises(DBAPIError) as lost, stalling.work() as stalled:
         stalled.lock(stalled.get(Competition, competition.id))
         with portal.work() as work:

@@ -18,12 +18,12 @@ def test_the_migrations_match_the_models(portal):
         assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
 
 
-def test_odd_text_and_zoned_instants_are_stored(portal, make):
-    submission = make.submission(make.competition())
+def test_odd_text_and_zoned_instants_are_stored(portal, factory):
+    submission = factory.submission(factory.competition())
     at = datetime(2030, 1, 1, 9, tzinfo=timezone(timedelta(hours=9)))
     with portal.work() as work:
         event = work.add(Event(submission_id=submission.id, message="a\0b\ud800'; --", at=at))
-    stored = make.fresh(event)
+    stored = factory.fresh(event)
     assert (stored.message, stored.at) == ("a\ufffdb?'; --", datetime(2030, 1, 1, tzinfo=UTC))
 
 
@@ -44,12 +44,12 @@ def test_an_absent_row_is_not_found(portal, row_id):
         work.get(Competition, row_id)
 
 
-def test_a_failed_unit_of_work_stores_and_sends_nothing(portal, make, monkeypatch):
-    competition, sent = make.competition(), []
+def test_a_failed_unit_of_work_stores_and_sends_nothing(portal, factory, monkeypatch):
+    competition, sent = factory.competition(), []
     monkeypatch.setattr(portal, "send", sent.append)
     with pytest.raises(ZeroDivisionError), portal.work() as work:
         work.lock(work.get(Competition, competition.id)).slug = "changed"
         work.db.flush()
         work.tasks.add("build")
         raise ZeroDivisionError
-    assert (make.fresh(competition).slug, sent) == ("cup", [])
+    assert (factory.fresh(competition).slug, sent) == ("cup", [])

@@ -16,16 +16,16 @@ from app.exports.archive import write_archive
 from app.formats.entries.examples import example_names
 from app.leaderboard import trust
 from app.store.tables.accounts import ApiToken, Notice, Purpose
-from app.store.tables.competitions import Competition, Member, Role, Staff, State, Team
+from app.store.tables.competitions import Competition, Role, Staff, State, Team, TeamMember
 from app.store.tables.exports import Export, ExportKind
-from app.store.tables.jobs import Job, JobState, Kind
-from app.store.tables.results import Evaluation, Redo, Run
-from app.store.tables.submissions import Preparation
+from app.store.tables.jobs import Job, JobKind, JobState
+from app.store.tables.results import Evaluation, ReevaluationKind, Run
+from app.store.tables.submissions import BuildRecord
 from app.submissions.staging import stage as stage_redo
 from app.web.files.static_site import write_site
 from app.web.requests.identity import CSRF_HEADER, SESSION_COOKIE, Identity
 from tests.fixtures.exports import change
-from tests.fixtures.portal import PLANE, REGRESSOR, TRACK, Maker, entry_files
+from tests.fixtures.portal import PLANE, REGRESSOR, TRACK, Factory, entry_files
 
 # The organizer comes first, so that a cache which kept their view would be caught handing it on.
 # The outsider organizes another competition and is the portal's admin: neither gives a part in this one.
@@ -45,12 +45,12 @@ class World:
     """The participant's entry came before the freeze and shares its code; the rival's did neither."""
 
     def __init__(self, portal, folder, more_tracks=()):
-        self.portal, self.folder, self.make = portal, folder, Maker(portal)
+        self.portal, self.folder, self.factory = portal, folder, Factory(portal)
         with portal.work() as work:
             self.secrets = {"set-up": issue_link(work, Purpose.SET_UP, {})}
         rights = {"organizer": {"is_host": True}, "outsider": {"is_host": True, "is_admin": True}}
         self.users = {
-            role: self.make.user(email=f"zq{role}@example.org", **rights.get(role, {}))
+            role: self.factory.user(email=f"zq{role}@example.org", **rights.get(role, {}))
             for role in (*ROLES[:-1], "teammate")
         }
         self._compete(more_tracks)
@@ -65,7 +65,7 @@ class World:
         self.built = self._copy()
 
     def _compete(self, more_tracks):
-        make, freezes = self.make, datetime.now(UTC) - timedelta(hours=1)
+        factory, freezes = self.factory, datetime.now(UTC) - timedelta(hours=1)
         rows = [(n / 5, n * 7 % 11) for n in range(40)]
         table = "zqfeature,other,y\n" + "".join(f"{a},{b},{735191.01 + a}\n" for a, b in rows)
         (self.folder / "zqfile.csv").write_text(table)
@@ -73,7 +73,7 @@ class World:
             {"name": "zqdrawn", "generate": PLANE | {"formula": "2.71828*x1 + x2**2"}, "task": "solution"},
             {"name": "zqrated", "file": "zqfile.csv", "task": "trust"},
         ]
-        self.cup = make.competition(
+        self.cup = factory.competition(
             self.users["organizer"],
             folder=self.folder,
             title=TITLE,
@@ -82,12 +82,12 @@ class World:
             tracks=[TRACK | {"trials": 1, "datasets": datasets}, *more_tracks],
         )
         change(self.portal, self.cup, secret_seed=SEED)
-        make.competition(self.users["outsider"], slug="other")
+        factory.competition(self.users["outsider"], slug="other")
         self.entries = {
             "participant": self._enter("participant", "2.618034", freezes - timedelta(hours=1)),
             "rival": self._enter("rival", "1.618034", freezes + timedelta(minutes=1)),
         }
-        make.work_off(now=freezes + timedelta(minutes=30))
+        factory.work_off(now=freezes + timedelta(minutes=30))
 
     def _enter(self, role, weight, now):
         def formula(run):
@@ -99,10 +99,10 @@ class World:
 
         files = entry_files(f"zqentry{role}", f"{REGRESSOR}# zqcode{role}, by zqauthor@example.org\n")
         files["metadata.yml"] = files["metadata.yml"].replace("one@", "zqauthor@")
-        submission = self.make.submission(self.cup, self.users[role], files, now)
-        self.make.work_off(formula, f"zqrunlog{role}", now)
+        submission = self.factory.submission(self.cup, self.users[role], files, now)
+        self.factory.work_off(formula, f"zqrunlog{role}", now)
         with self.portal.work() as work:
-            own = select(Preparation).where(Preparation.submission_id == submission.id)
+            own = select(BuildRecord).where(BuildRecord.submission_id == submission.id)
             work.db.exec(own).one().log = f"zqbuildlog{role}"
         return submission
 
@@ -110,7 +110,7 @@ class World:
         """One of each thing that a path can name. Returns the values of the paths' parameters."""
         users, entry, here = self.users, self.entries["participant"], {"competition_id": self.cup.id}
         work.get(Team, entry.team_id).shares_code = True
-        work.add(Member(team_id=entry.team_id, user_id=users["teammate"].id, **here))
+        work.add(TeamMember(team_id=entry.team_id, user_id=users["teammate"].id, **here))
         expert = work.add(Staff(user_id=users["expert"].id, role=Role.EXPERT, **here))
         notify(work, [users["participant"].id], "A notice.", "/")
         self.secrets |= {
@@ -129,8 +129,8 @@ class World:
                 run.seconds = 43.2175
         viewer = view_competition(work, users["organizer"], "cup")
         rated = trust.to_rate(work, viewer)[0]
-        staging = stage_redo(work, viewer, viewer.track("main"), Redo.RERUN, entry)
-        job = work.db.exec(select(Job).where(Job.kind == Kind.RUN)).first()
+        staging = stage_redo(work, viewer, viewer.track("main"), ReevaluationKind.RERUN, entry)
+        job = work.db.exec(select(Job).where(Job.kind == JobKind.RUN)).first()
         job.state, job.fault = JobState.STUCK, "zqfault"
         notices = select(Notice.id).where(Notice.user_id == users["participant"].id)
         return {

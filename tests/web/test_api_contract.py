@@ -21,10 +21,10 @@ def no_pmlb(portal):
 
 @pytest.mark.parametrize("examples", [3, pytest.param(40, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("role", ["participant", "organizer"])
-def test_schemathesis(site, make, client_for, tmp_path, role, examples):
-    users = {"organizer": make.user(is_host=True), "participant": make.user()}
-    competition = make.competition(users["organizer"])
-    submission = make.judged(competition, user=users["participant"])
+def test_schemathesis(site, factory, client_for, tmp_path, role, examples):
+    users = {"organizer": factory.user(is_host=True), "participant": factory.user()}
+    competition = factory.competition(users["organizer"])
+    submission = factory.judged(competition, user=users["participant"])
     # Real names, so that requests get past "not found". Its own token is not among those that it revokes.
     known = {
         "slug": "cup",

@@ -16,8 +16,8 @@ FILES = [("file", file) for file in entry_files().items()]
 
 
 @pytest.fixture
-def pass_the_deadline(portal, make):
-    competition = make.competition(late_entries=False)
+def pass_the_deadline(portal, factory):
+    competition = factory.competition(late_entries=False)
 
     def pass_it():
         with portal.work() as work:
@@ -28,7 +28,7 @@ def pass_the_deadline(portal, make):
     return pass_it
 
 
-def test_waiting_in_our_queue_makes_nobody_late(client_for, make, pass_the_deadline, monkeypatch):
+def test_waiting_in_our_queue_makes_nobody_late(client_for, factory, pass_the_deadline, monkeypatch):
     identify = routing.identify
 
     async def slowly(request):
@@ -36,11 +36,11 @@ def test_waiting_in_our_queue_makes_nobody_late(client_for, make, pass_the_deadl
         await identify(request)
 
     monkeypatch.setattr(routing, "identify", slowly)
-    answer = client_for(make.user(), token=True).post(UPLOADS, files=FILES)
+    answer = client_for(factory.user(), token=True).post(UPLOADS, files=FILES)
     assert (answer.status_code, answer.json().get("late")) == (201, False)
 
 
-def test_holding_back_the_last_byte_does(client_for, make, site, pass_the_deadline, monkeypatch):
+def test_holding_back_the_last_byte_does(client_for, factory, site, pass_the_deadline, monkeypatch):
     whole = httpx.Request("POST", site + UPLOADS, files=FILES)
     body, bounded, reading = whole.read(), routing.bounded, threading.Event()
     monkeypatch.setattr(routing, "bounded", lambda *given: reading.set() or bounded(*given))
@@ -52,7 +52,10 @@ def test_holding_back_the_last_byte_does(client_for, make, site, pass_the_deadli
         time.sleep(time.monotonic() - began)  # at least as long as the portal itself took
         yield body[-10:]
 
-    headers = {**whole.headers, "authorization": client_for(make.user(), token=True).headers["authorization"]}
+    headers = {
+        **whole.headers,
+        "authorization": client_for(factory.user(), token=True).headers["authorization"],
+    }
     began = time.monotonic()
     answer = httpx.post(whole.url, content=trickle(), headers=headers, trust_env=False, timeout=120)
     assert answer.status_code == 403 and "no more entries" in answer.text

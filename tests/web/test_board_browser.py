@@ -10,13 +10,13 @@ PHONE = {"width": 375, "height": 700}
 
 
 @pytest.fixture
-def busy_arena(arena_of):
-    arena = arena_of(datasets=4, trials=2, track={"revealed": True})
-    arena.enter("Plain", lambda dataset, trial: (0.5 + trial / 10, -1.0, 0, 0))
-    arena.enter(LINK, lambda dataset, trial: (0.1, -2.0, 0, 1) if dataset else None)
-    arena.enter("Sharp", lambda dataset, trial: (0.9 + trial / 100, -1.5 + dataset % 2, 1, 2))
-    arena.bootstrap()
-    return arena
+def busy_arena(scored_track_of):
+    scored_track = scored_track_of(datasets=4, trials=2, track={"revealed": True})
+    scored_track.enter("Plain", lambda dataset, trial: (0.5 + trial / 10, -1.0, 0, 0))
+    scored_track.enter(LINK, lambda dataset, trial: (0.1, -2.0, 0, 1) if dataset else None)
+    scored_track.enter("Sharp", lambda dataset, trial: (0.9 + trial / 100, -1.5 + dataset % 2, 1, 2))
+    scored_track.bootstrap()
+    return scored_track
 
 
 def expect_charts(page, count):
@@ -24,10 +24,10 @@ def expect_charts(page, count):
     expect(page.locator(".plot a")).to_have_count(0)
 
 
-def test_from_a_score_down_to_a_run(make, portal, page_for, assert_accessible):
-    competition = make.competition(state="open")
-    make.judged(competition, "x1*(x1 + 2) - x1**2 + x2", name="Roundabout")
-    make.judged(competition, "x1", name="Short")
+def test_from_a_score_down_to_a_run(factory, portal, page_for, assert_accessible):
+    competition = factory.competition(state="open")
+    factory.judged(competition, "x1*(x1 + 2) - x1**2 + x2", name="Roundabout")
+    factory.judged(competition, "x1", name="Short")
     with portal.work() as work:
         work.get(type(competition), competition.id).state = "revealed"
         work.get(Run, 1).agrees = False
@@ -77,14 +77,14 @@ def test_charts_on_a_dark_phone(busy_arena, page_for, assert_accessible):
     expect(page.get_by_role("heading", level=1)).to_have_text("Sharp on secret-set-0")
 
 
-def test_the_board_and_its_charts_follow_the_results(arena, page_for):
+def test_the_board_and_its_charts_follow_the_results(scored_track, page_for):
     board, pictures = page_for(None), page_for(None)
-    board.goto(arena.path)
-    pictures.goto(f"{arena.path}/datasets")
+    board.goto(scored_track.path)
+    pictures.goto(f"{scored_track.path}/datasets")
     expect(board.get_by_text("No entry is ranked yet")).to_be_visible()
-    arena.enter("Early", (0.5, -2, 0))
+    scored_track.enter("Early", (0.5, -2, 0))
     expect(pictures.locator("#heat .ytick text")).to_have_text(["Early"])
-    arena.enter("Better", (0.9, -1, 1))
+    scored_track.enter("Better", (0.9, -1, 1))
     expect(board.locator("tbody .entry")).to_have_text(["Better", "Early"])
     expect(board.get_by_role("img", name="down 1")).to_be_visible()
     expect(pictures.locator("#heat .ytick text")).to_have_text(["Better", "Early"])

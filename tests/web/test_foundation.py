@@ -45,23 +45,23 @@ def test_a_visitor_gets_the_security_headers_and_no_cookie(visitor, path):
     assert visitor.head(path).status_code == response.status_code
 
 
-def test_an_unchanged_page_is_not_sent_again(visitor, make):
+def test_an_unchanged_page_is_not_sent_again(visitor, factory):
     known = {"if-none-match": visitor.get("/").headers["etag"]}
     assert visitor.get("/", headers=known).status_code == 304
-    make.competition()
+    factory.competition()
     assert "Test Cup" in visitor.get("/", headers=known).text
 
 
-def test_a_write_by_cookie_needs_that_sessions_csrf_token(client_for, make):
-    user = make.user("Before")
+def test_a_write_by_cookie_needs_that_sessions_csrf_token(client_for, factory):
+    user = factory.user("Before")
     client, other = client_for(user), client_for(user)
     del client.headers[CSRF_HEADER]
     for token in ("", "é", other.headers[CSRF_HEADER]):
         assert client.post("/account/name", data={"name": "After", "csrf_token": token}).status_code == 403
     assert client.post("/api/v1/account/notices/read").status_code == 403
-    assert make.fresh(user).name == "Before"
+    assert factory.fresh(user).name == "Before"
     assert send(client, "/account", "/account/name", name="After").status_code == 200
-    assert make.fresh(user).name == "After"
+    assert factory.fresh(user).name == "After"
 
 
 @pytest.mark.parametrize(
@@ -75,8 +75,8 @@ def test_a_write_by_cookie_needs_that_sessions_csrf_token(client_for, make):
         ({"sec-fetch-site": "same-origin", "origin": "https://proxy.example"}, 303),
     ],
 )
-def test_another_site_cannot_sign_a_visitor_in(visitor, make, headers, status):
-    typed = {"email": make.user().email, "password": PASSWORD}
+def test_another_site_cannot_sign_a_visitor_in(visitor, factory, headers, status):
+    typed = {"email": factory.user().email, "password": PASSWORD}
     assert visitor.post("/sign-in", data=typed, headers=headers, follow_redirects=False).status_code == status
 
 
@@ -90,21 +90,21 @@ def test_a_refused_form_keeps_what_was_typed_but_no_password(visitor):
     assert PASSWORD not in response.text
 
 
-def test_only_the_refused_one_of_a_pages_forms_changes(client_for, make):
-    response = send(client_for(make.user("Kept")), "/account", "/account/tokens", name="x" * 81)
+def test_only_the_refused_one_of_a_pages_forms_changes(client_for, factory):
+    response = send(client_for(factory.user("Kept")), "/account", "/account/tokens", name="x" * 81)
     assert form_of(response, "/account/tokens")["name"] == "x" * 81
     assert form_of(response, "/account/name")["name"] == "Kept"
     assert 'id="token-name-error"' in response.text
 
 
 @pytest.mark.parametrize("page", ["/nowhere", "/api/v1/account", "//elsewhere.example", "\0"])
-def test_a_refused_form_that_names_no_page_gets_an_error_page(client_for, make, page):
-    response = client_for(make.user()).post("/account/name", data={"name": "", "_page": page})
+def test_a_refused_form_that_names_no_page_gets_an_error_page(client_for, factory, page):
+    response = client_for(factory.user()).post("/account/name", data={"name": "", "_page": page})
     assert (response.status_code, "Give a name." in response.text) == (422, True)
 
 
-def test_a_message_shows_once_and_a_poll_does_not_use_it_up(client_for, make):
-    client = client_for(make.user())
+def test_a_message_shows_once_and_a_poll_does_not_use_it_up(client_for, factory):
+    client = client_for(factory.user())
     client.post("/account/name", data={"name": "New"}, follow_redirects=False)
     shown = [
         "Your name is changed." in client.get("/account", headers=headers).text
@@ -125,7 +125,7 @@ def test_errors_are_json_under_the_api_and_pages_elsewhere(visitor):
 
 
 @pytest.mark.parametrize(("fault", "status"), [(Refusal, 422), (PortalFault, 503), (KeyError, 500)])
-def test_a_fault_undoes_the_request_and_only_a_refusal_is_quoted(web_app, client_for, make, fault, status):
+def test_a_fault_undoes_the_request_and_only_a_refusal_is_quoted(web_app, client_for, factory, fault, status):
     router = page_router()
 
     @router.post("/fail")
@@ -135,11 +135,11 @@ def test_a_fault_undoes_the_request_and_only_a_refusal_is_quoted(web_app, client
         raise fault("the cause")
 
     web_app.router.routes.extend(router.routes)
-    user = make.user("Kept")
+    user = factory.user("Kept")
     response = client_for(user, raise_server_exceptions=False).post("/fail")
     assert (response.status_code, "the cause" in response.text) == (status, fault is Refusal)
     assert "content-security-policy" in response.headers
-    assert make.fresh(user).name == "Kept"
+    assert factory.fresh(user).name == "Kept"
 
 
 def stream_to(app, path, headers):
@@ -162,11 +162,11 @@ def stream_to(app, path, headers):
         return pool.submit(asyncio.run, post()).result().status_code, taken
 
 
-def test_a_body_is_refused_as_soon_as_it_cannot_be_accepted(portal, web_app, client_for, make):
+def test_a_body_is_refused_as_soon_as_it_cannot_be_accepted(portal, web_app, client_for, factory):
     portal.settings.max_upload_mb = 5
-    make.competition()
-    make.competition(slug="over", state="closed")
-    token = {"authorization": client_for(make.user(), token=True).headers["authorization"]}
+    factory.competition()
+    factory.competition(slug="over", state="closed")
+    token = {"authorization": client_for(factory.user(), token=True).headers["authorization"]}
     assert stream_to(web_app, "/sign-in", {}) == (413, 2)
     assert stream_to(web_app, UPLOAD, token) == (413, 6)
     assert stream_to(web_app, UPLOAD, token | {"content-length": str(6 * MB)}) == (413, 0)
@@ -174,9 +174,9 @@ def test_a_body_is_refused_as_soon_as_it_cannot_be_accepted(portal, web_app, cli
     assert stream_to(web_app, UPLOAD.replace("cup", "over"), token) == (403, 0)
 
 
-def test_more_uploads_at_once_than_threads_keep_to_one_team_and_its_quota(portal, site, client_for, make):
-    make.competition(quota={"total": 50})
-    user = make.user()
+def test_more_uploads_at_once_than_threads_keep_to_one_team_and_its_quota(portal, site, client_for, factory):
+    factory.competition(quota={"total": 50})
+    user = factory.user()
     token = {"authorization": client_for(user, token=True).headers["authorization"]}
     files = [("file", (name, text)) for name, text in entry_files().items()]
     with httpx.Client(base_url=site, headers=token, timeout=300) as client, ThreadPoolExecutor(60) as pool:

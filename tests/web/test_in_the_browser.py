@@ -9,7 +9,7 @@ from app.accounts.links import issue_link
 from app.accounts.set_up import set_up_path
 from app.store.tables.accounts import Purpose
 from app.store.tables.submissions import Status, Submission
-from app.submissions.pipeline import halt, preparation_of
+from app.submissions.pipeline import build_record_of, halt
 from tests.fixtures.portal import TRACK, entry_files, write_files
 
 MARKUP = '"><img class=injected src=x>&amp;'
@@ -17,23 +17,23 @@ PHONE = {"viewport": {"width": 360, "height": 640}, "color_scheme": "dark"}
 
 
 def test_every_page_shows_markup_as_text_fits_a_phone_and_passes_axe(
-    portal, make, page_for, assert_accessible
+    portal, factory, page_for, assert_accessible
 ):
-    organizer = make.user(is_host=True)
+    organizer = factory.user(is_host=True)
     track = TRACK | {"title": MARKUP, "description": MARKUP, "trials": 1}
-    competition = make.competition(
+    competition = factory.competition(
         organizer, title=MARKUP, summary=MARKUP, pages={MARKUP: MARKUP}, tracks=[track]
     )
     with portal.work() as work:
         set_up = set_up_path(work)
-    user = make.user(MARKUP)
-    complete = make.judged(competition, user=user, name=MARKUP)
-    failed = make.submission(competition, user, name=MARKUP)
+    user = factory.user(MARKUP)
+    complete = factory.judged(competition, user=user, name=MARKUP)
+    failed = factory.submission(competition, user, name=MARKUP)
     with portal.work() as work:
         failed = work.get(Submission, failed.id)
         failed.reason, failed.about = MARKUP, {"authors": [MARKUP], "description": MARKUP}
         halt(work, failed, Status.CHECK_FAILED, MARKUP)
-        preparation = preparation_of(work, failed)
+        preparation = build_record_of(work, failed)
         preparation.log, preparation.warnings, preparation.packages = MARKUP, [MARKUP], [MARKUP]
         preparation.failure = dict.fromkeys(["step", "message", "log_tail", "advice"], MARKUP)
         preparation.check = {"outcome": "invalid_formula", "formula": MARKUP}
@@ -60,20 +60,24 @@ def test_every_page_shows_markup_as_text_fits_a_phone_and_passes_axe(
     for path in (f"/submissions/{complete.id}", f"/submissions/{failed.id}", "/notices", staff):
         look(phone, path)
     look(phone, "/account", marked=False)
-    look(page_for(make.user(is_admin=True)), "/admin/accounts")
+    look(page_for(factory.user(is_admin=True)), "/admin/accounts")
 
 
-def test_dates_are_in_the_readers_zone(make, page_for):
-    make.competition(closes=datetime(2099, 5, 1, 20, tzinfo=UTC))
+def test_dates_are_in_the_readers_zone(factory, page_for):
+    factory.competition(closes=datetime(2099, 5, 1, 20, tzinfo=UTC))
     page = page_for(None, timezone_id="Asia/Tokyo", locale="en-GB")
     page.goto("/competitions/cup")
     expect(page.locator("time")).to_have_text(re.compile(r"2 May 2099, 05:00 GMT\+9"))
 
 
-def test_a_refused_form_takes_the_keyboard_to_its_field(make, page_for, assert_accessible):
+def test_a_refused_form_takes_the_keyboard_to_its_field(factory, page_for, assert_accessible):
     page = page_for(None)
     page.goto("/register")
-    for label, text in (("Name", "Somebody"), ("Email", make.user().email), ("Password", "a long password")):
+    for label, text in (
+        ("Name", "Somebody"),
+        ("Email", factory.user().email),
+        ("Password", "a long password"),
+    ):
         page.get_by_label(label).fill(text)
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("has an account already")
@@ -82,13 +86,13 @@ def test_a_refused_form_takes_the_keyboard_to_its_field(make, page_for, assert_a
     assert_accessible(page)
 
 
-def test_a_live_page_keeps_focus_and_scrolling_and_announces_the_status(portal, make, page_for):
-    user = make.user()
-    submission = make.submission(make.competition(), user)
+def test_a_live_page_keeps_focus_and_scrolling_and_announces_the_status(portal, factory, page_for):
+    user = factory.user()
+    submission = factory.submission(factory.competition(), user)
 
     def log(lines):
         with portal.work() as work:
-            preparation_of(work, submission).log = "".join(f"line {number}\n" for number in range(lines))
+            build_record_of(work, submission).log = "".join(f"line {number}\n" for number in range(lines))
 
     log(100)
     page = page_for(user)
@@ -108,7 +112,7 @@ def test_a_live_page_keeps_focus_and_scrolling_and_announces_the_status(portal, 
     with page.expect_response(lambda response: response.status == 304):
         pass
 
-    make.work_off()
+    factory.work_off()
     expect(page.locator("#announcer")).to_have_text("Complete")
     expect(shown).to_be_focused()
     expect(page.locator("#notices-link")).to_contain_text("1")
@@ -116,9 +120,9 @@ def test_a_live_page_keeps_focus_and_scrolling_and_announces_the_status(portal, 
     expect(page.locator("#status")).to_have_text("Withdrawn")
 
 
-def test_a_dropped_folder_is_uploaded_after_a_refusal(make, page_for, tmp_path):
-    make.competition()
-    page = page_for(make.user())
+def test_a_dropped_folder_is_uploaded_after_a_refusal(factory, page_for, tmp_path):
+    factory.competition()
+    page = page_for(factory.user())
     page.goto("/competitions/cup/submit")
     upload = page.get_by_role("button", name="Upload")
     upload.click()
@@ -145,9 +149,9 @@ def test_a_dropped_folder_is_uploaded_after_a_refusal(make, page_for, tmp_path):
     expect(page.get_by_role("heading", level=1)).to_contain_text("Dropped")
 
 
-def test_a_slow_upload_shows_its_progress_and_can_be_stopped(make, page_for, tmp_path):
-    make.competition()
-    page = page_for(make.user())
+def test_a_slow_upload_shows_its_progress_and_can_be_stopped(factory, page_for, tmp_path):
+    factory.competition()
+    page = page_for(factory.user())
     page.goto("/competitions/cup/submit")
     slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 50_000}
     devtools = page.context.new_cdp_session(page)
@@ -161,9 +165,9 @@ def test_a_slow_upload_shows_its_progress_and_can_be_stopped(make, page_for, tmp
     expect(page.get_by_role("alert")).to_have_text("The upload is stopped.")
 
 
-def test_uploading_and_cancelling_work_without_scripts(make, page_for, tmp_path):
-    make.competition()
-    page = page_for(make.user(), java_script_enabled=False)
+def test_uploading_and_cancelling_work_without_scripts(factory, page_for, tmp_path):
+    factory.competition()
+    page = page_for(factory.user(), java_script_enabled=False)
     page.goto("/competitions/cup/submit")
     page.get_by_label("Choose a folder").set_input_files(
         write_files(tmp_path / "entry", entry_files("Plain"))

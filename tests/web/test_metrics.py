@@ -24,10 +24,10 @@ def samples(response):
     }
 
 
-def test_only_the_operators_token_opens_them(portal, make, visitor, client_for):
+def test_only_the_operators_token_opens_them(portal, factory, visitor, client_for):
     assert visitor.get("/metrics", headers={"authorization": "Bearer "}).status_code == 404
     assert [scrape(portal, visitor, token).status_code for token in ("", "wrong", TOKEN)] == [401, 401, 200]
-    admin = make.user(is_admin=True)
+    admin = factory.user(is_admin=True)
     for client in (visitor, client_for(admin), client_for(admin, token=True)):
         assert client.get("/metrics").status_code == 401
 
@@ -38,12 +38,12 @@ def test_an_empty_portal_gives_zeros_and_not_gaps(portal, visitor):
     assert found["jobs", "run", "stuck"] == found["workers", "ready"] == found["runs", "pending"] == 0
 
 
-def test_they_tell_the_state_of_a_competition_and_no_name(portal, make, visitor):
+def test_they_tell_the_state_of_a_competition_and_no_name(portal, factory, visitor):
     earlier = datetime.now(UTC) - timedelta(hours=1)
-    competition = make.competition(slug="hidden-cup")
-    make.judged(competition, Outcome.CRASHED, name="Hidden method", now=earlier)
-    make.submission(competition, now=earlier)
-    make.work_off(lanes=("build",), now=earlier)
+    competition = factory.competition(slug="hidden-cup")
+    factory.judged(competition, Outcome.CRASHED, name="Hidden method", now=earlier)
+    factory.submission(competition, now=earlier)
+    factory.work_off(lanes=("build",), now=earlier)
     with portal.work() as work:
         facts = {"cpus": [0, 1, 2, 3], "memory_mb": 2**20, "build_slots": 2}
         workers.report(work, "ready", disk_free_bytes=2**40, **facts)

@@ -15,7 +15,7 @@ PATIENCE_MS = 600_000
 
 
 def test_from_registering_to_the_leaderboard(live, open_page, assert_accessible, tmp_path):
-    live.make.competition(tracks=ONE_RUN)
+    live.factory.competition(tracks=ONE_RUN)
     page = open_page(live.url)
     page.goto("/")
     page.get_by_role("link", name="Test Cup").click()
@@ -57,8 +57,8 @@ def test_from_registering_to_the_leaderboard(live, open_page, assert_accessible,
 
 
 def test_the_command_follows_an_entry_to_its_end(live, tmp_path):
-    live.make.competition(slug="scripted", tracks=ONE_RUN)
-    user = live.make.user()
+    live.factory.competition(slug="scripted", tracks=ONE_RUN)
+    user = live.factory.user()
     with live.portal.work() as work:
         environment = os.environ | {"SRARENA_TOKEN": issue_token(work, user, "tests")}
 

@@ -18,8 +18,8 @@ def loose(files, folder=""):
 
 
 @pytest.fixture
-def user(make):
-    return make.user()
+def user(factory):
+    return factory.user()
 
 
 @pytest.fixture
@@ -27,9 +27,9 @@ def client(client_for, user):
     return client_for(user)
 
 
-def test_the_list_holds_slugs_and_tracks_but_no_draft_or_seed(visitor, make):
-    make.competition(tracks=[TRACK | {"seeds": [918273, 645546]}])
-    make.competition(slug="draft", title="Unpublished", state="draft")
+def test_the_list_holds_slugs_and_tracks_but_no_draft_or_seed(visitor, factory):
+    factory.competition(tracks=[TRACK | {"seeds": [918273, 645546]}])
+    factory.competition(slug="draft", title="Unpublished", state="draft")
     [listed] = visitor.get("/api/v1/competitions").json()
     assert (listed["slug"], [track["slug"] for track in listed["tracks"]]) == ("cup", ["main"])
     for path in ("/", "/competitions/cup", API):
@@ -39,13 +39,13 @@ def test_the_list_holds_slugs_and_tracks_but_no_draft_or_seed(visitor, make):
     assert visitor.get("/competitions/draft").status_code == 404
 
 
-def test_the_overview_states_the_rules_as_configured_and_the_quota_left(client, user, visitor, make):
+def test_the_overview_states_the_rules_as_configured_and_the_quota_left(client, user, visitor, factory):
     track = TRACK | {"budget": [[1000, 3600], [None, 36000]], "cores": 4, "memory_mb": 16384}
     closes = datetime(2099, 5, 1, 12, tzinfo=UTC)
-    competition = make.competition(
+    competition = factory.competition(
         tracks=[track], closes=closes, quota={"daily": 3}, board="hidden", pages={"Prizes": "**Glory**"}
     )
-    make.submission(competition, user)
+    factory.submission(competition, user)
     page = client.get("/competitions/cup").text
     stated = (
         "1 h up to 1,000 training rows, 10 h above that",
@@ -60,8 +60,8 @@ def test_the_overview_states_the_rules_as_configured_and_the_quota_left(client, 
     ] * 3
 
 
-def test_the_starter_can_be_uploaded_as_it_is(client_for, user, visitor, make):
-    make.competition()
+def test_the_starter_can_be_uploaded_as_it_is(client_for, user, visitor, factory):
+    factory.competition()
     starter = visitor.get("/examples/linear.zip").content
     assert "regressor.py" in zipfile.ZipFile(io.BytesIO(starter)).namelist()
     response = client_for(user, token=True).post(f"{API}/submissions", files={"file": ("a.zip", starter)})
@@ -71,16 +71,16 @@ def test_the_starter_can_be_uploaded_as_it_is(client_for, user, visitor, make):
 
 
 @pytest.mark.parametrize("folder", ["", "my entry/"])
-def test_the_form_takes_loose_files_and_a_folder(client, make, folder):
-    make.competition()
+def test_the_form_takes_loose_files_and_a_folder(client, factory, folder):
+    factory.competition()
     many = {f"data/{number}.txt": "x" for number in range(1100 if folder else 0)}
     response = client.post(SUBMIT, files=loose(entry_files("Loose") | many, folder))
     assert response.url.path.startswith("/submissions/")
     assert "Place in the queue" in response.text
 
 
-def test_a_faulty_upload_comes_back_to_the_form_and_costs_nothing(client, make):
-    make.competition(quota={"total": 1})
+def test_a_faulty_upload_comes_back_to_the_form_and_costs_nothing(client, factory):
+    factory.competition(quota={"total": 1})
     response = client.post(SUBMIT, files=loose(entry_files(regressor="def model(:\n")))
     assert response.status_code == 422
     assert [
@@ -90,21 +90,21 @@ def test_a_faulty_upload_comes_back_to_the_form_and_costs_nothing(client, make):
     assert client.post(f"{API}/submissions").json()["field"] == "file"
 
 
-def test_a_closed_competition_says_why(client, make):
-    make.competition(closes=datetime.now(UTC) - timedelta(hours=1))
+def test_a_closed_competition_says_why(client, factory):
+    factory.competition(closes=datetime.now(UTC) - timedelta(hours=1))
     assert "takes no more entries" in client.get(SUBMIT).text
     assert client.post(f"{API}/submissions", files=loose(entry_files())).status_code == 403
 
 
-def test_progress_is_followed_through_the_api_and_on_the_page(client, user, make):
-    submission = make.submission(make.competition(), user)
+def test_progress_is_followed_through_the_api_and_on_the_page(client, user, factory):
+    submission = factory.submission(factory.competition(), user)
     api, page = f"/api/v1/submissions/{submission.id}", f"/submissions/{submission.id}"
     assert client.get(api).json()["progress"]["queue_place"] == 1
     assert client.get(f"{page}/packages.txt").status_code == 404
-    make.work_off(lanes=["build"])
+    factory.work_off(lanes=["build"])
     assert "0 of 4" in client.get(page).text
     assert "data-live=" in client.get(page).text
-    make.work_off()
+    factory.work_off()
     ended = client.get(api).json()
     assert (ended["status"], ended["ended"], ended["progress"]["runs_done"]) == ("complete", True, 4)
     assert (ended["tracks"][0]["place"], ended["tracks"][0]["datasets"][0]["summary"]["accuracy"]) == (1, 1.0)
@@ -113,9 +113,9 @@ def test_progress_is_followed_through_the_api_and_on_the_page(client, user, make
 
 
 @pytest.mark.parametrize("revealed", [False, True])
-def test_hidden_runs_show_only_their_outcome_until_revealed(client, user, make, revealed):
-    competition = make.competition(tracks=[TRACK | {"revealed": revealed}])
-    submission = make.judged(
+def test_hidden_runs_show_only_their_outcome_until_revealed(client, user, factory, revealed):
+    competition = factory.competition(tracks=[TRACK | {"revealed": revealed}])
+    submission = factory.judged(
         competition, lambda run: Outcome.TIMED_OUT if run.trial else "0.91827*x1", user, log="ROWS"
     )
     page, api = (client.get(f"{root}/submissions/{submission.id}") for root in ("", "/api/v1"))
@@ -125,15 +125,15 @@ def test_hidden_runs_show_only_their_outcome_until_revealed(client, user, make, 
     assert not [secret for secret in ("91827", "ROWS", "one@example.org") if secret in page.text + api.text]
 
 
-def test_a_hidden_board_hides_a_teams_own_scores(client, user, make):
-    submission = make.judged(make.competition(board="hidden"), user=user)
+def test_a_hidden_board_hides_a_teams_own_scores(client, user, factory):
+    submission = factory.judged(factory.competition(board="hidden"), user=user)
     [track] = client.get(f"/api/v1/submissions/{submission.id}").json()["tracks"]
     assert (track["place"], track["score"], track["datasets"][0]["summary"]) == (None, None, None)
     assert "scores come at the close" in client.get(f"/submissions/{submission.id}").text
 
 
-def test_a_rival_neither_sees_nor_touches_a_submission(client_for, visitor, user, make):
-    submission, rival = make.judged(make.competition(), user=user), client_for(make.user())
+def test_a_rival_neither_sees_nor_touches_a_submission(client_for, visitor, user, factory):
+    submission, rival = factory.judged(factory.competition(), user=user), client_for(factory.user())
     page = f"/submissions/{submission.id}"
     for root in (page, f"/api/v1{page}"):
         assert rival.get(root).status_code == 404
@@ -146,13 +146,13 @@ def test_a_rival_neither_sees_nor_touches_a_submission(client_for, visitor, user
 
 
 @pytest.mark.parametrize("root", ["/submissions", "/api/v1/submissions"])
-def test_choose_withdraw_and_cancel(client, user, make, root):
-    competition = make.competition()
-    first, second = (make.judged(competition, user=user, name=name) for name in ("First", "Second"))
-    third = make.submission(competition, user)
+def test_choose_withdraw_and_cancel(client, user, factory, root):
+    competition = factory.competition()
+    first, second = (factory.judged(competition, user=user, name=name) for name in ("First", "Second"))
+    third = factory.submission(competition, user)
 
     def on_the_board():
-        make.work_off()
+        factory.work_off()
         return [entry["name"] for entry in client.get(f"{API}/tracks/main/leaderboard").json()["entries"]]
 
     assert client.post(f"{root}/{third.id}/cancel").status_code == 200
@@ -171,11 +171,11 @@ def test_choose_withdraw_and_cancel(client, user, make, root):
     ]
 
 
-def test_a_notice_leads_to_its_submission_and_is_then_read(client, client_for, user, make):
-    submission = make.judged(make.competition(), user=user)
+def test_a_notice_leads_to_its_submission_and_is_then_read(client, client_for, user, factory):
+    submission = factory.judged(factory.competition(), user=user)
     [notice] = client.get("/api/v1/account/notices").json()
     assert "Line (#1) is complete" in notice["message"]
-    assert client_for(make.user()).post(f"/notices/{notice['id']}/open").status_code == 404
+    assert client_for(factory.user()).post(f"/notices/{notice['id']}/open").status_code == 404
     assert "unread" in client.get("/").text
     assert client.post(f"/notices/{notice['id']}/open").url.path == f"/submissions/{submission.id}"
     assert "unread" not in client.get("/").text

@@ -12,7 +12,7 @@ from app.accounts.links import issue_link
 from app.accounts.registration import find_user, register
 from app.accounts.tokens import issue_token
 from app.faults import NotFound
-from app.portal import Portal, Work
+from app.portal import Portal, UnitOfWork
 from app.settings import Settings
 from app.store.tables.accounts import Purpose, User
 from app.submissions.departure import delete_account
@@ -88,21 +88,21 @@ def delete(email: Email, yes: Annotated[bool, typer.Option("--yes", help="Do not
 
 
 @contextmanager
-def _work() -> Iterator[Work]:
+def _work() -> Iterator[UnitOfWork]:
     portal = Portal(Settings())
     portal.migrate()
     with portal.work() as work:
         yield work
 
 
-def _user(work: Work, email: str) -> User:
+def _user(work: UnitOfWork, email: str) -> User:
     user = find_user(work, email)
     if user is None:
         raise NotFound(f"No account has the address {email}.")
     return user
 
 
-def _reset_link(work: Work, user: User) -> str:
+def _reset_link(work: UnitOfWork, user: User) -> str:
     """Only the path, where the portal's address is not set."""
     return (work.settings.public_url or "").rstrip("/") + issue_link(
         work, Purpose.RESET, {"user_id": user.id}

@@ -16,7 +16,7 @@ from app.faults import Refusal
 from app.formats.competitions.spec import parse_competition
 from app.formats.entries.examples import example_folder
 from app.leaderboard.reading import read_board
-from app.portal import Portal, Work
+from app.portal import Portal, UnitOfWork
 from app.resources import EXAMPLES
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Competition, State
@@ -70,7 +70,7 @@ def _set_up(portal: Portal) -> str:
     return kept.read_text()
 
 
-def _submit(work: Work, example: str, team: str) -> Submission:
+def _submit(work: UnitOfWork, example: str, team: str) -> Submission:
     user = register(work, f"{example}@example.org", f"Example: {example}", secrets.token_urlsafe(24))
     create_team(work, view_competition(work, user, SLUG), team)
     return admit(work, view_competition(work, user, SLUG), example_folder(example))
@@ -99,7 +99,7 @@ class _Narrator:
                 if places:
                     self._say(track.slug, f"{track.settings.title} ranks {', '.join(places)}")
 
-    def _state(self, work: Work, submission: Submission) -> str:
+    def _state(self, work: UnitOfWork, submission: Submission) -> str:
         if submission.status == Status.RUNNING:
             progress = progress_of(work, submission)
             return f"{progress.runs_done} of {progress.runs_total} runs done"

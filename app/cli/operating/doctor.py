@@ -12,7 +12,7 @@ import typer
 from pydantic import ValidationError
 
 from app.cli.masking import masked
-from app.cli.operating.doctor_checks import CHECKS, Finding, Status
+from app.cli.operating.doctor_checks import CHECKS, Finding, Severity
 from app.faults import Refusal
 from tasks.worker_settings import WorkerSettings
 
@@ -33,12 +33,12 @@ def doctor(
         settings = WorkerSettings()
     except ValidationError as error:
         faults = (f"SRARENA_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
-        findings = {"settings": Finding(Status.FAILED, "; ".join(faults), "Correct or unset it.")}
+        findings = {"settings": Finding(Severity.FAILED, "; ".join(faults), "Correct or unset it.")}
     else:
         names = [name for name in CHECKS if name not in left_out]
-        findings = dict.fromkeys(CHECKS, Finding(Status.SKIPPED, "Left out with --skip."))
+        findings = dict.fromkeys(CHECKS, Finding(Severity.SKIPPED, "Left out with --skip."))
         findings |= _examine(settings, names, timeout, threads)
-    ok = all(finding.status != Status.FAILED for finding in findings.values())
+    ok = all(finding.status != Severity.FAILED for finding in findings.values())
     if as_json:
         checks = [{"name": name, **finding._asdict()} for name, finding in findings.items()]
         print(json.dumps({"ok": ok, "checks": checks}, indent=2))
@@ -58,14 +58,14 @@ def _examine(
 ) -> dict[str, Finding]:
     """Side by side, so that one which hangs does not keep the others from being made."""
     late = f"No answer in {seconds:g} seconds."
-    findings = {name: Finding(Status.FAILED, late, CHECKS[name].mend) for name in names}
+    findings = {name: Finding(Severity.FAILED, late, CHECKS[name].mend) for name in names}
 
     def examine(name: str) -> None:
         try:
             found = CHECKS[name].make(settings)
         except Exception as error:  # each client library has kinds of its own
             cause = str(getattr(error, "orig", None) or error) or type(error).__name__
-            found = Finding(Status.FAILED, cause, CHECKS[name].mend)
+            found = Finding(Severity.FAILED, cause, CHECKS[name].mend)
         findings[name] = found._replace(detail=" ".join(masked(found.detail, settings).split()))
 
     threads += [Thread(target=examine, args=(name,), daemon=True) for name in names]

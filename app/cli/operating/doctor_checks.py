@@ -37,7 +37,7 @@ OTHER_VARIABLES = {f"SRARENA_{name}" for name in ("URL", "TOKEN", "SEED", "TIME_
 _PATIENCE_SECONDS = 10
 
 
-class Status(StrEnum):
+class Severity(StrEnum):
     OK = "ok"
     WARNING = "warning"
     FAILED = "failed"
@@ -45,12 +45,12 @@ class Status(StrEnum):
 
 
 class Finding(NamedTuple):
-    status: Status
+    status: Severity
     detail: str
     mend: str | None = None
 
 
-class Check(NamedTuple):
+class DoctorCheck(NamedTuple):
     make: Callable[[WorkerSettings], Finding]
     mend: str  # where it raises or hangs
 
@@ -61,20 +61,20 @@ def _settings(settings: WorkerSettings) -> Finding:
     if unknown:
         nearest = difflib.get_close_matches(unknown[0], known, n=1, cutoff=0)[0]
         detail = f"There is no such setting: {', '.join(unknown)}."
-        return Finding(Status.WARNING, detail, f"Unset or correct it. The nearest is {nearest}.")
-    return Finding(Status.OK, f"The data folder is {settings.data_dir}.")
+        return Finding(Severity.WARNING, detail, f"Unset or correct it. The nearest is {nearest}.")
+    return Finding(Severity.OK, f"The data folder is {settings.data_dir}.")
 
 
 def _tools(settings: WorkerSettings) -> Finding:
     needed = [("bubblewrap", "bwrap")] + ([] if settings.redis_url else [("redis-server", "redis-server")])
     for package, binary in needed:
         subprocess.run([program(settings, package, binary), "--version"], check=True, capture_output=True)
-    return Finding(Status.OK, f"Ready to run: {', '.join(package for package, _ in needed)}.")
+    return Finding(Severity.OK, f"Ready to run: {', '.join(package for package, _ in needed)}.")
 
 
 def _sandbox(settings: WorkerSettings) -> Finding:
     require_sandbox(settings)
-    return Finding(Status.OK, "It starts, as for a build and as for a run.")
+    return Finding(Severity.OK, "It starts, as for a build and as for a run.")
 
 
 def _database(settings: WorkerSettings) -> Finding:
@@ -83,24 +83,24 @@ def _database(settings: WorkerSettings) -> Finding:
     with _session(settings) as session:
         revision = session and revision_of(session.connection())
     if not revision:
-        return Finding(Status.OK, "No portal yet. Its first start makes the tables.")
+        return Finding(Severity.OK, "No portal yet. Its first start makes the tables.")
     if revision not in _revisions():
         return Finding(
-            Status.FAILED, f"It is of a newer SR Arena (revision {revision}).", "Upgrade this one."
+            Severity.FAILED, f"It is of a newer SR Arena (revision {revision}).", "Upgrade this one."
         )
     if revision != _revisions()[0]:
         detail = f"Migrations are due, from revision {revision} to {_revisions()[0]}."
-        return Finding(Status.WARNING, detail, "Run `srarena backup FILE`. The next start applies them.")
-    return Finding(Status.OK, f"It answers, and is up to date (revision {revision}).")
+        return Finding(Severity.WARNING, detail, "Run `srarena backup FILE`. The next start applies them.")
+    return Finding(Severity.OK, f"It answers, and is up to date (revision {revision}).")
 
 
 def _broker(settings: WorkerSettings) -> Finding:
     if settings.redis_url is None:
-        return Finding(Status.OK, "`srarena serve` starts a Redis of its own.")
+        return Finding(Severity.OK, "`srarena serve` starts a Redis of its own.")
     patience = {"socket_timeout": _PATIENCE_SECONDS, "socket_connect_timeout": _PATIENCE_SECONDS}
     with redis.Redis.from_url(settings.redis_url, retry=None, **patience) as client:
         client.ping()
-    return Finding(Status.OK, "Redis answers.")
+    return Finding(Severity.OK, "Redis answers.")
 
 
 def _files(settings: WorkerSettings) -> Finding:
@@ -113,8 +113,8 @@ def _files(settings: WorkerSettings) -> Finding:
         latest = session and session.exec(uploads.order_by(col(Submission.id).desc()).limit(1)).first()
     if not blobs.has(latest or "0" * 64) and latest:
         mend = "Give every process the same SRARENA_BLOB_URL. If files are lost, restore a backup."
-        return Finding(Status.FAILED, f"{where} lacks the latest entry that the database names.", mend)
-    return Finding(Status.OK, f"{where} holds the latest entry." if latest else f"Files go to {where}.")
+        return Finding(Severity.FAILED, f"{where} lacks the latest entry that the database names.", mend)
+    return Finding(Severity.OK, f"{where} holds the latest entry." if latest else f"Files go to {where}.")
 
 
 def _disk(settings: WorkerSettings) -> Finding:
@@ -127,12 +127,12 @@ def _disk(settings: WorkerSettings) -> Finding:
         nearest = next(path for path in (folder, *folder.parents) if path.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
             mend = f"Run as its owner, or set SRARENA_{name} to another folder."
-            return Finding(Status.FAILED, f"{nearest} is not a folder that this user can write to.", mend)
+            return Finding(Severity.FAILED, f"{nearest} is not a folder that this user can write to.", mend)
         free.append(shutil.disk_usage(nearest).free >> 20)
         if free[-1] < settings.min_free_disk_mb:
             detail = f"{free[-1]:,} MB are free for {folder}, which is under SRARENA_MIN_FREE_DISK_MB."
-            return Finding(Status.FAILED, detail, f"Make room, or put SRARENA_{name} on a larger disk.")
-    return Finding(Status.OK, f"{free[1]:,} MB are free for data, and {free[2]:,} MB for the cache.")
+            return Finding(Severity.FAILED, detail, f"Make room, or put SRARENA_{name} on a larger disk.")
+    return Finding(Severity.OK, f"{free[1]:,} MB are free for data, and {free[2]:,} MB for the cache.")
 
 
 def _workers(settings: WorkerSettings) -> Finding:
@@ -142,36 +142,36 @@ def _workers(settings: WorkerSettings) -> Finding:
             jobs = dict(session.exec(select(Job.state, func.count()).group_by(Job.state)).all())
             online = session.exec(select(Worker).where(Worker.seen_at > datetime.now(UTC) - ONLINE_FOR)).all()
     if online is None:
-        return Finding(Status.SKIPPED, "They are listed in the database, which is not ready.")
+        return Finding(Severity.SKIPPED, "They are listed in the database, which is not ready.")
     if ailing := [f"{worker.name} takes no work. {worker.ailment}" for worker in online if worker.ailment]:
-        return Finding(Status.FAILED, " ".join(ailing), "Run `srarena doctor` on that machine.")
+        return Finding(Severity.FAILED, " ".join(ailing), "Run `srarena doctor` on that machine.")
     if all(worker.draining for worker in online):
         waiting = jobs.get(JobState.QUEUED, 0) + jobs.get(JobState.LEASED, 0)
         mend = "Run `srarena drain NAME --undo`." if online else "Start `srarena serve` or `srarena worker`."
         detail = f"No worker takes work, and {waiting:,} job(s) wait."
-        return Finding(Status.FAILED if waiting else Status.WARNING, detail, mend)
+        return Finding(Severity.FAILED if waiting else Severity.WARNING, detail, mend)
     if unfit := jobs.get(JobState.UNFIT):
         detail = f"{unfit:,} job(s) need a build slot, or more cores or memory than any worker has."
-        return Finding(Status.WARNING, detail, "Start such a worker, or have the track ask for less.")
+        return Finding(Severity.WARNING, detail, "Start such a worker, or have the track ask for less.")
     if stuck := jobs.get(JobState.STUCK):
         mend = "An organizer sees why, and can retry them, under Organize, Operations."
-        return Finding(Status.WARNING, f"{stuck:,} job(s) are out of tries.", mend)
-    return Finding(Status.OK, f"{len(online)} online, with {sum(len(w.cpus) for w in online)} core(s).")
+        return Finding(Severity.WARNING, f"{stuck:,} job(s) are out of tries.", mend)
+    return Finding(Severity.OK, f"{len(online)} online, with {sum(len(w.cpus) for w in online)} core(s).")
 
 
 def _mail(settings: WorkerSettings) -> Finding:
     if not settings.smtp_host:
-        return Finding(Status.SKIPPED, "SRARENA_SMTP_HOST is not set, so no mail is sent.")
+        return Finding(Severity.SKIPPED, "SRARENA_SMTP_HOST is not set, so no mail is sent.")
     with mail_server(settings) as server:
         server.ehlo_or_helo_if_needed()
     if not settings.public_url:
         detail = "The server answers, but the portal has no address to put in a mail's links."
-        return Finding(Status.WARNING, detail, "Set SRARENA_PUBLIC_URL.")
-    return Finding(Status.OK, f"{settings.smtp_host} answers. Nothing was sent.")
+        return Finding(Severity.WARNING, detail, "Set SRARENA_PUBLIC_URL.")
+    return Finding(Severity.OK, f"{settings.smtp_host} answers. Nothing was sent.")
 
 
 def _without_extra(service: str) -> Finding:
-    return Finding(Status.FAILED, f"The client for {service} is not installed.", 'pip install ".[cluster]"')
+    return Finding(Severity.FAILED, f"The client for {service} is not installed.", 'pip install ".[cluster]"')
 
 
 @cache
@@ -199,29 +199,31 @@ def _current_session(settings: WorkerSettings) -> Iterator[Session | None]:
 
 
 CHECKS = {
-    "settings": Check(_settings, "Check the SRARENA_ variables."),
-    "tools": Check(
+    "settings": DoctorCheck(_settings, "Check the SRARENA_ variables."),
+    "tools": DoctorCheck(
         _tools,
         "Let this machine reach SRARENA_CHANNELS, and keep SRARENA_CACHE_DIR where programs may be "
         "written and run. On a slow line, raise --timeout.",
     ),
-    "sandbox": Check(
+    "sandbox": DoctorCheck(
         _sandbox,
         "It needs its tools, Linux 5.11 or newer, unprivileged user namespaces, and SRARENA_CACHE_DIR on a "
         "local disk. On a machine without a worker, add --skip sandbox.",
     ),
-    "database": Check(
+    "database": DoctorCheck(
         _database,
         "Start PostgreSQL, and check SRARENA_DATABASE_URL. For SQLite, run as the data folder's owner, "
         "or restore a backup if the file is damaged.",
     ),
-    "broker": Check(_broker, "Start Redis, and check SRARENA_REDIS_URL: redis://:password@host:6379/0."),
-    "files": Check(
+    "broker": DoctorCheck(
+        _broker, "Start Redis, and check SRARENA_REDIS_URL: redis://:password@host:6379/0."
+    ),
+    "files": DoctorCheck(
         _files,
         "Check SRARENA_BLOB_URL, SRARENA_S3_ENDPOINT and the two S3 keys, and that the server is up. "
         "For a folder, run as its owner.",
     ),
-    "disk": Check(_disk, "Check that this user can reach SRARENA_DATA_DIR and SRARENA_CACHE_DIR."),
-    "workers": Check(_workers, "Mend the database first."),
-    "mail": Check(_mail, "Check SRARENA_SMTP_HOST, _PORT, _SECURITY, _USER and _PASSWORD."),
+    "disk": DoctorCheck(_disk, "Check that this user can reach SRARENA_DATA_DIR and SRARENA_CACHE_DIR."),
+    "workers": DoctorCheck(_workers, "Mend the database first."),
+    "mail": DoctorCheck(_mail, "Check SRARENA_SMTP_HOST, _PORT, _SECURITY, _USER and _PASSWORD."),
 }

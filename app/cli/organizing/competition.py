@@ -29,7 +29,7 @@ Ceiling = Annotated[
 Yes = Annotated[bool, typer.Option("--yes", help="Confirm a reveal, which cannot be undone.")]
 
 
-class NewState(StrEnum):
+class StateChoice(StrEnum):
     DRAFT = "draft"
     OPEN = "open"
     CLOSED = "closed"
@@ -108,7 +108,7 @@ def set_fields(
 def state(
     slug: Slug,
     new: Annotated[
-        NewState,
+        StateChoice,
         typer.Argument(case_sensitive=False, metavar="STATE", help="draft, open, closed or revealed."),
     ],
     url: Url,
@@ -116,7 +116,7 @@ def state(
     as_json: AsJson = False,
 ) -> None:
     """Open, close or reveal it."""
-    if new == NewState.REVEALED:
+    if new == StateChoice.REVEALED:
         _require_yes(yes)
     changed = OrganizerClient(url, slug).ask("PUT", "/state", {"state": new, "confirm": yes})
     tell(changed, as_json, _summary(changed))

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from sqlalchemy import select
 from sqlmodel import col
 
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, Team, TeamKind
-from app.store.tables.results import Evaluation, Standing
+from app.store.tables.results import Evaluation, EvaluationState
 from app.store.tables.submissions import IN_PLAY, Status, Submission
 
 Unranked = Literal["late", "guest"]
@@ -24,20 +24,20 @@ class Contender(NamedTuple):
     unranked: Unranked | None  # why it is only shown where it would stand
 
 
-def counted_submissions(work: Work, competition: Competition) -> dict[int, int]:
+def counted_submissions(work: UnitOfWork, competition: Competition) -> dict[int, int]:
     """Team id to submission id, guests included. Late entries and the baseline never count."""
     shown = contenders(work, competition)
     return {entry.team_id: entry.submission_id for entry in shown if entry.unranked != "late"}
 
 
-def contenders(work: Work, competition: Competition, as_of: datetime | None = None) -> list[Contender]:
+def contenders(work: UnitOfWork, competition: Competition, as_of: datetime | None = None) -> list[Contender]:
     """Each team's counted submission, and its latest late one.
 
     The counted one is the one it chose, else its latest complete one, else its latest with a track ended.
     """
     ended = select(col(Evaluation.id)).where(
         col(Evaluation.submission_id) == Submission.id,
-        col(Evaluation.standing).in_([Standing.CURRENT, Standing.REPLACED]),
+        col(Evaluation.standing).in_([EvaluationState.CURRENT, EvaluationState.REPLACED]),
         col(Evaluation.ended_at) <= as_of if as_of else col(Evaluation.ended_at).is_not(None),
     )
     work.db.flush()

@@ -16,12 +16,12 @@ from app.judging.rules import rule_set
 from app.leaderboard.standings.counted_entries import Contender, contenders
 from app.leaderboard.standings.packing import digest, pack, unpack
 from app.leaderboard.standings.summaries import baseline_evaluation, evaluations_in_force, load_summaries
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class StandingsData:
     """Entries are in the order of their places."""
 
     entries: list[Contender]
@@ -77,14 +77,14 @@ class Table:
         )
 
 
-def compute_table(
-    work: Work, track: Track, staging_id: int | None = None, as_of: datetime | None = None
-) -> Table:
+def compute_standings(
+    work: UnitOfWork, track: Track, staging_id: int | None = None, as_of: datetime | None = None
+) -> StandingsData:
     """From the stored summaries: with a staging's evaluations in force, or only those ended by `as_of`."""
     shown = contenders(work, track.competition, as_of)
     evaluation_of = evaluations_in_force(work, track, staging_id, as_of)
     entries = [entry for entry in shown if entry.submission_id in evaluation_of]
-    empty, settings = Table.empty(track), track.settings
+    empty, settings = StandingsData.empty(track), track.settings
     if not entries or not track.datasets:
         return empty
     evaluation_ids = [evaluation_of[entry.submission_id] for entry in entries]
@@ -113,7 +113,7 @@ def compute_table(
         for place, score, entry in zip(places.tolist(), comparable(scores).tolist(), entries, strict=True)
     ]
     order = sorted(range(len(entries)), key=sort_keys.__getitem__)
-    return Table(
+    return StandingsData(
         entries=[entries[index] for index in order],
         evaluation_ids=np.array(evaluation_ids, np.int64)[order],
         dataset_ids=empty.dataset_ids,

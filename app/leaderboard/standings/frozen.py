@@ -7,18 +7,20 @@ from sqlalchemy import update
 from sqlmodel import col, select
 
 from app.leaderboard.standings.counted_entries import contenders
-from app.leaderboard.standings.data import Table
+from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.packing import digest
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.boards import Snapshot
 from app.store.tables.competitions import Team, Track
 from app.store.tables.results import Evaluation
 from app.store.tables.submissions import Status, Submission
 
 
-def keep_in_step(work: Work, track: Track, snapshot_id: int, freezes: datetime) -> bool:
+def keep_in_step(work: UnitOfWork, track: Track, snapshot_id: int, freezes: datetime) -> bool:
     """Gives the snapshot today's team names. Says no where it has to be computed again."""
-    table = Table.from_bytes(work.db.exec(select(Snapshot.standings).where(Snapshot.id == snapshot_id)).one())
+    table = StandingsData.from_bytes(
+        work.db.exec(select(Snapshot.standings).where(Snapshot.id == snapshot_id)).one()
+    )
     shown = {entry.submission_id for entry in table.entries}
     if shown & _disqualified(work, track) or _reinstated(work, track, freezes) - shown:
         return False
@@ -32,12 +34,12 @@ def keep_in_step(work: Work, track: Track, snapshot_id: int, freezes: datetime) 
     return True
 
 
-def _disqualified(work: Work, track: Track) -> set[int]:
+def _disqualified(work: UnitOfWork, track: Track) -> set[int]:
     here = select(Submission.id).where(Submission.competition_id == track.competition_id)
     return set(work.db.exec(here.where(Submission.status == Status.DISQUALIFIED)))
 
 
-def _reinstated(work: Work, track: Track, freezes: datetime) -> set[int]:
+def _reinstated(work: UnitOfWork, track: Track, freezes: datetime) -> set[int]:
     """Of the entries that count at the freeze. Only a reinstatement approves an entry after its runs."""
     approved_since = (
         select(Submission.id)

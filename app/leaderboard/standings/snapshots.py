@@ -9,16 +9,16 @@ from sqlalchemy import delete, insert, select, update
 from sqlmodel import col
 
 from app.jobs.queue import enqueue_once
-from app.leaderboard.standings.data import Table, compute_table
+from app.leaderboard.standings.data import StandingsData, compute_standings
 from app.leaderboard.standings.frozen import keep_in_step
 from app.leaderboard.standings.history import History
 from app.leaderboard.standings.packing import digest
-from app.leaderboard.standings.uncertainty import compute_sureness, pause_before_bootstrap
-from app.portal import Work
+from app.leaderboard.standings.uncertainty import compute_uncertainty, pause_before_bootstrap
+from app.portal import UnitOfWork
 from app.store.tables.boards import Snapshot, Uncertainty
 from app.store.tables.competitions import Track
-from app.store.tables.jobs import Kind
-from app.store.tables.results import Staging
+from app.store.tables.jobs import JobKind
+from app.store.tables.results import Reevaluation
 
 
 @dataclass(frozen=True)
@@ -39,31 +39,31 @@ class Change:
         return (self.place, self.score) != (self.new_place, self.new_score)
 
 
-def request_standings(work: Work, track: Track) -> None:
+def request_standings(work: UnitOfWork, track: Track) -> None:
     """Call it after any change to results, to who counts, to names, or to the track's or board's settings."""
-    enqueue_once(work, Kind.STANDINGS, track.id, track.competition_id)
+    enqueue_once(work, JobKind.STANDINGS, track.id, track.competition_id)
 
 
-def refresh_standings(work: Work, track_id: int) -> None:
+def refresh_standings(work: UnitOfWork, track_id: int) -> None:
     track = work.db.get(Track, track_id)
     if track is None:
         return
     before = _snapshots(work, track)
-    table = compute_table(work, track)
+    table = compute_standings(work, track)
     packed = table.to_bytes()
     work.lock(track)
     stored = _snapshots(work, track)
     if stored != before:
         # Another worker stored while we computed, and either of us may have read the later results.
-        table = compute_table(work, track)
+        table = compute_standings(work, track)
         packed = table.to_bytes()
     _store(work, track, table, packed, stored)
     if track.settings.kind == "ranked":
         pause = pause_before_bootstrap(table)
-        enqueue_once(work, Kind.UNCERTAINTY, track.id, track.competition_id, pause)
+        enqueue_once(work, JobKind.UNCERTAINTY, track.id, track.competition_id, pause)
 
 
-def refresh_uncertainty(work: Work, track_id: int) -> None:
+def refresh_uncertainty(work: UnitOfWork, track_id: int) -> None:
     """For the live snapshot and the frozen one. A result that is overtaken stands until the next is ready."""
     track = work.db.get(Track, track_id)
     if track is None or track.settings.kind != "ranked":
@@ -76,9 +76,9 @@ def refresh_uncertainty(work: Work, track_id: int) -> None:
     ).all()
     computed = []
     for snapshot_id, version, packed, known_field in snapshots:
-        table = Table.from_bytes(packed)
+        table = StandingsData.from_bytes(packed)
         if (field := table.field(track)) != known_field:
-            arrays = compute_sureness(work, track, table).to_bytes()
+            arrays = compute_uncertainty(work, track, table).to_bytes()
             computed.append(
                 {"snapshot_id": snapshot_id, "version": version, "field": field, "arrays": arrays}
             )
@@ -94,9 +94,9 @@ def refresh_uncertainty(work: Work, track_id: int) -> None:
             db.execute(insert(Uncertainty).values(row))
 
 
-def preview(work: Work, staging: Staging) -> list[Change]:
+def preview(work: UnitOfWork, staging: Reevaluation) -> list[Change]:
     """The board now and with the staging's evaluations in force, in the new order. It stores nothing."""
-    now, then = compute_table(work, staging.track), compute_table(work, staging.track, staging.id)
+    now, then = compute_standings(work, staging.track), compute_standings(work, staging.track, staging.id)
     before, after = _results(now), _results(then)
     entries = {entry.submission_id: entry for entry in [*then.entries, *now.entries]}
     absent = None, None
@@ -106,18 +106,20 @@ def preview(work: Work, staging: Staging) -> list[Change]:
     ]
 
 
-def _results(table: Table) -> dict[int, tuple[int | None, float | None]]:
+def _results(table: StandingsData) -> dict[int, tuple[int | None, float | None]]:
     rows = zip(table.entries, table.places.tolist(), table.scores.tolist(), strict=True)
     return {entry.submission_id: (place, round(score, 9)) for entry, place, score in rows}
 
 
-def _snapshots(work: Work, track: Track) -> Sequence[Any]:
+def _snapshots(work: UnitOfWork, track: Track) -> Sequence[Any]:
     columns = Snapshot.id, Snapshot.version, Snapshot.digest, Snapshot.created_at, Snapshot.replaced_at
     heads = select(*map(col, columns)).where(col(Snapshot.track_id) == track.id).order_by(col(Snapshot.id))
     return work.db.connection().execute(heads).all()
 
 
-def _store(work: Work, track: Track, table: Table, packed: bytes, stored: Sequence[Any]) -> None:
+def _store(
+    work: UnitOfWork, track: Track, table: StandingsData, packed: bytes, stored: Sequence[Any]
+) -> None:
     db = work.db.connection()
     live = next((snapshot for snapshot in stored if snapshot.replaced_at is None), None)
     version = 1 + max((snapshot.version for snapshot in stored), default=0)
@@ -135,7 +137,7 @@ def _store(work: Work, track: Track, table: Table, packed: bytes, stored: Sequen
             kept = None
         if kept is None:
             # Also where the freeze was moved into the past, for which no snapshot was kept.
-            past = compute_table(work, track, as_of=freezes)
+            past = compute_standings(work, track, as_of=freezes)
             row = _row(past, past.to_bytes(), history.until(freezes), freezes)
             db.execute(insert(Snapshot).values(track_id=track.id, version=0, replaced_at=freezes, **row))
     if needless := [snapshot.id for snapshot in stored if snapshot not in (live, kept)]:
@@ -156,7 +158,7 @@ def _stood_at(snapshot: Any, instant: datetime) -> bool:
     return snapshot.created_at <= instant <= (snapshot.replaced_at or instant)
 
 
-def _row(table: Table, packed: bytes, history: History, at: datetime) -> dict[str, Any]:
+def _row(table: StandingsData, packed: bytes, history: History, at: datetime) -> dict[str, Any]:
     places = zip(table.entries, table.places.tolist(), strict=True)
     history = history.then(at, {entry.team_id: place for entry, place in places if not entry.unranked})
     return {"digest": digest(packed), "created_at": at, "standings": packed, "history": history.to_bytes()}

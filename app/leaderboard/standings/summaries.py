@@ -18,10 +18,10 @@ from app.judging.ranking.ranks import Counts
 from app.judging.ranking.summaries import ACCURACY, COLUMNS, TASK
 from app.judging.rules import rule_set
 from app.leaderboard.standings.packing import digest
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.boards import Rating, Summary, Trials
 from app.store.tables.competitions import Dataset, Team, TeamKind, Track
-from app.store.tables.results import Evaluation, Run, RunDetail, Standing
+from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
 from app.store.tables.submissions import Submission
 
 FLOAT, INT = np.dtype("<f8"), np.dtype("<i4")
@@ -37,7 +37,7 @@ class Summaries:
     to_rate: list[dict[str, str]]
 
 
-def summarise(work: Work, evaluation: Evaluation) -> None:
+def summarise(work: UnitOfWork, evaluation: Evaluation) -> None:
     """Call it when the evaluation's last run has ended."""
     work.db.flush()
     track = evaluation.track
@@ -90,7 +90,7 @@ def summarise(work: Work, evaluation: Evaluation) -> None:
     work.db.flush()
 
 
-def qualifies(work: Work, evaluation: Evaluation) -> bool | None:
+def qualifies(work: UnitOfWork, evaluation: Evaluation) -> bool | None:
     """None until both this evaluation and the baseline's have been summarised."""
     baseline = baseline_evaluation(work, evaluation.track, evaluation.staging_id)
     if baseline is None or work.db.get(Summary, evaluation.id) is None:
@@ -99,7 +99,7 @@ def qualifies(work: Work, evaluation: Evaluation) -> bool | None:
     return bool(qualify(own[None], bar).qualified[0])
 
 
-def baseline_evaluation(work: Work, track: Track, staging_id: int | None = None) -> int | None:
+def baseline_evaluation(work: UnitOfWork, track: Track, staging_id: int | None = None) -> int | None:
     baseline = (
         in_force(track, staging_id)
         .join(Submission, col(Submission.id) == Evaluation.submission_id)
@@ -114,21 +114,23 @@ def baseline_evaluation(work: Work, track: Track, staging_id: int | None = None)
 def in_force(track: Track, staging_id: int | None = None, as_of: datetime | None = None) -> Select:
     """(submission id, evaluation id) of summarised evaluations. Of one submission's, the last counts."""
     standing = col(Evaluation.standing)
-    counts = standing == Standing.CURRENT
+    counts = standing == EvaluationState.CURRENT
     if as_of:
-        counts = standing.in_([Standing.CURRENT, Standing.REPLACED]) & (col(Evaluation.ended_at) <= as_of)
+        counts = standing.in_([EvaluationState.CURRENT, EvaluationState.REPLACED]) & (
+            col(Evaluation.ended_at) <= as_of
+        )
     if staging_id:
-        counts |= (standing == Standing.STAGED) & (col(Evaluation.staging_id) == staging_id)
+        counts |= (standing == EvaluationState.STAGED) & (col(Evaluation.staging_id) == staging_id)
     return (
         select(col(Evaluation.submission_id), col(Evaluation.id))
         .join(Summary, col(Summary.evaluation_id) == Evaluation.id)
         .where(col(Evaluation.track_id) == track.id, counts)
-        .order_by(standing == Standing.STAGED, col(Evaluation.id))
+        .order_by(standing == EvaluationState.STAGED, col(Evaluation.id))
     )
 
 
 def evaluations_in_force(
-    work: Work, track: Track, staging_id: int | None = None, as_of: datetime | None = None
+    work: UnitOfWork, track: Track, staging_id: int | None = None, as_of: datetime | None = None
 ) -> dict[int, int]:
     """Submission id to evaluation id."""
     rows = work.db.connection().execute(in_force(track, staging_id, as_of)).all()
@@ -136,7 +138,7 @@ def evaluations_in_force(
 
 
 def load_summaries(
-    work: Work, track: Track, evaluation_ids: Sequence[int], as_of: datetime | None = None
+    work: UnitOfWork, track: Track, evaluation_ids: Sequence[int], as_of: datetime | None = None
 ) -> Summaries:
     """Ratings are filled in here, so that giving one rewrites no summary."""
     layout = layout_of(track.datasets)
@@ -179,7 +181,7 @@ def formula_key(formula: str) -> str:
     return digest("".join(formula.split()).encode(errors="replace"))
 
 
-def _fill_in_ratings(work: Work, track: Track, summaries: Summaries, as_of: datetime | None) -> None:
+def _fill_in_ratings(work: UnitOfWork, track: Track, summaries: Summaries, as_of: datetime | None) -> None:
     position_of = {str(dataset.id): position for position, dataset in enumerate(track.datasets)}
     formula = col(Rating.dataset_id), col(Rating.formula_key)
     means = select(*formula, func.avg(Rating.value)).group_by(*formula)

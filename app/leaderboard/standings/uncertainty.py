@@ -13,10 +13,10 @@ from app.judging.ranking.ranks import Counts
 from app.judging.ranking.summaries import COLUMNS, TASK
 from app.judging.ranking.uncertainty import ALPHA, WORK, bootstrap, critical_difference
 from app.judging.rules import rule_set
-from app.leaderboard.standings.data import Table
+from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.packing import pack, unpack
 from app.leaderboard.standings.summaries import FLOAT, INT, laid_out
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.boards import Summary, Trials
 from app.store.tables.competitions import Track
 
@@ -26,7 +26,7 @@ LONGEST_PAUSE = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Sureness:
+class RankUncertainty:
     """Each array has one row for each of `evaluation_ids`."""
 
     evaluation_ids: Counts
@@ -54,12 +54,12 @@ class Sureness:
         return cls(**{name: array if array.ndim else array.item() for name, array in arrays.items()})
 
 
-def pause_before_bootstrap(table: Table) -> float:
+def pause_before_bootstrap(table: StandingsData) -> float:
     """Seconds in which further entries may end and share one bootstrap. It grows with the cost."""
     return LONGEST_PAUSE * min(int(table.counts[..., 1].sum()) * RESAMPLES / WORK, 1)
 
 
-def compute_sureness(work: Work, track: Track, table: Table) -> Sureness:
+def compute_uncertainty(work: UnitOfWork, track: Track, table: StandingsData) -> RankUncertainty:
     ranked = table.ranked
     task_of = {dataset.id: dataset.spec.task for dataset in track.datasets}
     tasks = [task_of.get(dataset_id) for dataset_id in table.dataset_ids.tolist()]
@@ -72,7 +72,7 @@ def compute_sureness(work: Work, track: Track, table: Table) -> Sureness:
     drawn = bootstrap(runs, tasks, rules, settings.criteria, settings.aggregate, SEED, RESAMPLES)
     test = critical_difference(table.dataset_scores[ranked])
     groups = [(group[0], group[-1]) for group in test.groups] if test else []
-    return Sureness(
+    return RankUncertainty(
         evaluation_ids=table.evaluation_ids[ranked],
         informative=drawn.informative and len(runs) > 1,
         best_places=drawn.best_places,
@@ -86,7 +86,7 @@ def compute_sureness(work: Work, track: Track, table: Table) -> Sureness:
     )
 
 
-def _load_trials(work: Work, evaluation_ids: list[int], dataset_ids: Counts) -> Floats:
+def _load_trials(work: UnitOfWork, evaluation_ids: list[int], dataset_ids: Counts) -> Floats:
     """(entries, datasets, trials, 4). An entry with fewer trials than another has its own repeated."""
     wanted = dataset_ids.astype(INT).tobytes()
     rows = work.db.connection().execute(

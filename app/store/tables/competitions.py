@@ -100,12 +100,13 @@ class Team(Row, table=True):
     created_at: datetime = instant()
 
     competition: Competition = Relationship()
-    members: list["Member"] = Relationship(
+    members: list["TeamMember"] = Relationship(
         back_populates="team", sa_relationship_kwargs={"cascade": "all, delete-orphan"}
     )
 
 
-class Member(Row, table=True):
+class TeamMember(Row, table=True):
+    __tablename__ = "member"
     __table_args__ = (UniqueConstraint("competition_id", "user_id"),)
 
     competition_id: int = reference("competition")

@@ -9,7 +9,7 @@ from sqlalchemy import JSON, BigInteger, Index
 from app.store.columns import Choice, Row, column, instant, reference, text
 
 
-class Kind(StrEnum):
+class JobKind(StrEnum):
     """Its value is the name of the step that does it. The comments say what `subject_id` points at."""
 
     BUILD = "build"  # a submission
@@ -37,7 +37,7 @@ class Job(Row, table=True):
         {"sqlite_autoincrement": True},  # or the id of a job that is done would be given again
     )
 
-    kind: Kind = column(Choice(Kind))
+    kind: JobKind = column(Choice(JobKind))
     subject_id: int
     payload: dict[str, Any] = column(JSON, default_factory=dict)
     competition_id: int | None = reference("competition", default=None)

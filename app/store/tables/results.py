@@ -13,26 +13,28 @@ from app.store.tables.competitions import Dataset, Track
 from app.store.tables.submissions import Submission
 
 
-class Redo(StrEnum):
+class ReevaluationKind(StrEnum):
     RERUN = "rerun"
     RESCORE = "rescore"
     FINAL = "final"  # the rerun on fresh seeds at the close, which applies itself
 
 
-class Standing(StrEnum):
+class EvaluationState(StrEnum):
     STAGED = "staged"
     CURRENT = "current"
     REPLACED = "replaced"
     DISCARDED = "discarded"
 
 
-class Staging(Row, table=True):
+class Reevaluation(Row, table=True):
     """A rerun or rescore on one track, held back until an organizer applies or discards it."""
 
+    __tablename__ = "staging"
+
     track_id: int = reference("track")
-    kind: Redo = column(Choice(Redo))
+    kind: ReevaluationKind = column(Choice(ReevaluationKind))
     description: str = text()
-    standing: Standing = column(Choice(Standing), default=Standing.STAGED)
+    standing: EvaluationState = column(Choice(EvaluationState), default=EvaluationState.STAGED)
     created_at: datetime = instant()
 
     track: Track = Relationship()
@@ -44,7 +46,7 @@ class Evaluation(Row, table=True):
     submission_id: int = reference("submission")
     track_id: int = reference("track")
     staging_id: int | None = reference("staging", default=None)
-    standing: Standing = column(Choice(Standing), default=Standing.CURRENT)
+    standing: EvaluationState = column(Choice(EvaluationState), default=EvaluationState.CURRENT)
     round: int = 0
     created_at: datetime = instant()
     ended_at: datetime | None = instant(default=None)  # set once all its runs have ended

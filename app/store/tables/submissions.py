@@ -57,9 +57,10 @@ class Submission(Row, table=True):
     team: Team = Relationship()
 
 
-class Preparation(Row, table=True):
+class BuildRecord(Row, table=True):
     """A submission's build and public check. Its team may read all of it."""
 
+    __tablename__ = "preparation"
     submission_id: int = reference("submission", unique=True)
     log: str = text(default="")
     warnings: list[str] = column(JSON, default_factory=list)

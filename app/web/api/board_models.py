@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from app.competitions.visibility import BoardView
 from app.judging.outcomes import Criterion, Outcome, Task
-from app.leaderboard.board import DatasetLabel, Entry, Mark
+from app.leaderboard.board import DatasetLabel, LeaderboardRow, Mark
 from app.leaderboard.explaining import Cell
 from app.leaderboard.standings.counted_entries import Unranked
 
@@ -52,7 +52,7 @@ class EntryOut(BaseModel):
     qualified: bool | None
 
     @classmethod
-    def of(cls, entry: Entry) -> Self:
+    def of(cls, entry: LeaderboardRow) -> Self:
         return cls.model_validate(vars(entry) | {"criteria": _marks(entry.criteria)})
 
 

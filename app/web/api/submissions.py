@@ -10,11 +10,11 @@ from app.competitions.visibility import Viewer, view_submission
 from app.judging.outcomes import Criterion, Outcome
 from app.leaderboard.own_results import TrackResult, own_results
 from app.leaderboard.standings.counted_entries import counted_submissions
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.submissions import owning
 from app.submissions.admission import admit
-from app.submissions.pipeline import preparation_of
+from app.submissions.pipeline import build_record_of
 from app.submissions.progress import Progress, RunOutcome, TrackOutcomes, outcomes_of, progress_of
 from app.submissions.timeline import events_of
 from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
@@ -155,8 +155,8 @@ def _in_brief(submission: Submission) -> SubmissionInBrief:
     )
 
 
-def _in_full(work: Work, viewer: Viewer, submission: Submission) -> SubmissionInFull:
-    preparation = preparation_of(work, submission)
+def _in_full(work: UnitOfWork, viewer: Viewer, submission: Submission) -> SubmissionInFull:
+    preparation = build_record_of(work, submission)
     results = {result.track.id: result for result in own_results(work, viewer, submission)}
     return SubmissionInFull(
         **dict(_in_brief(submission)),

@@ -10,7 +10,7 @@ from app.accounts.names import LONGEST_NAME
 from app.accounts.throttle import INVITATIONS_OF_ACCOUNT
 from app.competitions.lifecycle import deadline_of
 from app.competitions.visibility import viewer_of
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Team, TeamKind
 from app.submissions.quota import QuotaLeft, quota_left
@@ -125,7 +125,7 @@ def join_team(work: WorkDep, user: UserDep, invitation: AcceptedInvitation) -> O
     return _own(work, user, invitations.join_team(work, user, invitation.link.strip().rpartition("/")[2]))
 
 
-def _own(work: Work, user: User | None, team: Team) -> OwnTeam:
+def _own(work: UnitOfWork, user: User | None, team: Team) -> OwnTeam:
     viewer = viewer_of(work, user, team.competition)
     open_links = invitations.team_invitations(work, viewer)
     return OwnTeam(

@@ -6,13 +6,13 @@ from typing import BinaryIO
 from starlette.datastructures import UploadFile
 
 from app.competitions.visibility import view_competition
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.submissions.admission import require_admissible
 from app.web.requests.bodies import takes_upload
 
 
-def _may_submit(work: Work, user: User, path: dict[str, str]) -> None:
+def _may_submit(work: UnitOfWork, user: User, path: dict[str, str]) -> None:
     require_admissible(work, view_competition(work, user, path["slug"]))
 
 

@@ -11,7 +11,7 @@ from starlette.datastructures import UploadFile
 from app.competitions.dataset_editing import require_room
 from app.competitions.import_export import NamedFile, take_out
 from app.competitions.visibility import Viewer, view_competition
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.submissions.listing import submission_in
 from app.submissions.reviewing import archive_of
@@ -28,13 +28,13 @@ def named_files(uploads: Iterable[UploadFile | str | None]) -> list[NamedFile]:
     return [(each.filename, each.file) for each in uploads if isinstance(each, UploadFile) and each.filename]
 
 
-def require_room_before_reading(work: Work, user: User, path: dict[str, str]) -> None:
+def require_room_before_reading(work: UnitOfWork, user: User, path: dict[str, str]) -> None:
     viewer = view_competition(work, user, path["slug"])
     viewer.require_organizer()
     require_room(work, viewer, viewer.track(path["track"]))
 
 
-def bundle_response(work: Work, viewer: Viewer) -> Response:
+def bundle_response(work: UnitOfWork, viewer: Viewer) -> Response:
     # A file without a name, so that nothing is left behind where the download breaks off.
     bundle = tempfile.TemporaryFile(dir=work.settings.private_dir)  # noqa: SIM115
     take_out(work, viewer, bundle)
@@ -46,7 +46,7 @@ def bundle_response(work: Work, viewer: Viewer) -> Response:
     return StreamingResponse(_chunks(bundle), media_type="application/zip", headers=headers)
 
 
-def entry_response(work: Work, viewer: Viewer, submission_id: int) -> Response:
+def entry_response(work: UnitOfWork, viewer: Viewer, submission_id: int) -> Response:
     archive = archive_of(work, viewer, submission_in(work, viewer, submission_id))
     return FileResponse(archive, media_type="application/zip", filename=f"submission-{submission_id}.zip")
 

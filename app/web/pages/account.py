@@ -4,10 +4,10 @@ from fastapi import Request, Response
 
 from app.accounts import credentials, notices, tokens
 from app.accounts.names import clean_name
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.submissions.departure import delete_account
-from app.web.dependencies import BrowserUserDep, Typed, UserDep, WorkDep
+from app.web.dependencies import BrowserUserDep, FormText, UserDep, WorkDep
 from app.web.pages.signing_in import signed_in, signed_out
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
@@ -21,7 +21,7 @@ def account_page(request: Request, work: WorkDep, user: BrowserUserDep) -> Respo
     return _account(request, work, user)
 
 
-def _account(request: Request, work: Work, user: User, new_token: str | None = None) -> Response:
+def _account(request: Request, work: UnitOfWork, user: User, new_token: str | None = None) -> Response:
     return render(
         request,
         "account/account.html",
@@ -32,14 +32,14 @@ def _account(request: Request, work: Work, user: User, new_token: str | None = N
 
 
 @router.post("/account/name")
-def rename(request: Request, work: WorkDep, user: BrowserUserDep, name: Typed = "") -> Response:
+def rename(request: Request, work: WorkDep, user: BrowserUserDep, name: FormText = "") -> Response:
     user.name = clean_name(name)
     return redirect(request, "/account", "Your name is changed.")
 
 
 @router.post("/account/email")
 def change_email(
-    request: Request, work: WorkDep, user: BrowserUserDep, email: Typed = "", current: Typed = ""
+    request: Request, work: WorkDep, user: BrowserUserDep, email: FormText = "", current: FormText = ""
 ) -> Response:
     with guessing(request, user.email):
         credentials.change_email(work, user, current, email)
@@ -48,7 +48,7 @@ def change_email(
 
 @router.post("/account/password")
 def change_password(
-    request: Request, work: WorkDep, user: BrowserUserDep, current: Typed = "", password: Typed = ""
+    request: Request, work: WorkDep, user: BrowserUserDep, current: FormText = "", password: FormText = ""
 ) -> Response:
     with guessing(request, user.email):
         credentials.change_password(work, user, current, password)
@@ -58,7 +58,7 @@ def change_password(
 
 
 @router.post("/account/tokens")
-def create_token(request: Request, work: WorkDep, user: BrowserUserDep, name: Typed = "") -> Response:
+def create_token(request: Request, work: WorkDep, user: BrowserUserDep, name: FormText = "") -> Response:
     return _account(request, work, user, tokens.issue_token(work, user, name))
 
 
@@ -69,7 +69,7 @@ def revoke_token(request: Request, work: WorkDep, user: BrowserUserDep, token_id
 
 
 @router.post("/account/delete")
-def delete(request: Request, work: WorkDep, user: BrowserUserDep, current: Typed = "") -> Response:
+def delete(request: Request, work: WorkDep, user: BrowserUserDep, current: FormText = "") -> Response:
     with guessing(request, user.email):
         credentials.confirm_password(user, current)
     delete_account(work, user)

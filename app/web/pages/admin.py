@@ -6,7 +6,7 @@ from fastapi import Form, Query, Request, Response
 
 from app.accounts import administration
 from app.store.tables.accounts import User
-from app.web.dependencies import BrowserUserDep, Typed, WorkDep
+from app.web.dependencies import BrowserUserDep, FormText, WorkDep
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
 
@@ -43,7 +43,7 @@ def set_rights(
     user_id: int,
     is_host: Ticked = False,
     is_admin: Ticked = False,
-    back: Typed = "/admin/accounts",
+    back: FormText = "/admin/accounts",
 ) -> Response:
     user = administration.set_rights(work, admin, user_id, is_host=is_host, is_admin=is_admin)
     return redirect(request, back, f"The rights of {user.name} are saved.")

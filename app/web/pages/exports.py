@@ -7,7 +7,7 @@ from app.exports import export_cache
 from app.formats.results.srbench_2022 import LIMITS
 from app.leaderboard import imported
 from app.store.tables.exports import ExportKind
-from app.web.dependencies import FormDep, OrganizerDep, Typed, UserDep, ViewerDep, WorkDep
+from app.web.dependencies import FormDep, FormText, OrganizerDep, UserDep, ViewerDep, WorkDep
 from app.web.files.entry_uploads import named_files
 from app.web.files.result_uploads import takes_results
 from app.web.rendering import absolute_url, redirect, render
@@ -32,7 +32,7 @@ def downloads(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
 
 
 @router.post("/{slug}/downloads/tables")
-def share_tables(request: Request, work: WorkDep, viewer: OrganizerDep, shared: Typed = "") -> Response:
+def share_tables(request: Request, work: WorkDep, viewer: OrganizerDep, shared: FormText = "") -> Response:
     export_cache.share_tables(work, viewer, shared == "yes")
     return redirect(request, f"/competitions/{viewer.competition.slug}/downloads#archive")
 
@@ -56,10 +56,10 @@ def import_results(
     work: WorkDep,
     user: UserDep,
     form: FormDep,
-    slug: Typed = "",
-    title: Typed = "",
-    rules: Typed = "",
-    summary: Typed = "",
+    slug: FormText = "",
+    title: FormText = "",
+    rules: FormText = "",
+    summary: FormText = "",
 ) -> Response:
     files = named_files([*form.getlist("file"), *form.getlist("folder")])
     viewer = imported.import_results(work, user, files, slug, title, rules, summary)

@@ -8,10 +8,10 @@ from app.accounts.mail import can_mail_links, send_reset
 from app.accounts.names import clean_email
 from app.accounts.registration import register
 from app.faults import Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.teams.password_resets import account_to_reset
-from app.web.dependencies import MaybeUserDep, Typed, WorkDep
+from app.web.dependencies import FormText, MaybeUserDep, WorkDep
 from app.web.rendering import local_path, redirect, render
 from app.web.requests.identity import SESSION_COOKIE, identity_of, set_cookie
 from app.web.requests.routing import page_router
@@ -20,7 +20,7 @@ from app.web.requests.throttling import guessing, spend
 router = page_router()
 
 
-def signed_in(request: Request, work: Work, user: User, path: str, message: str = "") -> Response:
+def signed_in(request: Request, work: UnitOfWork, user: User, path: str, message: str = "") -> Response:
     """Always with a new session, so that a cookie planted earlier is worth nothing."""
     if former := identity_of(request).session:
         sessions.end_session(work, former)
@@ -49,7 +49,7 @@ def sign_in_page(request: Request, user: MaybeUserDep, next: str = "/") -> Respo
 
 @router.post("/sign-in")
 def sign_in(
-    request: Request, work: WorkDep, email: Typed = "", password: Typed = "", next: Typed = "/"
+    request: Request, work: WorkDep, email: FormText = "", password: FormText = "", next: FormText = "/"
 ) -> Response:
     with guessing(request, email):
         user = sessions.authenticate(work, email, password)
@@ -72,10 +72,10 @@ def register_page(request: Request, user: MaybeUserDep, next: str = "/") -> Resp
 def create_account(
     request: Request,
     work: WorkDep,
-    name: Typed = "",
-    email: Typed = "",
-    password: Typed = "",
-    next: Typed = "/",
+    name: FormText = "",
+    email: FormText = "",
+    password: FormText = "",
+    next: FormText = "/",
 ) -> Response:
     spend(request, throttle.REGISTRATIONS_OF_NETWORK, "register")
     user = register(work, email, name, password)
@@ -90,7 +90,12 @@ def set_up_page(request: Request, work: WorkDep, secret: str) -> Response:
 
 @router.post("/set-up/{secret}")
 def create_admin(
-    request: Request, work: WorkDep, secret: str, name: Typed = "", email: Typed = "", password: Typed = ""
+    request: Request,
+    work: WorkDep,
+    secret: str,
+    name: FormText = "",
+    email: FormText = "",
+    password: FormText = "",
 ) -> Response:
     user = set_up.set_up(work, secret, email, name, password)
     return signed_in(request, work, user, "/", "The portal is set up, and you are its admin.")
@@ -102,7 +107,7 @@ def forgotten_page(request: Request, work: WorkDep) -> Response:
 
 
 @router.post("/reset")
-def ask_for_reset(request: Request, work: WorkDep, email: Typed = "") -> Response:
+def ask_for_reset(request: Request, work: WorkDep, email: FormText = "") -> Response:
     if not can_mail_links(work.settings):
         raise Refusal("This portal sends no email. Ask an organizer for a link.")
     email = clean_email(email)
@@ -118,7 +123,7 @@ def reset_page(request: Request, work: WorkDep, secret: str) -> Response:
 
 
 @router.post("/reset/{secret}")
-def reset(request: Request, work: WorkDep, secret: str, password: Typed = "") -> Response:
+def reset(request: Request, work: WorkDep, secret: str, password: FormText = "") -> Response:
     account_to_reset(work, secret)
     user = reset_password(work, secret, password)
     return signed_in(request, work, user, "/", "Your password is changed, and your API tokens are revoked.")

@@ -11,7 +11,7 @@ from app.leaderboard.own_results import own_results
 from app.leaderboard.standings.counted_entries import counted_submissions
 from app.submissions import owning
 from app.submissions.admission import admit, require_admissible
-from app.submissions.pipeline import preparation_of
+from app.submissions.pipeline import build_record_of
 from app.submissions.progress import outcomes_of, progress_of
 from app.submissions.quota import quota_left
 from app.submissions.timeline import events_of
@@ -60,7 +60,7 @@ def submission_page(request: Request, work: WorkDep, user: UserDep, submission_i
         "submission/submission.html",
         viewer=viewer,
         submission=submission,
-        preparation=preparation_of(work, submission),
+        preparation=build_record_of(work, submission),
         progress=progress_of(work, submission),
         events=events_of(work, submission),
         outcomes=outcomes_of(work, viewer, submission),
@@ -75,7 +75,7 @@ def submission_page(request: Request, work: WorkDep, user: UserDep, submission_i
 @router.get("/submissions/{submission_id}/packages.txt")
 def packages(work: WorkDep, user: UserDep, submission_id: int) -> Response:
     _, submission = view_submission(work, user, submission_id)
-    listed = preparation_of(work, submission).packages
+    listed = build_record_of(work, submission).packages
     if not listed:
         raise NotFound("This submission has not been built, so it has no package list.")
     return PlainTextResponse(

@@ -9,11 +9,11 @@ from app.accounts.throttle import INVITATIONS_OF_ACCOUNT
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer, viewer_of
 from app.leaderboard.standings.counted_entries import counted_submissions
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Role
 from app.submissions.owning import own_submissions
 from app.teams import invitations, membership
-from app.web.dependencies import MaybeUserDep, SignedInViewerDep, Typed, UserDep, WorkDep
+from app.web.dependencies import FormText, MaybeUserDep, SignedInViewerDep, UserDep, WorkDep
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
 from app.web.requests.throttling import spend
@@ -33,7 +33,7 @@ def team_page(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Res
 
 
 def _team(
-    request: Request, work: Work, viewer: Viewer, invitation: invitations.Invitation | None = None
+    request: Request, work: UnitOfWork, viewer: Viewer, invitation: invitations.Invitation | None = None
 ) -> Response:
     over = window_of(viewer.competition, viewer.team, work.now) == Window.OVER
     if viewer.team is None:
@@ -56,7 +56,7 @@ def _team(
 
 
 @router.post(TEAM)
-def create_team(request: Request, work: WorkDep, viewer: SignedInViewerDep, name: Typed = "") -> Response:
+def create_team(request: Request, work: WorkDep, viewer: SignedInViewerDep, name: FormText = "") -> Response:
     team = membership.create_team(work, viewer, name)
     return redirect(request, _path(viewer), f"{team.name} is registered.")
 
@@ -66,7 +66,7 @@ def change_team(
     request: Request,
     work: WorkDep,
     viewer: SignedInViewerDep,
-    name: Typed = "",
+    name: FormText = "",
     shares_code: Annotated[bool, Form()] = False,
 ) -> Response:
     membership.change_team(work, viewer, name, shares_code)
@@ -86,7 +86,7 @@ def remove_member(request: Request, work: WorkDep, viewer: SignedInViewerDep, us
 
 
 @router.post(f"{TEAM}/invitations")
-def invite(request: Request, work: WorkDep, viewer: SignedInViewerDep, email: Typed = "") -> Response:
+def invite(request: Request, work: WorkDep, viewer: SignedInViewerDep, email: FormText = "") -> Response:
     if email:
         spend(request, INVITATIONS_OF_ACCOUNT, "invite", viewer.require_user().email)
     return _team(request, work, viewer, invitations.invite_to_team(work, viewer, email))

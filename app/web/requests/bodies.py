@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 from fastapi import HTTPException, Request
 from starlette.types import Message
 
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.settings import Settings
 from app.store.tables.accounts import User
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 # Takes the path's parameters, and raises a Refusal.
-Precheck = Callable[[Work, User, dict[str, str]], object]
+Precheck = Callable[[UnitOfWork, User, dict[str, str]], object]
 
 MB = 1024 * 1024
 SMALL_BYTES = 2 * MB

@@ -16,7 +16,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from app.faults import Refusal, SignInNeeded
-from app.portal import Portal, Work
+from app.portal import Portal, UnitOfWork
 from app.store.tables.accounts import User
 from app.web.errors import Error, as_refusal, status_of, wants_json
 from app.web.refused_forms import page_again
@@ -128,7 +128,7 @@ async def _in_one_transaction(handler: Handler, request: Request, now: datetime 
 
 
 @asynccontextmanager
-async def _unit_of_work(portal: Portal, now: datetime | None) -> AsyncIterator[Work]:
+async def _unit_of_work(portal: Portal, now: datetime | None) -> AsyncIterator[UnitOfWork]:
     """`Portal.work`, which leaves the event loop only where it has something to wait for."""
     unit = portal.work(now)
     work = unit.__enter__()
@@ -154,7 +154,7 @@ def _committing(endpoint: Callable[..., Any]) -> Callable[..., Any]:
     def commit_after(**arguments: Any) -> Any:
         result = endpoint(**arguments)
         for argument in arguments.values():
-            if isinstance(argument, Work):
+            if isinstance(argument, UnitOfWork):
                 argument.db.commit()
         return result
 

@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from app.leaderboard.standings.snapshots import Change, preview
-from app.portal import Work
-from app.store.tables.results import Redo, Staging, Standing
+from app.portal import UnitOfWork
+from app.store.tables.results import EvaluationState, Reevaluation, ReevaluationKind
 from app.submissions import setbacks
 from app.submissions.listing import stage_by_ids, staging_in, stagings_of
 from app.submissions.operations import Operations, operations_of
@@ -31,7 +31,7 @@ class NewStaging(BaseModel):
 class StagedChange(BaseModel):
     id: int
     track: str
-    kind: Redo
+    kind: ReevaluationKind
     description: str
     created_at: datetime
     state: StagingState
@@ -48,7 +48,9 @@ def list_staged_changes(work: WorkDep, viewer: OrganizerDep) -> list[StagedChang
 @router.post("/stagings", status_code=201)
 def stage_a_change(work: WorkDep, viewer: OrganizerDep, new: NewStaging) -> StagedChange:
     """A rerun or rescore of a run, an entry or the whole track. No standing moves until it is applied."""
-    return _staged(work, stage_by_ids(work, viewer, new.track, Redo(new.kind), new.submission, new.run))
+    return _staged(
+        work, stage_by_ids(work, viewer, new.track, ReevaluationKind(new.kind), new.submission, new.run)
+    )
 
 
 @router.get("/stagings/{staging_id}")
@@ -91,9 +93,9 @@ def give_up_a_job(work: WorkDep, viewer: OrganizerDep, job_id: int) -> None:
     setbacks.give_up(work, viewer, job_id)
 
 
-def _staged(work: Work, staging: Staging) -> StagedChange:
-    state: StagingState = "discarded" if staging.standing == Standing.DISCARDED else "applied"
-    if staging.standing == Standing.STAGED:
+def _staged(work: UnitOfWork, staging: Reevaluation) -> StagedChange:
+    state: StagingState = "discarded" if staging.standing == EvaluationState.DISCARDED else "applied"
+    if staging.standing == EvaluationState.STAGED:
         state = "ready" if is_ready(work, staging) else "running"
     return StagedChange(
         track=staging.track.slug,

@@ -10,7 +10,7 @@ from app.competitions.readiness import TrackReadiness, readiness_of
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
 from app.judging.rules import rule_set
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset, State
 
 PREFIX = "/competitions/{slug}/organize"
@@ -58,7 +58,7 @@ class OrganizedCompetition(BaseModel):
     tracks: list[OrganizedTrack]
 
 
-def organized(work: Work, viewer: Viewer) -> OrganizedCompetition:
+def organized(work: UnitOfWork, viewer: Viewer) -> OrganizedCompetition:
     competition = viewer.competition
     return OrganizedCompetition(
         slug=competition.slug,
@@ -70,7 +70,7 @@ def organized(work: Work, viewer: Viewer) -> OrganizedCompetition:
     )
 
 
-def organized_track(work: Work, viewer: Viewer, slug: str) -> OrganizedTrack:
+def organized_track(work: UnitOfWork, viewer: Viewer, slug: str) -> OrganizedTrack:
     return _track(readiness_of(work, viewer)[viewer.track(slug).position])
 
 

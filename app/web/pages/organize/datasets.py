@@ -20,7 +20,7 @@ from app.competitions.table_sources import Source, columns_chosen, named_source,
 from app.competitions.visibility import Viewer
 from app.datasets.spec import DatasetSpec, default_name
 from app.faults import Refusal
-from app.portal import Work
+from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.files.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
@@ -120,7 +120,7 @@ def remove(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, da
     return redirect(request, path_in(viewer, f"/tracks/{track}"), "Removed the dataset.")
 
 
-def _source(work: Work, viewer: Viewer, ticket: str) -> Source | None:
+def _source(work: UnitOfWork, viewer: Viewer, ticket: str) -> Source | None:
     return Source(**read_ticket(work, viewer.require_user(), "table", ticket)) if ticket else None
 
 

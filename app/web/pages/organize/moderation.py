@@ -7,7 +7,7 @@ from fastapi import Form, Request, Response
 from app.store.tables.submissions import Status
 from app.submissions.listing import current_runs, list_submissions, submission_in
 from app.submissions.moderation import DONE, Decision, decide, decisions_for, previous_of
-from app.submissions.pipeline import preparation_of
+from app.submissions.pipeline import build_record_of
 from app.submissions.reviewing import changes_between, files_of, listing_of
 from app.submissions.timeline import events_of
 from app.web.dependencies import OrganizerDep, WorkDep
@@ -88,7 +88,7 @@ def review(
         viewer=viewer,
         submission=submission,
         show=show,
-        preparation=preparation_of(work, submission),
+        preparation=build_record_of(work, submission),
         decisions=decisions_for(submission),
         events=events_of(work, submission),
         previous=previous,

@@ -6,7 +6,7 @@ from fastapi import Form, Request, Response
 
 from app.competitions.readiness import readiness_of
 from app.leaderboard.standings.snapshots import preview
-from app.store.tables.results import Redo, Standing
+from app.store.tables.results import EvaluationState, ReevaluationKind
 from app.submissions.listing import stage_by_ids, staging_in, stagings_of
 from app.submissions.staging import apply_staging, discard_staging, is_ready, runs_left
 from app.web.dependencies import OrganizerDep, WorkDep
@@ -29,7 +29,7 @@ def stage(
     work: WorkDep,
     viewer: OrganizerDep,
     track: Annotated[str, Form()],
-    kind: Annotated[Redo, Form()],
+    kind: Annotated[ReevaluationKind, Form()],
     submission: Annotated[int | None, Form()] = None,
     run: Annotated[int | None, Form()] = None,
 ) -> Response:
@@ -40,7 +40,7 @@ def stage(
 @router.get("/{staging_id}")
 def staging_page(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
     staging = staging_in(work, viewer, staging_id)
-    ready = staging.standing == Standing.STAGED and is_ready(work, staging)
+    ready = staging.standing == EvaluationState.STAGED and is_ready(work, staging)
     return render(
         request,
         "organize/staging.html",
