@@ -1,15 +1,20 @@
 """The reference pages keep up with the code."""
 
 import re
+from itertools import chain, count, pairwise
 from pathlib import Path
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import pytest
+from markdown_it import MarkdownIt
 
 from app.cli.main import COMMANDS
 from app.cli.operating.doctor_checks import OTHER_VARIABLES
 from tasks.worker_settings import WorkerSettings
 
 DOCS = Path(__file__).parents[2] / "docs"
+PAGES = sorted([*DOCS.parent.glob("*.md"), *DOCS.rglob("*.md")])
+MARKDOWN = MarkdownIt().enable("table")
 SETTINGS = {f"SRARENA_{name.upper()}": field for name, field in WorkerSettings.model_fields.items()}
 ROWS = re.findall(r"^\| `(SRARENA_\w+)` \| (.*?) \|", (DOCS / "settings.md").read_text(), re.MULTILINE)
 
@@ -46,8 +51,32 @@ def test_every_command_has_help(command, name):
     assert (ended.code, "Usage" in ended.out, name in ended.out) == (0, True, True)
 
 
-@pytest.mark.parametrize("page", ["commands.md", "settings.md", "maintenance.md"])
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([\w.-]*)#?([\w-]*)\)", (DOCS / page).read_text()):
-        headings = re.findall(r"^#+ (.*)", (DOCS / (target or page)).read_text(), re.MULTILINE)
-        assert anchor in {"", *(re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings)}
+def anchors(page: Path) -> set[str]:
+    """The anchors that GitHub gives a page's headings. A repeated heading gets a number."""
+    found = set()
+    for opening, heading in pairwise(MARKDOWN.parse(page.read_text())):
+        if opening.type == "heading_open":
+            text = "".join(part.content for part in heading.children or [])
+            name = re.sub(r"[^\w -]", "", text).lower().replace(" ", "-")
+            candidates = chain([name], (f"{name}-{number}" for number in count(1)))
+            found.add(next(each for each in candidates if each not in found))
+    return found
+
+
+def relative_links(page: Path) -> list[SplitResult]:
+    """The targets of a page's links and images, except those on other sites."""
+    parts = [part for block in MARKDOWN.parse(page.read_text()) for part in block.children or []]
+    targets = [part.attrs.get("href") or part.attrs.get("src") for part in parts]
+    links = [urlsplit(unquote(str(target))) for target in targets if target]
+    return [link for link in links if not link.scheme and not link.netloc]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_relative_links_and_anchors_resolve(page):
+    broken = []
+    for link in relative_links(page):
+        target = page.parent / link.path if link.path else page
+        has_anchor = link.fragment and target.suffix == ".md"
+        if not target.exists() or (has_anchor and link.fragment not in anchors(target)):
+            broken.append(link.geturl())
+    assert broken == []
