@@ -38,5 +38,5 @@ $(BIN)/uv:
 # The browser tests use the Chromium on PATH, or else fetch Playwright's own.
 .venv/test-installed: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable ".[cluster,test]"
-	command -v chromium || $(BIN)/playwright install chromium
+	command -v chromium || command -v google-chrome || $(BIN)/playwright install chromium
 	@touch $@ .venv/installed

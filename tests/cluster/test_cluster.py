@@ -223,7 +223,8 @@ def test_the_web_server_is_killed_during_an_upload(cluster, contest, undisturbed
 
 def test_a_workers_disk_is_full(cluster, contest, undisturbed):
     if not cluster.b.data_dir.is_mount():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("this user may not mount a tmpfs")
+        must_mount = os.environ.get("CI") and os.geteuid() == 0
+        (pytest.fail if must_mount else pytest.skip)("this user may not mount a tmpfs")
     contest.reach_the_middle()
     filler = cluster.b.data_dir / "filler"
     try:
