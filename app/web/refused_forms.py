@@ -9,21 +9,13 @@ from urllib.parse import unquote
 from fastapi import Request, Response
 from starlette.datastructures import FormData
 from starlette.routing import Match
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.faults import Refusal
 
-_KEPT_FROM_SCOPE = (
-    "type",
-    "asgi",
-    "http_version",
-    "scheme",
-    "client",
-    "server",
-    "root_path",
-    "headers",
-    "app",
-)
+_SCOPE_KEY = "refused_form"
+# The keys of the ASGI specification that the second request has in common with the first.
+_KEPT_FROM_SCOPE = ("type", "asgi", "http_version", "scheme", "client", "server", "root_path", "headers")
 
 
 @dataclass
@@ -43,18 +35,20 @@ class RefusedForm:
         return str(self.refusal)
 
 
+def refused_form_of(scope: Scope) -> RefusedForm | None:
+    """The form that this request's page is being shown again for, if any."""
+    return scope.get(_SCOPE_KEY)
+
+
 class _PageAgain(Response):
-    def __init__(self, scope: Scope) -> None:
+    """Answers with whatever the application answers to a new request."""
+
+    def __init__(self, app: ASGIApp, scope: Scope) -> None:
         super().__init__()
-        self.scope = scope
+        self.app, self.scope = app, scope
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await scope["app"].router({**_left_by_middleware(scope), **self.scope}, receive, send)
-
-
-def _left_by_middleware(scope: Scope) -> dict[str, object]:
-    """What the middleware has left for the routes, without what the first routing added."""
-    return {key: scope[key] for key in ("fastapi_middleware_astack", "starlette.exception_handlers")}
+        await self.app(self.scope, receive, send)
 
 
 def page_again(request: Request, typed: FormData, refusal: Refusal, status: int) -> Response | None:
@@ -65,9 +59,9 @@ def page_again(request: Request, typed: FormData, refusal: Refusal, status: int)
         "method": "GET",
         "path": unquote(path),
         "query_string": query.encode(errors="replace"),
-        "refused_form": RefusedForm(str(typed.get("_form", own_path)), typed, refusal, status),
+        _SCOPE_KEY: RefusedForm(str(typed.get("_form", own_path)), typed, refusal, status),
     }
-    for route in request.app.router.routes:
+    for route in request.app.routes:
         if route.matches(scope)[0] == Match.FULL:
-            return _PageAgain(scope) if getattr(route, "is_page", False) else None
+            return _PageAgain(request.app, scope) if getattr(route, "is_page", False) else None
     return None

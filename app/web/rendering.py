@@ -16,7 +16,7 @@ from app.competitions.lifecycle import window_of
 from app.resources import STATIC, TEMPLATES
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
-from app.web.refused_forms import RefusedForm
+from app.web.refused_forms import RefusedForm, refused_form_of
 from app.web.requests.identity import Identity, identity_of, set_cookie
 
 FLASH_COOKIE = "srarena_flash"
@@ -85,7 +85,7 @@ def render(
 
     `at` is the page's own path, where it answers a POST to show a secret once.
     """
-    identity, refused = identity_of(request), request.scope.get("refused_form")
+    identity, refused = identity_of(request), refused_form_of(request.scope)
     # A poll for live parts must not use up a message that is meant for another tab.
     flash = "" if "x-live" in request.headers else _read_flash(request)
     page = Page(at or address_of(request), at or request.scope["path"], identity, flash, refused)

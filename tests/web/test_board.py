@@ -149,6 +149,15 @@ def test_a_crowd_of_visitors_shares_one_rendering(scored_track, portal, visitor,
     assert visitor.get(scored_track.path).status_code == 404
 
 
+def test_a_refused_form_is_not_answered_from_the_visitors_cache(scored_track, visitor):
+    scored_track.enter("A", POOR)
+    assert visitor.get(scored_track.path).status_code == 200
+    refused = visitor.post("/register", data={"_page": scored_track.path})
+    assert (refused.status_code, refused.headers.get_list("cache-control")) == (422, ["no-store"])
+    assert len(refused.headers.get_list("content-security-policy")) == 1
+    assert visitor.get(scored_track.path).status_code == 200
+
+
 def test_only_a_crowd_is_served_from_before_a_write(monkeypatch, portal, factory):
     monkeypatch.setattr("app.web.requests.visitor_cache._CROWD_SECONDS", 600)
     renderings = itertools.count(1)

@@ -12,6 +12,7 @@ from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.teams.password_resets import account_to_reset
 from app.web.dependencies import FormText, MaybeUserDep, WorkDep
+from app.web.refused_forms import refused_form_of
 from app.web.rendering import local_path, redirect, render
 from app.web.requests.identity import SESSION_COOKIE, identity_of, set_cookie
 from app.web.requests.routing import page_router
@@ -37,7 +38,7 @@ def signed_out(request: Request, message: str) -> Response:
 
 
 def _door(request: Request, user: User | None, template: str, onward: str) -> Response:
-    if user and "refused_form" not in request.scope:
+    if user and not refused_form_of(request.scope):
         return redirect(request, onward)
     return render(request, template, onward=local_path(onward))
 

@@ -78,14 +78,13 @@ class GuardedRoute(APIRoute):
             if request.method == "GET":
                 return await _in_one_transaction(handler, request)
             request = arrival.timing(await self._admit(request, arrival.at))
-            typed = await request.form(
+            async with request.form(
                 max_files=request.app.state.portal.settings.max_entry_files + 1 if self.upload else 10,
                 max_fields=10_000,
                 max_part_size=SMALL_BYTES,
-            )
-            request.scope["fastapi_middleware_astack"].push_async_callback(typed.close)
-            require_csrf_token(request, typed.get(CSRF_FIELD))
-            return await self._write(handler, request, typed, arrival.at if self.upload else None)
+            ) as typed:
+                require_csrf_token(request, typed.get(CSRF_FIELD))
+                return await self._write(handler, request, typed, arrival.at if self.upload else None)
 
         return guarded
 

@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.web.refused_forms import refused_form_of
 from app.web.rendering import FLASH_COOKIE
 from app.web.requests.identity import SESSION_COOKIE
 
@@ -116,7 +117,7 @@ class VisitorCache:
 
 
 def _is_personal(scope: Scope) -> bool:
-    return any(
+    return refused_form_of(scope) is not None or any(
         name == b"authorization" or (name == b"cookie" and any(each in value for each in _PERSONAL_COOKIES))
         for name, value in scope["headers"]
     )

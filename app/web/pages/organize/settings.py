@@ -8,6 +8,7 @@ from app.faults import NotFound
 from app.submissions.amendments import amend_settings
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, path_in, settings_fields, text, zones
+from app.web.refused_forms import refused_form_of
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
 
@@ -28,7 +29,7 @@ def save_settings(request: Request, work: WorkDep, viewer: OrganizerDep, form: F
 
 @router.get("/pages")
 def pages(request: Request, viewer: OrganizerDep, title: str = "") -> Response:
-    if title and title not in viewer.competition.settings.pages and "refused_form" not in request.scope:
+    if title and title not in viewer.competition.settings.pages and not refused_form_of(request.scope):
         raise NotFound("There is no such page.")
     return render(request, "organize/pages.html", viewer=viewer, editing=title, draft=None)
 
