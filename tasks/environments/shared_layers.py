@@ -104,8 +104,9 @@ def _link(shop: BuildContext, specs: Sequence[str]) -> Layer:
 def _solver_advice(text: str) -> str:
     if missing := re.match(r"[^\n]*No candidates were found for (.+?)\.?$", text, re.MULTILINE):
         return (
-            f"No package matches `{missing[1].removesuffix(' *')}`. Check its spelling and version. "
-            "If it is a pip package, move it to the `pip:` section or to requirements.txt."
+            f"No package matches `{missing[1].removesuffix(' *')}`. Check its spelling and version, and "
+            "drop any build string. If it is a pip package, move it to the `pip:` section or to "
+            "requirements.txt."
         )
     return (
         f"Loosen or remove the pins that the log names. They must fit each other and the base: "
