@@ -20,8 +20,8 @@ from app.portal import Portal
 from app.settings import Settings
 from app.store.tables.competitions import State, Track
 from benchmarks.large_portal import SLUG, TRACK, fill, serving
-from tasks.exporting import export
-from tasks.holding import LeaseHeartbeat
+from tasks.steps.export import export
+from tasks.heartbeat import LeaseHeartbeat
 
 LIMIT_MB = 300
 API = f"/api/v1/competitions/{SLUG}"

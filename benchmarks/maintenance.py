@@ -11,7 +11,7 @@ from prometheus_client import generate_latest
 
 from app.portal import Portal
 from app.settings import Settings
-from app.submissions.metrics import Metrics
+from app.operations.metrics import Metrics
 from tests.fixtures.portal import Factory
 
 SIZES = (50_000, 500_000)

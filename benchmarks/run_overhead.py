@@ -24,8 +24,8 @@ from app.judging.scoring import warm_up
 from app.portal import Portal
 from app.store.tables.competitions import State
 from app.store.tables.results import Run
-from app.submissions.admission import admit
-from app.submissions.pipeline import build_record_of
+from app.pipeline.admit import admit
+from app.pipeline.advance import build_record_of
 from tasks.celery_app import perform
 from tasks.environments.cache import BuiltEntry, use_build
 from tasks.keeper import Keeper

@@ -23,12 +23,12 @@ from app.logs import configure_logging
 from app.portal import QUEUE, Portal, UnitOfWork, broker_url
 from app.store.database import is_outage, open_database
 from app.store.tables.jobs import Job, JobKind, Worker
-from tasks.exporting import export
-from tasks.failing import end_failed_try
-from tasks.holding import LeaseHeartbeat
+from tasks.steps.export import export
+from tasks.failed_jobs import end_failed_try
+from tasks.heartbeat import LeaseHeartbeat
 from tasks.keeper import own_queue
-from tasks.preparing import prepare
-from tasks.running import run, score
+from tasks.steps.build import prepare
+from tasks.steps.run import run, score
 from tasks.worker_settings import WorkerSettings
 
 log = logging.getLogger(__name__)

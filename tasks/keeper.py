@@ -15,8 +15,8 @@ from app.jobs.claiming import next_job
 from app.jobs.queue import LANES
 from app.portal import QUEUE, Portal, UnitOfWork
 from app.store.tables.jobs import Worker
-from app.submissions.setbacks import note_fault
-from app.submissions.sweeping import sweep
+from app.pipeline.failed_jobs import note_fault
+from app.pipeline.sweeper import sweep
 from tasks.health import health_problem, make_room
 from tasks.worker_settings import WorkerSettings
 

@@ -2,7 +2,7 @@
 
 from app.faults import Refusal
 from app.formats.competitions.spec import FILE, CompetitionSpec, parse_competition
-from app.resources import EXAMPLES
+from app.bundled_files import EXAMPLES
 
 PRESETS = ("srbench-2022",)
 

@@ -10,7 +10,7 @@ from app.formats.competitions.spec import CompetitionSpec
 from app.formats.results.archive import Manifest
 from app.formats.yaml_text import dump_yaml
 from app.judging.rules import rule_set
-from app.resources import TEMPLATES
+from app.bundled_files import TEMPLATES
 
 _KEYWORDS = ["symbolic regression", "competition", "benchmark"]
 

@@ -1,1 +1,1 @@
-"""The way of an entry, from upload to its last run."""
+"""Submissions as their teams and the organizers see them and act on them."""

@@ -11,7 +11,7 @@ from app.store.tables.accounts import Link, Purpose, User
 from app.store.tables.competitions import Competition, Role, Staff, State, Team, TeamMember
 from app.store.tables.jobs import Job, JobKind
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.submissions.pipeline import halt
+from app.pipeline.advance import halt
 from app.teams import membership
 
 

@@ -15,8 +15,8 @@ from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind, Run
 from app.store.tables.submissions import BuildRecord, Status, Submission
-from app.submissions.evaluations import current_evaluations, runs_of
-from app.submissions.staging import stage
+from app.pipeline.run import current_evaluations, runs_of
+from app.pipeline.reevaluate import stage
 
 
 @dataclass(frozen=True)

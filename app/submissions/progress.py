@@ -15,8 +15,8 @@ from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Evaluation, EvaluationState, Run
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.submissions.evaluations import current_evaluations, runs_of
-from app.submissions.pipeline import tracks_for
+from app.pipeline.run import current_evaluations, runs_of
+from app.pipeline.advance import tracks_for
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from starlette.types import Scope
 
 from app.accounts.throttle import Throttle
 from app.portal import Portal
-from app.resources import STATIC
+from app.bundled_files import STATIC
 from app.settings import Settings
 from app.web import api, pages
 from app.web.errors import handle_errors

@@ -13,7 +13,7 @@ from itsdangerous import BadData, URLSafeSerializer
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.competitions.lifecycle import window_of
-from app.resources import STATIC, TEMPLATES
+from app.bundled_files import STATIC, TEMPLATES
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
 from app.web.refused_forms import RefusedForm, refused_form_of

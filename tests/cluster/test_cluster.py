@@ -16,7 +16,7 @@ from app.competitions.visibility import view_competition
 from app.jobs.queue import LANES
 from app.store.tables.accounts import Notice
 from app.store.tables.submissions import BuildRecord, Submission
-from app.submissions import setbacks
+from app.pipeline import failed_jobs
 from tests.cluster.contest import GATE, release, waiting
 from tests.fixtures.live import wait_for
 
@@ -273,7 +273,7 @@ def test_a_run_that_kills_its_worker_every_time_goes_before_the_organizer(cluste
     with cluster.portal.work() as work:
         notices = work.db.exec(select(Notice).filter_by(user_id=organizer.id)).all()
         assert any("failed 3 times" in notice.message for notice in notices)
-        setbacks.retry(work, view_competition(work, organizer, contest.slug), deadly)
+        failed_jobs.retry(work, view_competition(work, organizer, contest.slug), deadly)
     assert contest.finish() == undisturbed
 
 

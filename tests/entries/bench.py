@@ -4,7 +4,7 @@ import os
 import secrets
 
 from app.judging.rules import STANDARD
-from tasks.checking import public_check, public_problem
+from tasks.public_check import public_check, public_problem
 from tasks.environments.building import Build, build_entry
 from tasks.environments.cache import use_build
 from tasks.judge import Budget, judge

@@ -11,8 +11,8 @@ from sqlalchemy.exc import OperationalError
 from app.faults import DiskFull, PortalFault
 from app.jobs import leases
 from app.store.tables.jobs import Job, Worker
-from tasks.failing import end_failed_try
-from tasks.holding import LeaseHeartbeat
+from tasks.failed_jobs import end_failed_try
+from tasks.heartbeat import LeaseHeartbeat
 from tasks.programs import program
 from tasks.worker_settings import WorkerSettings
 

@@ -6,9 +6,9 @@ from app.store.tables.accounts import Notice
 from app.store.tables.jobs import Job
 from app.store.tables.results import Run
 from app.store.tables.submissions import Submission
-from app.submissions import setbacks
+from app.pipeline import failed_jobs
 from app.submissions.progress import progress_of
-from app.submissions.quota import quota_left
+from app.pipeline.quota import quota_left
 from tests.fixtures.portal import TRACK
 
 ONE_RUN = TRACK | {"trials": 1, "datasets": TRACK["datasets"][:1]}
@@ -86,11 +86,11 @@ def test_tries_are_bounded_and_our_fault_costs_no_quota(job_runner, organizer, p
 
 
 def test_the_organizer_can_try_again(factory, job_runner, organizer, stuck):
-    job_runner.as_user(organizer, lambda work, viewer: setbacks.retry(work, viewer, stuck.id))
+    job_runner.as_user(organizer, lambda work, viewer: failed_jobs.retry(work, viewer, stuck.id))
     factory.work_off()
     assert job_runner.rows(Run)[0].outcome == "finished"
 
 
 def test_the_organizer_can_count_it_as_crashed(job_runner, organizer, stuck):
-    job_runner.as_user(organizer, lambda work, viewer: setbacks.give_up(work, viewer, stuck.id))
+    job_runner.as_user(organizer, lambda work, viewer: failed_jobs.give_up(work, viewer, stuck.id))
     assert (job_runner.rows(Run)[0].outcome, job_runner.rows(Submission)[0].status) == ("crashed", "complete")

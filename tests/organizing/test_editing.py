@@ -15,10 +15,10 @@ from app.jobs import workers
 from app.store.tables.competitions import Dataset
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import ReevaluationKind
-from app.submissions.amendments import amend_settings, amend_track, append_track, start_track
+from app.pipeline.handlers import amend_settings, amend_track, append_track, start_track
 from app.submissions.listing import current_runs, stage_by_ids, staging_in
-from app.submissions.staging import apply_staging
-from app.submissions.sweeping import sweep
+from app.pipeline.reevaluate import apply_staging
+from app.pipeline.sweeper import sweep
 from tests.fixtures.organizing import WIND
 from tests.fixtures.portal import CURVE, PLANE, TRACK
 

@@ -15,8 +15,8 @@ from app.jobs.claiming import claim
 from app.judging.answer import Answer
 from app.judging.rules import rule_set
 from app.store.tables.results import Evaluation, Run, RunDetail
-from tasks import running
-from tasks.holding import LeaseHeartbeat
+from tasks.steps import run as running
+from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import verdict_for
 from tests.fixtures.portal import Factory
 from tests.releases.record import HERE, recorded

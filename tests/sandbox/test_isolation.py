@@ -11,7 +11,7 @@ import pytest
 
 from app.faults import Abandoned, PortalFault
 from app.judging.rules import SRBENCH_2022, STANDARD
-from tasks.checking import public_problem
+from tasks.public_check import public_problem
 from tasks.environments.cache import use_build
 from tasks.judge import Budget, judge
 from tasks.sandbox.running import Sandbox

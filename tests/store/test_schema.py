@@ -9,7 +9,7 @@ from app.store.schema import METADATA
 from app.store.tables.competitions import Competition
 from app.store.tables.results import FormulaSize
 from app.store.tables.submissions import Event
-from app.submissions.recording import StoredSizes
+from app.pipeline.score import StoredSizes
 
 
 def test_the_migrations_match_the_models(portal):

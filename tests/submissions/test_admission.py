@@ -6,7 +6,7 @@ import pytest
 from app.faults import Forbidden, Refusal, TooMany
 from app.store.tables.competitions import Team
 from app.store.tables.submissions import Submission
-from app.submissions.quota import quota_left
+from app.pipeline.quota import quota_left
 from tests.fixtures.portal import entry_files
 
 OPENS, CLOSES = datetime(2040, 1, 1, tzinfo=UTC), datetime(2040, 2, 1, tzinfo=UTC)

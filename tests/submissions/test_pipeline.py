@@ -13,11 +13,11 @@ from app.store.tables.competitions import AuditEntry, Track
 from app.store.tables.jobs import Job
 from app.store.tables.results import Evaluation, Run
 from app.store.tables.submissions import Event, Submission
-from app.submissions import owning
-from app.submissions.amendments import start_track
-from app.submissions.moderation import Decision, decide
+from app.submissions import team_actions
+from app.pipeline.handlers import start_track
+from app.pipeline.moderate import Decision, decide
 from app.submissions.progress import outcomes_of, progress_of
-from app.submissions.recording import record_preparation
+from app.pipeline.score import record_preparation
 from tests.fixtures.portal import TRACK
 
 GATE = TRACK | {"slug": "gate", "kind": "qualification", "datasets": TRACK["datasets"][1:]}
@@ -135,7 +135,7 @@ def test_cancelling_stops_the_work_under_way(factory, job_runner):
     factory.work_off(lanes=["build"])
     job_runner.worker()
     job = job_runner.claim()
-    on_own(job_runner, user, owning.cancel, submission)
+    on_own(job_runner, user, team_actions.cancel, submission)
     with pytest.raises(Abandoned), factory.portal.work(job_runner.at(1)) as work:
         factory.do(work, job)
     assert (board(factory, job_runner), factory.fresh(submission).status) == ([], "cancelled")
@@ -145,20 +145,20 @@ def test_the_chosen_entry_counts_until_it_is_withdrawn(factory, job_runner):
     competition, user = factory.competition(closes=datetime(2040, 1, 1, tzinfo=UTC)), factory.user()
     first, second = (factory.judged(competition, user=user, name=name) for name in ("First", "Second"))
     assert board(factory, job_runner) == ["Second"]
-    on_own(job_runner, user, owning.choose, first)
+    on_own(job_runner, user, team_actions.choose, first)
     assert board(factory, job_runner) == ["First"]
     with pytest.raises(Refusal, match="until the deadline"):
-        on_own(job_runner, user, owning.choose, second, now=datetime(2041, 1, 1, tzinfo=UTC))
+        on_own(job_runner, user, team_actions.choose, second, now=datetime(2041, 1, 1, tzinfo=UTC))
     with pytest.raises(Forbidden):
-        on_own(job_runner, factory.user(), owning.withdraw, first)
-    on_own(job_runner, user, owning.withdraw, first)
+        on_own(job_runner, factory.user(), team_actions.withdraw, first)
+    on_own(job_runner, user, team_actions.withdraw, first)
     assert board(factory, job_runner) == ["Second"]
 
 
 def test_a_reinstated_entry_is_still_the_chosen_one(factory, job_runner, organizer):
     competition, user = factory.competition(organizer), factory.user()
     first, _ = (factory.judged(competition, user=user, name=name) for name in ("First", "Second"))
-    on_own(job_runner, user, owning.choose, first)
+    on_own(job_runner, user, team_actions.choose, first)
     decided(job_runner, organizer, [first], "disqualify", "Copied.")
     assert board(factory, job_runner) == ["Second"]
     decided(job_runner, organizer, [first], "reinstate")
@@ -189,8 +189,8 @@ def test_after_the_deadline_a_running_entry_cannot_be_cancelled_for_its_results(
     factory.work_off(lanes=["build"])
     queued, afterwards = factory.submission(competition, user), datetime(2041, 1, 1, tzinfo=UTC)
     with pytest.raises(Refusal, match="only until the deadline"):
-        on_own(job_runner, user, owning.cancel, running, now=afterwards)
-    on_own(job_runner, user, owning.cancel, queued, now=afterwards)
+        on_own(job_runner, user, team_actions.cancel, running, now=afterwards)
+    on_own(job_runner, user, team_actions.cancel, queued, now=afterwards)
     assert [each.status for each in job_runner.rows(Submission)] == ["running", "cancelled"]
 
 

@@ -10,7 +10,7 @@ from app.leaderboard.standings.snapshots import preview
 from app.store.tables.competitions import Dataset, State
 from app.store.tables.results import Evaluation, Reevaluation, ReevaluationKind, Run
 from app.store.tables.submissions import Submission
-from app.submissions.staging import apply_staging, discard_staging, stage
+from app.pipeline.reevaluate import apply_staging, discard_staging, stage
 from tests.fixtures.portal import TRACK
 
 PLANE_ONLY = TRACK | {"datasets": TRACK["datasets"][:1]}

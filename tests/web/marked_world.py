@@ -21,7 +21,7 @@ from app.store.tables.exports import Export, ExportKind
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Evaluation, ReevaluationKind, Run
 from app.store.tables.submissions import BuildRecord
-from app.submissions.staging import stage as stage_redo
+from app.pipeline.reevaluate import stage as stage_redo
 from app.web.files.static_site import write_site
 from app.web.requests.identity import CSRF_HEADER, SESSION_COOKIE, Identity
 from tests.fixtures.exports import change

@@ -53,7 +53,7 @@ def check(
         with _uploaded(entry_path, settings) as entry:
             result.update(name=entry.metadata.name, status="accepted", warnings=list(entry.warnings))
             if not static:
-                from tasks.checking import public_check
+                from tasks.public_check import public_check
                 from tasks.environments.building import build_entry
                 from tasks.environments.cache import use_build
 

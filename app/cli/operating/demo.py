@@ -17,12 +17,12 @@ from app.formats.competitions.spec import parse_competition
 from app.formats.entries.examples import example_folder
 from app.leaderboard.reading import read_board
 from app.portal import Portal, UnitOfWork
-from app.resources import EXAMPLES
+from app.bundled_files import EXAMPLES
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Competition, State
 from app.store.tables.submissions import Status, Submission
-from app.submissions.admission import admit
-from app.submissions.moderation import Decision, decide
+from app.pipeline.admit import admit
+from app.pipeline.moderate import Decision, decide
 from app.submissions.progress import progress_of
 from app.teams.membership import create_team
 from tasks.worker_settings import WorkerSettings

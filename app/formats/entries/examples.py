@@ -10,7 +10,7 @@ from typing import BinaryIO
 from app.faults import NotFound
 from app.formats.entries.entry import pack_entry
 from app.formats.entries.metadata import read_metadata
-from app.resources import EXAMPLES
+from app.bundled_files import EXAMPLES
 
 STARTER = "linear"
 _ENTRIES = EXAMPLES / "entries"

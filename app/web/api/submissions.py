@@ -12,11 +12,11 @@ from app.leaderboard.own_results import TrackResult, own_results
 from app.leaderboard.standings.counted_entries import counted_submissions
 from app.portal import UnitOfWork
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.submissions import owning
-from app.submissions.admission import admit
-from app.submissions.pipeline import build_record_of
+from app.submissions import team_actions
+from app.pipeline.admit import admit
+from app.pipeline.advance import build_record_of
 from app.submissions.progress import Progress, RunOutcome, TrackOutcomes, outcomes_of, progress_of
-from app.submissions.timeline import events_of
+from app.pipeline.timeline import events_of
 from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
 from app.web.files.entry_uploads import named_files, takes_entry
 from app.web.requests.routing import API_PREFIX, api_router
@@ -104,7 +104,7 @@ def submit_entry(
 @router.get("/competitions/{slug}/submissions")
 def list_own_submissions(work: WorkDep, viewer: SignedInViewerDep) -> list[SubmissionInBrief]:
     """Your team's, newest first."""
-    return [_in_brief(submission) for submission in owning.own_submissions(work, viewer)]
+    return [_in_brief(submission) for submission in team_actions.own_submissions(work, viewer)]
 
 
 @router.get("/submissions/{id}")
@@ -117,7 +117,7 @@ def get_submission(work: WorkDep, user: UserDep, id: SubmissionId) -> Submission
 def cancel_submission(work: WorkDep, user: UserDep, id: SubmissionId) -> SubmissionInBrief:
     """Stops one that is under way."""
     viewer, submission = view_submission(work, user, id)
-    owning.cancel(work, viewer, submission)
+    team_actions.cancel(work, viewer, submission)
     return _in_brief(submission)
 
 
@@ -125,7 +125,7 @@ def cancel_submission(work: WorkDep, user: UserDep, id: SubmissionId) -> Submiss
 def withdraw_submission(work: WorkDep, user: UserDep, id: SubmissionId) -> SubmissionInBrief:
     """Takes a complete one off the leaderboards, until the deadline."""
     viewer, submission = view_submission(work, user, id)
-    owning.withdraw(work, viewer, submission)
+    team_actions.withdraw(work, viewer, submission)
     return _in_brief(submission)
 
 
@@ -135,7 +135,7 @@ def choose_submission(
 ) -> SubmissionInBrief:
     """Makes it the entry that counts, until the deadline. `chosen=false` takes the choice back."""
     viewer, submission = view_submission(work, user, id)
-    owning.choose(work, viewer, submission, chosen)
+    team_actions.choose(work, viewer, submission, chosen)
     return _in_brief(submission)
 
 

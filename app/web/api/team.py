@@ -13,7 +13,7 @@ from app.competitions.visibility import viewer_of
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Team, TeamKind
-from app.submissions.quota import QuotaLeft, quota_left
+from app.pipeline.quota import QuotaLeft, quota_left
 from app.teams import invitations, membership
 from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
 from app.web.rendering import absolute_url

@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 from app.competitions.visibility import view_competition
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
-from app.submissions.admission import require_admissible
+from app.pipeline.admit import require_admissible
 from app.web.requests.bodies import takes_upload
 
 

@@ -36,7 +36,7 @@ def metrics(request: Request) -> Response:
     # Not at start-up, since most portals are never scraped.
     from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-    from app.submissions.metrics import Metrics
+    from app.operations.metrics import Metrics
 
     with portal.work() as work:
         text = generate_latest(Metrics(work))

@@ -9,12 +9,12 @@ from app.faults import NotFound, Refusal
 from app.formats.entries.examples import list_examples
 from app.leaderboard.own_results import own_results
 from app.leaderboard.standings.counted_entries import counted_submissions
-from app.submissions import owning
-from app.submissions.admission import admit, require_admissible
-from app.submissions.pipeline import build_record_of
+from app.submissions import team_actions
+from app.pipeline.admit import admit, require_admissible
+from app.pipeline.advance import build_record_of
 from app.submissions.progress import outcomes_of, progress_of
-from app.submissions.quota import quota_left
-from app.submissions.timeline import events_of
+from app.pipeline.quota import quota_left
+from app.pipeline.timeline import events_of
 from app.web.dependencies import FormDep, SignedInViewerDep, UserDep, ViewerDep, WorkDep
 from app.web.files.entry_uploads import named_files, takes_entry
 from app.web.rendering import absolute_url, redirect, render
@@ -66,9 +66,9 @@ def submission_page(request: Request, work: WorkDep, user: UserDep, submission_i
         outcomes=outcomes_of(work, viewer, submission),
         results=own_results(work, viewer, submission),
         counts=counted_submissions(work, viewer.competition).get(submission.team_id) == submission.id,
-        may_cancel=owning.may_cancel(viewer, submission),
-        may_withdraw=owning.may_withdraw(viewer, submission),
-        may_choose=owning.may_choose(viewer, submission),
+        may_cancel=team_actions.may_cancel(viewer, submission),
+        may_withdraw=team_actions.may_withdraw(viewer, submission),
+        may_choose=team_actions.may_choose(viewer, submission),
     )
 
 
@@ -86,25 +86,25 @@ def packages(work: WorkDep, user: UserDep, submission_id: int) -> Response:
 
 @router.post("/submissions/{submission_id}/cancel")
 def cancel(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
-    owning.cancel(work, *view_submission(work, user, submission_id))
+    team_actions.cancel(work, *view_submission(work, user, submission_id))
     return redirect(request, f"/submissions/{submission_id}", "The submission is cancelled.")
 
 
 @router.post("/submissions/{submission_id}/withdraw")
 def withdraw(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
-    owning.withdraw(work, *view_submission(work, user, submission_id))
+    team_actions.withdraw(work, *view_submission(work, user, submission_id))
     return redirect(request, f"/submissions/{submission_id}", "The submission is withdrawn.")
 
 
 @router.post("/submissions/{submission_id}/choose")
 def choose(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
-    owning.choose(work, *view_submission(work, user, submission_id))
+    team_actions.choose(work, *view_submission(work, user, submission_id))
     return redirect(request, f"/submissions/{submission_id}", "This entry now counts for your team.")
 
 
 @router.post("/submissions/{submission_id}/unchoose")
 def unchoose(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
-    owning.choose(work, *view_submission(work, user, submission_id), chosen=False)
+    team_actions.choose(work, *view_submission(work, user, submission_id), chosen=False)
     return redirect(
         request, f"/submissions/{submission_id}", "Your team's latest complete entry counts again."
     )

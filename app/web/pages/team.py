@@ -11,7 +11,7 @@ from app.competitions.visibility import Viewer, viewer_of
 from app.leaderboard.standings.counted_entries import counted_submissions
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Role
-from app.submissions.owning import own_submissions
+from app.submissions.team_actions import own_submissions
 from app.teams import invitations, membership
 from app.web.dependencies import FormText, MaybeUserDep, SignedInViewerDep, UserDep, WorkDep
 from app.web.rendering import absolute_url, redirect, render

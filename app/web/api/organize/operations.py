@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from app.leaderboard.standings.snapshots import Change, preview
 from app.portal import UnitOfWork
 from app.store.tables.results import EvaluationState, Reevaluation, ReevaluationKind
-from app.submissions import setbacks
+from app.pipeline import failed_jobs
 from app.submissions.listing import stage_by_ids, staging_in, stagings_of
-from app.submissions.operations import Operations, operations_of
-from app.submissions.staging import apply_staging, discard_staging, is_ready, runs_left
+from app.operations.status import Operations, operations_of
+from app.pipeline.reevaluate import apply_staging, discard_staging, is_ready, runs_left
 from app.web.api.organize.shapes import PREFIX
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.requests.routing import api_router
@@ -84,13 +84,13 @@ def read_the_operations(work: WorkDep, viewer: OrganizerDep) -> Operations:
 @router.post("/jobs/{job_id}/retry", status_code=204)
 def try_a_job_again(work: WorkDep, viewer: OrganizerDep, job_id: int) -> None:
     """Gives a stuck job its full number of tries again."""
-    setbacks.retry(work, viewer, job_id)
+    failed_jobs.retry(work, viewer, job_id)
 
 
 @router.post("/jobs/{job_id}/give-up", status_code=204)
 def give_up_a_job(work: WorkDep, viewer: OrganizerDep, job_id: int) -> None:
     """Counts a held-up run as crashed, or a held-up build as failed."""
-    setbacks.give_up(work, viewer, job_id)
+    failed_jobs.give_up(work, viewer, job_id)
 
 
 def _staged(work: UnitOfWork, staging: Reevaluation) -> StagedChange:

@@ -10,7 +10,7 @@ from app.competitions.table_sources import uploaded_source
 from app.competitions.track_editing import remove_track
 from app.faults import Refusal
 from app.formats.yaml_text import load_yaml
-from app.submissions.amendments import amend_track, append_track, start_track
+from app.pipeline.handlers import amend_track, append_track, start_track
 from app.web.api.organize.shapes import (
     PREFIX,
     Confirmation,

@@ -2,8 +2,8 @@
 
 from fastapi import Request, Response
 
-from app.submissions import setbacks
-from app.submissions.operations import operations_of, retry_all
+from app.pipeline import failed_jobs
+from app.operations.status import operations_of, retry_all
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.filters import counted
 from app.web.pages.organize.forms import PREFIX, path_in
@@ -26,11 +26,11 @@ def retry_every_job(request: Request, work: WorkDep, viewer: OrganizerDep) -> Re
 
 @router.post("/jobs/{job_id}/retry")
 def retry(request: Request, work: WorkDep, viewer: OrganizerDep, job_id: int) -> Response:
-    setbacks.retry(work, viewer, job_id)
+    failed_jobs.retry(work, viewer, job_id)
     return redirect(request, path_in(viewer, "/operations"), "Queued the job again.")
 
 
 @router.post("/jobs/{job_id}/give-up")
 def give_up(request: Request, work: WorkDep, viewer: OrganizerDep, job_id: int) -> Response:
-    setbacks.give_up(work, viewer, job_id)
+    failed_jobs.give_up(work, viewer, job_id)
     return redirect(request, path_in(viewer, "/operations"), "Gave up. It counts as the entry's failure.")

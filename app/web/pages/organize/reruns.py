@@ -8,7 +8,7 @@ from app.competitions.readiness import readiness_of
 from app.leaderboard.standings.snapshots import preview
 from app.store.tables.results import EvaluationState, ReevaluationKind
 from app.submissions.listing import stage_by_ids, staging_in, stagings_of
-from app.submissions.staging import apply_staging, discard_staging, is_ready, runs_left
+from app.pipeline.reevaluate import apply_staging, discard_staging, is_ready, runs_left
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, path_in
 from app.web.rendering import redirect, render

@@ -5,7 +5,7 @@ from fastapi import Request, Response
 from app.competitions.comparability import has_evaluations
 from app.competitions.editing import remove_page, save_page
 from app.faults import NotFound
-from app.submissions.amendments import amend_settings
+from app.pipeline.handlers import amend_settings
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, path_in, settings_fields, text, zones
 from app.web.refused_forms import refused_form_of

@@ -8,7 +8,7 @@ from app.competitions.lifecycle import reveal_track
 from app.competitions.readiness import readiness_of
 from app.competitions.track_editing import remove_track
 from app.formats.competitions.spec import TrackSettings
-from app.submissions.amendments import amend_track, append_track, start_track
+from app.pipeline.handlers import amend_track, append_track, start_track
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, path_in, require_confirmed, text, track_fields
 from app.web.rendering import redirect, render

@@ -10,8 +10,8 @@ from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.portal import UnitOfWork
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Status, Submission
-from app.submissions.pipeline import advance, halt
-from app.submissions.timeline import record, tell_team, title_of
+from app.pipeline.advance import advance, halt
+from app.pipeline.timeline import record, tell_team, title_of
 
 MAX_REASON = 5_000
 

@@ -11,9 +11,9 @@ from app.formats.entries.entry import Upload, pack_entry, read_entry
 from app.portal import UnitOfWork
 from app.store.tables.competitions import State, Team
 from app.store.tables.submissions import BuildRecord, Status, Submission
-from app.submissions.pipeline import advance
-from app.submissions.quota import quota_left
-from app.submissions.timeline import record
+from app.pipeline.advance import advance
+from app.pipeline.quota import quota_left
+from app.pipeline.timeline import record
 from app.teams.membership import team_for_upload
 
 

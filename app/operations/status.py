@@ -16,8 +16,8 @@ from app.store.tables.competitions import Dataset
 from app.store.tables.jobs import Job, JobKind, JobState, Worker
 from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
 from app.store.tables.submissions import Submission
-from app.submissions.setbacks import HELD_UP, retry, stuck_jobs
-from app.submissions.timeline import title_of
+from app.pipeline.failed_jobs import HELD_UP, retry, stuck_jobs
+from app.pipeline.timeline import title_of
 
 MOST_LISTED = 100
 MOST_FAILURES_LISTED = 30

@@ -13,9 +13,9 @@ from app.portal import Portal, UnitOfWork
 from app.store.tables.jobs import Job
 from app.store.tables.results import EvaluationState, FormulaSize, Run, RunDetail
 from app.store.tables.submissions import Status, Submission
-from app.submissions.evaluations import end_if_done
-from app.submissions.pipeline import advance, build_record_of
-from app.submissions.timeline import move, record
+from app.pipeline.run import end_if_done
+from app.pipeline.advance import advance, build_record_of
+from app.pipeline.timeline import move, record
 
 _BEGAN = {Status.BUILDING: "Building its environment.", Status.CHECKING: "Running the public check."}
 _SCORED = ("r2", "nodes", "simplicity", "task_score", "hessian", "agrees", "simplified")

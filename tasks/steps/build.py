@@ -7,14 +7,14 @@ from typing import Any
 from app.formats.entries.entry import read_entry
 from app.judging.rules import rule_set
 from app.store.tables.submissions import Status, Submission
-from app.submissions.pipeline import build_record_of
-from app.submissions.recording import record_preparation, report_preparation
-from tasks.checking import public_check
+from app.pipeline.advance import build_record_of
+from app.pipeline.score import record_preparation, report_preparation
+from tasks.public_check import public_check
 from tasks.environments.building import build_entry
 from tasks.environments.cache import use_build
 from tasks.environments.failures import Failure
 from tasks.environments.packing import pack_build
-from tasks.holding import LeaseHeartbeat
+from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import Verdict
 from tasks.worker_settings import WorkerSettings
 

@@ -9,8 +9,8 @@ from app.competitions.visibility import Viewer
 from app.faults import Forbidden, Refusal
 from app.portal import UnitOfWork
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.submissions.pipeline import halt, refresh_boards
-from app.submissions.timeline import record
+from app.pipeline.advance import halt, refresh_boards
+from app.pipeline.timeline import record
 
 
 def own_submissions(work: UnitOfWork, viewer: Viewer) -> Sequence[Submission]:

@@ -12,7 +12,7 @@ from app.jobs import leases
 from app.portal import UnitOfWork
 from app.settings import Settings
 from app.store.tables.exports import Export
-from tasks.holding import LeaseHeartbeat
+from tasks.heartbeat import LeaseHeartbeat
 
 
 def export(hold: LeaseHeartbeat, settings: Settings) -> None:

@@ -8,8 +8,8 @@ from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, State, Team, TeamKind, Track
 from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.submissions.evaluations import start_evaluation
-from app.submissions.staging import ended_evaluations, is_ready, open_staging, put_in_force
+from app.pipeline.run import start_evaluation
+from app.pipeline.reevaluate import ended_evaluations, is_ready, open_staging, put_in_force
 
 
 def run_finals(work: UnitOfWork) -> None:

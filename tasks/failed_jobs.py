@@ -8,10 +8,10 @@ from app.jobs import leases, workers
 from app.portal import UnitOfWork
 from app.store.database import is_outage
 from app.store.tables.jobs import JobKind
-from app.submissions.setbacks import note_fault
+from app.pipeline.failed_jobs import note_fault
 from tasks.environments.shared_layers import PipIndexAway
 from tasks.health import absent_source, health_problem
-from tasks.holding import LeaseHeartbeat
+from tasks.heartbeat import LeaseHeartbeat
 from tasks.worker_settings import WorkerSettings
 
 log = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from app.portal import Portal, UnitOfWork
 from app.store.tables.competitions import Competition
 from app.store.tables.jobs import Job, JobState
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.submissions.finals import run_finals
-from app.submissions.pipeline import advance
-from app.submissions.setbacks import note_fault
-from app.submissions.timeline import tell_organizers
+from app.pipeline.final_rerun import run_finals
+from app.pipeline.advance import advance
+from app.pipeline.failed_jobs import note_fault
+from app.pipeline.timeline import tell_organizers
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.jobs import Job, JobKind
 from app.store.tables.results import Evaluation, EvaluationState
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, BuildRecord, Status, Submission
-from app.submissions.evaluations import current_evaluations, discard, staged_evaluations, start_evaluation
-from app.submissions.timeline import move, record, tell_organizers, title_of
+from app.pipeline.run import current_evaluations, discard, staged_evaluations, start_evaluation
+from app.pipeline.timeline import move, record, tell_organizers, title_of
 
 
 def advance(work: UnitOfWork, submission: Submission) -> None:

@@ -11,11 +11,11 @@ from app.judging.outcomes import Outcome
 from app.judging.rules import rule_set
 from app.store.tables.competitions import TeamKind
 from app.store.tables.results import Run, RunDetail
-from app.submissions.pipeline import build_record_of
-from app.submissions.recording import StoredSizes, record_run
+from app.pipeline.advance import build_record_of
+from app.pipeline.score import StoredSizes, record_run
 from tasks.environments.cache import BuildMissing, BuiltEntry, use_build
 from tasks.environments.packing import unpack_build
-from tasks.holding import LeaseHeartbeat
+from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import Budget, Verdict, judge, verdict_for
 from tasks.worker_settings import WorkerSettings
 

@@ -14,9 +14,9 @@ from app.store.tables.competitions import Competition
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Run
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.submissions.pipeline import build_record_of
-from app.submissions.recording import end_run, submission_of
-from app.submissions.timeline import move, record, tell_organizers, title_of
+from app.pipeline.advance import build_record_of
+from app.pipeline.score import end_run, submission_of
+from app.pipeline.timeline import move, record, tell_organizers, title_of
 
 HELD_UP = (JobState.STUCK, JobState.UNFIT)
 

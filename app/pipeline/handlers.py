@@ -17,7 +17,7 @@ from app.store.tables.competitions import Track
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Run
 from app.store.tables.submissions import IN_PLAY, Status, Submission
-from app.submissions.pipeline import advance
+from app.pipeline.advance import advance
 
 
 def amend_settings(work: UnitOfWork, viewer: Viewer, changes: Mapping[str, Any]) -> list[str]:

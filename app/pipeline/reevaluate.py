@@ -21,9 +21,9 @@ from app.store.tables.results import (
     RunDetail,
 )
 from app.store.tables.submissions import IN_PLAY, Submission
-from app.submissions.evaluations import discard, end_if_done, new_evaluation, queue_run, runs_of
-from app.submissions.pipeline import advance
-from app.submissions.timeline import record, title_of
+from app.pipeline.run import discard, end_if_done, new_evaluation, queue_run, runs_of
+from app.pipeline.advance import advance
+from app.pipeline.timeline import record, title_of
 
 _IDENTITY = {"dataset_id", "trial", "data_seed", "entry_seed"}
 

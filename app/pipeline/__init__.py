@@ -1,0 +1,1 @@
+"""The way of an entry: `states`, then admit, build, check, moderate, run, score and reevaluate."""
