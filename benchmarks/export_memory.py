@@ -20,8 +20,8 @@ from app.portal import Portal
 from app.settings import Settings
 from app.store.tables.competitions import State, Track
 from benchmarks.large_portal import SLUG, TRACK, fill, serving
-from tasks.steps.export import export
 from tasks.heartbeat import LeaseHeartbeat
+from tasks.steps.export import export
 
 LIMIT_MB = 300
 API = f"/api/v1/competitions/{SLUG}"
@@ -52,8 +52,8 @@ def factory(portal: Portal, client: httpx.Client, kind: str) -> None:
         job = claim(work, "benchmark", "export")
     assert job
     before = cpu_seconds(os.getpid())
-    with LeaseHeartbeat(portal, job) as hold:
-        export(hold, portal.settings)
+    with LeaseHeartbeat(portal, job) as heartbeat:
+        export(heartbeat, portal.settings)
     took, peak = cpu_seconds(os.getpid()) - before, getrusage(RUSAGE_CHILDREN).ru_maxrss / 1024
     print(f"Made the {kind} in {took:.0f} CPU s; largest export process so far {peak:.0f} MB", flush=True)
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from prometheus_client import generate_latest
 
+from app.operations.metrics import Metrics
 from app.portal import Portal
 from app.settings import Settings
-from app.operations.metrics import Metrics
 from tests.fixtures.portal import Factory
 
 SIZES = (50_000, 500_000)

@@ -21,11 +21,11 @@ from app.formats.entries.examples import example_folder
 from app.jobs.claiming import claim
 from app.judging.outcomes import Outcome
 from app.judging.scoring import warm_up
+from app.pipeline.admit import admit
+from app.pipeline.advance import build_record_of
 from app.portal import Portal
 from app.store.tables.competitions import State
 from app.store.tables.results import Run
-from app.pipeline.admit import admit
-from app.pipeline.advance import build_record_of
 from tasks.celery_app import perform
 from tasks.environments.cache import BuiltEntry, use_build
 from tasks.keeper import Keeper

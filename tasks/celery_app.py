@@ -23,12 +23,13 @@ from app.logs import configure_logging
 from app.portal import QUEUE, Portal, UnitOfWork, broker_url
 from app.store.database import is_outage, open_database
 from app.store.tables.jobs import Job, JobKind, Worker
-from tasks.steps.export import export
 from tasks.failed_jobs import end_failed_try
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.keeper import own_queue
-from tasks.steps.build import prepare
-from tasks.steps.run import run, score
+from tasks.steps.build import build
+from tasks.steps.export import export
+from tasks.steps.run import run
+from tasks.steps.score import score
 from tasks.worker_settings import WorkerSettings
 
 log = logging.getLogger(__name__)
@@ -37,16 +38,16 @@ Step = Callable[[LeaseHeartbeat, WorkerSettings], None]
 
 
 def _in_one_transaction(use_case: Callable[[UnitOfWork, Job], None]) -> Step:
-    def step(hold: LeaseHeartbeat, _: WorkerSettings) -> None:
-        with hold.portal.work() as work:
-            use_case(work, hold.job)
-            leases.finish(work, hold.job)
+    def step(heartbeat: LeaseHeartbeat, _: WorkerSettings) -> None:
+        with heartbeat.portal.work() as work:
+            use_case(work, heartbeat.job)
+            leases.finish(work, heartbeat.job)
 
     return step
 
 
 STEPS: dict[JobKind, Step] = {
-    JobKind.BUILD: prepare,
+    JobKind.BUILD: build,
     JobKind.RUN: run,
     JobKind.SCORE: score,
     JobKind.STANDINGS: _in_one_transaction(lambda work, job: refresh_standings(work, job.subject_id)),
@@ -85,17 +86,17 @@ def perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
     facts = {"job": job.id, "kind": job.kind, "subject": job.subject_id, "try": job.tries}
     facts["worker"] = settings.name
     try:
-        with LeaseHeartbeat(portal, job) as hold:
+        with LeaseHeartbeat(portal, job) as heartbeat:
             for queue in (own_queue(settings), QUEUE):  # another slot may be free too, here or elsewhere
                 portal.send(LANE_OF[job.kind], queue)
             try:
-                STEPS[job.kind](hold, settings)
+                STEPS[job.kind](heartbeat, settings)
             except Abandoned:
                 raise
             except Exception as error:  # their faults are results, so whatever is raised is ours
                 if not isinstance(error, PortalFault) and not is_outage(error):
                     log.exception("Failed at %s %d", job.kind, job.subject_id, extra=facts)
-                end_failed_try(hold, settings, error)
+                end_failed_try(heartbeat, settings, error)
                 return False
         log.info("Did %s %d", job.kind, job.subject_id, extra=facts)
     except Abandoned:

@@ -5,10 +5,10 @@ import logging
 
 from app.faults import DiskFull, PortalFault
 from app.jobs import leases, workers
+from app.pipeline.failed_jobs import note_fault
 from app.portal import UnitOfWork
 from app.store.database import is_outage
 from app.store.tables.jobs import JobKind
-from app.pipeline.failed_jobs import note_fault
 from tasks.environments.shared_layers import PipIndexAway
 from tasks.health import absent_source, health_problem
 from tasks.heartbeat import LeaseHeartbeat
@@ -17,29 +17,31 @@ from tasks.worker_settings import WorkerSettings
 log = logging.getLogger(__name__)
 
 
-def end_failed_try(hold: LeaseHeartbeat, settings: WorkerSettings, error: Exception) -> None:
-    job, fault = hold.job, str(error) or type(error).__name__
-    hold.on_beat = None
-    unwell = health_problem(hold.portal, settings, with_sandbox=job.kind in (JobKind.BUILD, JobKind.RUN))
+def end_failed_try(heartbeat: LeaseHeartbeat, settings: WorkerSettings, error: Exception) -> None:
+    job, fault = heartbeat.job, str(error) or type(error).__name__
+    heartbeat.on_beat = None
+    problem = health_problem(
+        heartbeat.portal, settings, with_sandbox=job.kind in (JobKind.BUILD, JobKind.RUN)
+    )
     outage = "The database was away." if is_outage(error) else ""
-    if _ran_out_of_disk(error):  # what it wrote is gone by now, so the worker seems well
+    if _ran_out_of_disk(error):  # what it wrote is gone by now, so the worker seems healthy
         outage = f"The worker {settings.name} has too little disk space for this job."
-    may_be_source = job.kind == JobKind.BUILD and isinstance(error, PortalFault) and not unwell
+    may_be_source = job.kind == JobKind.BUILD and isinstance(error, PortalFault) and not problem
     if isinstance(error, PipIndexAway):
         outage = fault
     elif may_be_source and (host := absent_source(settings)):
         outage = f"The package source {host} does not answer the worker {settings.name}. {fault}"
-    if excuse := unwell or outage:
+    if excuse := problem or outage:
         log.warning("Handing back %s %d. %s", job.kind, job.subject_id, excuse)
 
     def end(work: UnitOfWork) -> None:
-        if unwell:
-            workers.report(work, settings.name, health_problem=unwell)  # the keeper clears it
-        # Counted even where the worker is unwell: it may be this job that fills its disk each time.
+        if problem:
+            workers.report(work, settings.name, ailment=problem)  # the keeper clears it
+        # Counted even where the worker is unhealthy: it may be this job that fills its disk each time.
         if not (excuse and leases.postpone(work, job, excuse)):
             note_fault(work, job, fault)
 
-    hold.store(end)
+    heartbeat.store(end)
 
 
 def _ran_out_of_disk(error: BaseException | None) -> bool:

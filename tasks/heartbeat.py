@@ -40,14 +40,14 @@ class LeaseHeartbeat:
         self._over.set()
         self._thread.join()
 
-    def wanted(self) -> bool:
+    def keep_going(self) -> bool:
         """False once the job is cancelled or the lease has lapsed, also where the database is away."""
         return not self._over.is_set() and self._age() < self.portal.settings.lease_seconds
 
     def persist(self, action: Callable[[], Result]) -> Result:
         """Waits out an outage of the database or the file store, so that hours of work are not lost to it."""
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
-        while self.wanted():
+        while self.keep_going():
             try:
                 return action()
             except (DBAPIError, PortalFault) as error:

@@ -53,7 +53,7 @@ def judge(
     rules: RuleSet,
     settings: BuildSettings,
     sizes: SizeCache | None = None,
-    wanted: KeepGoing = always,
+    keep_going: KeepGoing = always,
     *,
     log: Log | None = None,
     is_check: bool = False,
@@ -61,7 +61,7 @@ def judge(
     """`seed` is the one that the entry gets. Raises PortalFault where the fault is ours."""
     x_test = None if rules.accuracy_from_formula else problem.x_test
     given = Given(problem.features, problem.x_given, problem.y_train, x_test, seed % 2**32, is_check)
-    fitting = fit_in_sandbox(built.layers, built.module, given, budget, settings, wanted, log)
+    fitting = fit_in_sandbox(built.layers, built.module, given, budget, settings, keep_going, log)
     replies = fitting.replies
     said = replies.get("warnings")
     warnings = [printable(str(warning))[:200] for warning in said[:10]] if isinstance(said, list) else []

@@ -13,10 +13,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from app.jobs import leases, workers
 from app.jobs.claiming import next_job
 from app.jobs.queue import LANES
-from app.portal import QUEUE, Portal, UnitOfWork
-from app.store.tables.jobs import Worker
 from app.pipeline.failed_jobs import note_fault
 from app.pipeline.sweeper import sweep
+from app.portal import QUEUE, Portal, UnitOfWork
+from app.store.tables.jobs import Worker
 from tasks.health import health_problem, make_room
 from tasks.worker_settings import WorkerSettings
 
@@ -69,7 +69,7 @@ class Keeper:
         with self._portal.work() as work:
             worker = self._report(work)
         make_room(self._settings)
-        # A failed job may have found the sandbox broken, so an ailing worker is examined in full.
+        # A failed job may have found the sandbox broken, so an unhealthy worker is examined in full.
         trouble = health_problem(self._portal, self._settings, with_sandbox=bool(worker.ailment))
         if trouble != worker.ailment:
             if not trouble or not worker.ailment:

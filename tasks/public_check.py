@@ -39,7 +39,7 @@ def public_check(
     rules: RuleSet,
     settings: BuildSettings,
     log: Callable[[str], None],
-    wanted: KeepGoing = always,
+    keep_going: KeepGoing = always,
     cpus: tuple[int, ...] | None = None,
     *,
     run_seconds: float = 0,
@@ -52,7 +52,7 @@ def public_check(
     def attempt(budget: Budget) -> Verdict:
         log(f"Running the public check, with {budget.seconds:g} seconds\n")
         problem = public_problem(with_gaps=built.imputes)
-        verdict = judge(built, problem, 1, budget, rules, settings, None, wanted, log=log, is_check=True)
+        verdict = judge(built, problem, 1, budget, rules, settings, None, keep_going, log=log, is_check=True)
         if verdict.answer:
             log(f"Formula: {printable(verdict.answer.formula)}\n")
         for line in (*(f"Warning: {warning}" for warning in verdict.warnings), verdict.message):

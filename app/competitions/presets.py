@@ -1,8 +1,8 @@
 """The competitions that ship with the portal."""
 
+from app.bundled_files import EXAMPLES
 from app.faults import Refusal
 from app.formats.competitions.spec import FILE, CompetitionSpec, parse_competition
-from app.bundled_files import EXAMPLES
 
 PRESETS = ("srbench-2022",)
 

@@ -5,12 +5,12 @@ from html import escape
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.bundled_files import TEMPLATES
 from app.exports.text import markdown_text, one_line
 from app.formats.competitions.spec import CompetitionSpec
 from app.formats.results.archive import Manifest
 from app.formats.yaml_text import dump_yaml
 from app.judging.rules import rule_set
-from app.bundled_files import TEMPLATES
 
 _KEYWORDS = ["symbolic regression", "competition", "benchmark"]
 

@@ -1,4 +1,4 @@
-"""The one way in for an upload, from the form, the API and the command alike."""
+"""Step 1: admits an upload. The form, the API and the command all come here."""
 
 from datetime import datetime
 
@@ -8,12 +8,12 @@ from app.competitions.lifecycle import Window, deadline_of, window_of
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, TooMany
 from app.formats.entries.entry import Upload, pack_entry, read_entry
-from app.portal import UnitOfWork
-from app.store.tables.competitions import State, Team
-from app.store.tables.submissions import BuildRecord, Status, Submission
 from app.pipeline.advance import advance
 from app.pipeline.quota import quota_left
 from app.pipeline.timeline import record
+from app.portal import UnitOfWork
+from app.store.tables.competitions import State, Team
+from app.store.tables.submissions import BuildRecord, Status, Submission
 from app.teams.membership import team_for_upload
 
 

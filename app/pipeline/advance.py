@@ -5,13 +5,13 @@ from sqlmodel import col, select
 from app.jobs.queue import drop_jobs, enqueue
 from app.leaderboard.standings.snapshots import request_standings
 from app.leaderboard.standings.summaries import qualifies
+from app.pipeline.run import current_evaluations, discard, staged_evaluations, start_evaluation
+from app.pipeline.timeline import move, record, tell_organizers, title_of
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.jobs import Job, JobKind
 from app.store.tables.results import Evaluation, EvaluationState
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, BuildRecord, Status, Submission
-from app.pipeline.run import current_evaluations, discard, staged_evaluations, start_evaluation
-from app.pipeline.timeline import move, record, tell_organizers, title_of
 
 
 def advance(work: UnitOfWork, submission: Submission) -> None:
@@ -53,6 +53,12 @@ def refresh_boards(work: UnitOfWork, submission: Submission) -> None:
     """All of them, since the entry that counts for a team is the same on every track."""
     for track in submission.competition.tracks:
         request_standings(work, track)
+
+
+def submission_of(work: UnitOfWork, job: Job) -> Submission:
+    """The job's submission, locked. Every writer locks it before its jobs, so none of them deadlock."""
+    assert job.submission_id is not None
+    return work.lock(work.get(Submission, job.submission_id))
 
 
 def build_record_of(work: UnitOfWork, submission: Submission) -> BuildRecord:

@@ -4,12 +4,12 @@ from sqlmodel import col, select
 
 from app.competitions.lifecycle import Window, window_of
 from app.leaderboard.standings.counted_entries import contenders
+from app.pipeline.reevaluate import ended_evaluations, is_ready, put_in_force, staged_reevaluation
+from app.pipeline.run import start_evaluation
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, State, Team, TeamKind, Track
 from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.pipeline.run import start_evaluation
-from app.pipeline.reevaluate import ended_evaluations, is_ready, open_staging, put_in_force
 
 
 def run_finals(work: UnitOfWork) -> None:
@@ -17,13 +17,13 @@ def run_finals(work: UnitOfWork) -> None:
     for track in work.db.exec(select(Track).join(Competition).where(closed)).all():
         if not track.settings.rerun_at_close:
             continue
-        staging = open_staging(work, track)
-        if staging is None and _settled(work, track.competition) and _due(work, track):
+        reevaluation = staged_reevaluation(work, track)
+        if reevaluation is None and _settled(work, track.competition) and _due(work, track):
             _begin(work, work.lock(track))
-        elif staging and staging.kind == ReevaluationKind.FINAL and is_ready(work, staging):
-            work.lock(staging)
-            if staging.standing == EvaluationState.STAGED:
-                put_in_force(work, staging)
+        elif reevaluation and reevaluation.kind == ReevaluationKind.FINAL and is_ready(work, reevaluation):
+            work.lock(reevaluation)
+            if reevaluation.standing == EvaluationState.STAGED:
+                put_in_force(work, reevaluation)
 
 
 def _settled(work: UnitOfWork, competition: Competition) -> bool:
@@ -48,13 +48,13 @@ def _due(work: UnitOfWork, track: Track) -> list[Evaluation]:
 
 
 def _begin(work: UnitOfWork, track: Track) -> None:
-    if open_staging(work, track):  # another worker's sweeper was first
+    if staged_reevaluation(work, track):  # another worker's sweeper was first
         return
     track.round = 1
     description = "Rerun of the entries that count, on fresh seeds"
-    staging = Reevaluation(
+    reevaluation = Reevaluation(
         track_id=track.id, kind=ReevaluationKind.FINAL, description=description, created_at=work.now
     )
-    work.add(staging)
+    work.add(reevaluation)
     for evaluation in _due(work, track):
-        start_evaluation(work, evaluation.submission, track, staging)
+        start_evaluation(work, evaluation.submission, track, reevaluation)

@@ -12,12 +12,12 @@ from app.competitions.track_editing import add_track, change_track
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
 from app.jobs.queue import change_jobs, wake
+from app.pipeline.advance import advance
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Run
 from app.store.tables.submissions import IN_PLAY, Status, Submission
-from app.pipeline.advance import advance
 
 
 def amend_settings(work: UnitOfWork, viewer: Viewer, changes: Mapping[str, Any]) -> list[str]:

@@ -1,4 +1,4 @@
-"""An organizer's decisions on submissions."""
+"""Step 4: an organizer's decisions on submissions."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -8,10 +8,10 @@ from sqlmodel import col, select
 from app.competitions.audit import record_action
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
-from app.portal import UnitOfWork
-from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Status, Submission
 from app.pipeline.advance import advance, halt
 from app.pipeline.timeline import record, tell_team, title_of
+from app.portal import UnitOfWork
+from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Status, Submission
 
 MAX_REASON = 5_000
 

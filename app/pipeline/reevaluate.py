@@ -1,4 +1,4 @@
-"""Reruns and rescores. They change no standing until they are applied."""
+"""Step 7: reruns and rescores. They change no standing until they are applied."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,9 @@ from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.jobs.queue import enqueue
 from app.leaderboard.standings.snapshots import request_standings
+from app.pipeline.advance import advance
+from app.pipeline.run import discard, end_if_done, new_evaluation, queue_run, runs_of
+from app.pipeline.timeline import record, title_of
 from app.portal import UnitOfWork
 from app.store.tables.competitions import TeamKind, Track
 from app.store.tables.jobs import JobKind
@@ -21,9 +24,6 @@ from app.store.tables.results import (
     RunDetail,
 )
 from app.store.tables.submissions import IN_PLAY, Submission
-from app.pipeline.run import discard, end_if_done, new_evaluation, queue_run, runs_of
-from app.pipeline.advance import advance
-from app.pipeline.timeline import record, title_of
 
 _IDENTITY = {"dataset_id", "trial", "data_seed", "entry_seed"}
 
@@ -49,54 +49,54 @@ def stage(
     scope += f" on {run.dataset.spec.name}, trial {run.trial + 1}" if run else ""
     description = f"{kind.capitalize()} of {scope}"
     record_action(work, viewer, f"Staged on {track.settings.title}", description)
-    if open_staging(work, work.lock(track)):
+    if staged_reevaluation(work, work.lock(track)):
         raise Refusal("This track already has a staged change. Apply or discard that one first.")
     sources = ended_evaluations(work, track, submission)
     if not sources:
         raise Refusal("There is nothing to redo: an entry's runs on the track must all have ended first.")
-    staging = work.add(
+    reevaluation = work.add(
         Reevaluation(track_id=track.id, kind=kind, description=description, created_at=work.now)
     )
     for source in sources:
-        _stage_evaluation(work, staging, source, run)
-    return staging
+        _stage_evaluation(work, reevaluation, source, run)
+    return reevaluation
 
 
-def apply_staging(work: UnitOfWork, viewer: Viewer, staging: Reevaluation) -> None:
-    _begin_decision(work, viewer, staging, "Applied")
-    if not is_ready(work, staging):
+def apply_reevaluation(work: UnitOfWork, viewer: Viewer, reevaluation: Reevaluation) -> None:
+    _begin_decision(work, viewer, reevaluation, "Applied")
+    if not is_ready(work, reevaluation):
         raise Refusal("Its runs have not all ended yet.")
-    put_in_force(work, staging)
+    put_in_force(work, reevaluation)
 
 
-def discard_staging(work: UnitOfWork, viewer: Viewer, staging: Reevaluation) -> None:
-    _begin_decision(work, viewer, staging, "Discarded")
-    for evaluation in _staged(work, staging):
+def discard_reevaluation(work: UnitOfWork, viewer: Viewer, reevaluation: Reevaluation) -> None:
+    _begin_decision(work, viewer, reevaluation, "Discarded")
+    for evaluation in _staged(work, reevaluation):
         work.lock(evaluation.submission)
         discard(work, evaluation)
-    staging.standing = EvaluationState.DISCARDED
+    reevaluation.standing = EvaluationState.DISCARDED
 
 
-def open_staging(work: UnitOfWork, track: Track) -> Reevaluation | None:
+def staged_reevaluation(work: UnitOfWork, track: Track) -> Reevaluation | None:
     found = select(Reevaluation).where(
         Reevaluation.track_id == track.id, Reevaluation.standing == EvaluationState.STAGED
     )
     return work.db.exec(found).first()
 
 
-def runs_left(work: UnitOfWork, staging: Reevaluation) -> int:
+def runs_left(work: UnitOfWork, reevaluation: Reevaluation) -> int:
     left = select(func.count()).select_from(Run).join(Evaluation).where(col(Run.outcome).is_(None))
-    staged = (Evaluation.staging_id == staging.id, Evaluation.standing == EvaluationState.STAGED)
+    staged = (Evaluation.staging_id == reevaluation.id, Evaluation.standing == EvaluationState.STAGED)
     return work.db.exec(left.where(*staged)).one()
 
 
-def is_ready(work: UnitOfWork, staging: Reevaluation) -> bool:
-    return all(evaluation.ended_at for evaluation in _staged(work, staging))
+def is_ready(work: UnitOfWork, reevaluation: Reevaluation) -> bool:
+    return all(evaluation.ended_at for evaluation in _staged(work, reevaluation))
 
 
-def put_in_force(work: UnitOfWork, staging: Reevaluation) -> None:
-    track = staging.track
-    staged = {evaluation.submission_id: evaluation for evaluation in _staged(work, staging)}
+def put_in_force(work: UnitOfWork, reevaluation: Reevaluation) -> None:
+    track = reevaluation.track
+    staged = {evaluation.submission_id: evaluation for evaluation in _staged(work, reevaluation)}
     current = select(Evaluation).where(
         Evaluation.track_id == track.id, Evaluation.standing == EvaluationState.CURRENT
     )
@@ -105,12 +105,14 @@ def put_in_force(work: UnitOfWork, staging: Reevaluation) -> None:
         if new := staged.pop(old.submission_id, None):
             old.standing, new.standing = EvaluationState.REPLACED, EvaluationState.CURRENT
             what = (
-                "the rerun on fresh seeds" if staging.kind == ReevaluationKind.FINAL else f"a {staging.kind}"
+                "the rerun on fresh seeds"
+                if reevaluation.kind == ReevaluationKind.FINAL
+                else f"a {reevaluation.kind}"
             )
             record(work, old.submission, f"Its results on {track.settings.title} are now those of {what}.")
     for orphan in staged.values():  # its submission has lost its place on the track meanwhile
         orphan.standing = EvaluationState.DISCARDED
-    staging.standing = EvaluationState.CURRENT
+    reevaluation.standing = EvaluationState.CURRENT
     if track.settings.kind == "qualification":
         for evaluation in standing:
             advance(work, work.lock(evaluation.submission))
@@ -129,32 +131,36 @@ def ended_evaluations(
     return work.db.exec(found.where(Submission.id == submission.id) if submission else found).all()
 
 
-def _staged(work: UnitOfWork, staging: Reevaluation) -> Sequence[Evaluation]:
+def _staged(work: UnitOfWork, reevaluation: Reevaluation) -> Sequence[Evaluation]:
     found = select(Evaluation).where(
-        Evaluation.staging_id == staging.id, Evaluation.standing == EvaluationState.STAGED
+        Evaluation.staging_id == reevaluation.id, Evaluation.standing == EvaluationState.STAGED
     )
     return work.db.exec(found.order_by("submission_id")).all()
 
 
-def _begin_decision(work: UnitOfWork, viewer: Viewer, staging: Reevaluation, done: str) -> None:
-    record_action(work, viewer, f"{done} on {staging.track.settings.title}", staging.description)
-    if staging.track.competition_id != viewer.competition.id:
+def _begin_decision(work: UnitOfWork, viewer: Viewer, reevaluation: Reevaluation, done: str) -> None:
+    record_action(work, viewer, f"{done} on {reevaluation.track.settings.title}", reevaluation.description)
+    if reevaluation.track.competition_id != viewer.competition.id:
         raise NotFound
-    if work.lock(staging).standing != EvaluationState.STAGED:
+    if work.lock(reevaluation).standing != EvaluationState.STAGED:
         raise Refusal("This change has been applied or discarded already.")
-    if staging.kind == ReevaluationKind.FINAL:
+    if reevaluation.kind == ReevaluationKind.FINAL:
         raise Refusal("The final rerun is part of the rules, and applies itself when it ends.")
 
 
-def _stage_evaluation(work: UnitOfWork, staging: Reevaluation, source: Evaluation, only: Run | None) -> None:
+def _stage_evaluation(
+    work: UnitOfWork, reevaluation: Reevaluation, source: Evaluation, only: Run | None
+) -> None:
     submission = source.submission
-    evaluation = new_evaluation(work, submission, staging.track, source.round, staging)
+    evaluation = new_evaluation(work, submission, reevaluation.track, source.round, reevaluation)
     of_source = select(RunDetail).join(Run).where(Run.evaluation_id == source.id)
     details = {detail.run_id: detail for detail in work.db.exec(of_source)}
     for old in runs_of(work, source):
         detail = details.get(old.id)
         chosen = only is None or only.id == old.id
-        if chosen and (staging.kind == ReevaluationKind.RERUN or submission.team.kind == TeamKind.BASELINE):
+        if chosen and (
+            reevaluation.kind == ReevaluationKind.RERUN or submission.team.kind == TeamKind.BASELINE
+        ):
             run = work.add(Run(evaluation_id=evaluation.id, **old.model_dump(include=_IDENTITY)))
             queue_run(work, evaluation, run)
             continue

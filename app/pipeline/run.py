@@ -1,4 +1,4 @@
-"""Starting a submission's runs on a track, and ending them."""
+"""Step 5: queues a submission's runs on a track, and ends the evaluation that they make up."""
 
 from collections.abc import Sequence
 
@@ -35,24 +35,28 @@ def runs_of(work: UnitOfWork, evaluation: Evaluation) -> Sequence[Run]:
 
 
 def new_evaluation(
-    work: UnitOfWork, submission: Submission, track: Track, round_: int, staging: Reevaluation | None = None
+    work: UnitOfWork,
+    submission: Submission,
+    track: Track,
+    round_: int,
+    reevaluation: Reevaluation | None = None,
 ) -> Evaluation:
     return work.add(
         Evaluation(
             submission_id=submission.id,
             track_id=track.id,
             round=round_,
-            staging_id=staging.id if staging else None,
-            standing=EvaluationState.STAGED if staging else EvaluationState.CURRENT,
+            staging_id=reevaluation.id if reevaluation else None,
+            standing=EvaluationState.STAGED if reevaluation else EvaluationState.CURRENT,
             created_at=work.now,
         )
     )
 
 
 def start_evaluation(
-    work: UnitOfWork, submission: Submission, track: Track, staging: Reevaluation | None = None
+    work: UnitOfWork, submission: Submission, track: Track, reevaluation: Reevaluation | None = None
 ) -> Evaluation:
-    evaluation = new_evaluation(work, submission, track, track.round, staging)
+    evaluation = new_evaluation(work, submission, track, track.round, reevaluation)
     runs = []
     for trial in range(track.settings.trials):
         for dataset in track.datasets:

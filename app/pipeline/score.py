@@ -1,53 +1,21 @@
-"""Storing what workers found. Each function ends the job's lease in the same transaction."""
+"""Step 6: stores a run's outcome and scores. `app.judging.scoring` computes them."""
 
 from typing import Any
 
 from sqlalchemy.exc import IntegrityError
 
-from app.faults import Abandoned
 from app.jobs import leases
 from app.judging.outcomes import Outcome
 from app.judging.rules import rule_set
 from app.judging.score import Score
+from app.pipeline.advance import advance, submission_of
+from app.pipeline.run import end_if_done
 from app.portal import Portal, UnitOfWork
 from app.store.tables.jobs import Job
 from app.store.tables.results import EvaluationState, FormulaSize, Run, RunDetail
-from app.store.tables.submissions import Status, Submission
-from app.pipeline.run import end_if_done
-from app.pipeline.advance import advance, build_record_of
-from app.pipeline.timeline import move, record
+from app.store.tables.submissions import Submission
 
-_BEGAN = {Status.BUILDING: "Building its environment.", Status.CHECKING: "Running the public check."}
 _SCORED = ("r2", "nodes", "simplicity", "task_score", "hessian", "agrees", "simplified")
-
-
-def submission_of(work: UnitOfWork, job: Job) -> Submission:
-    """Locked. Every writer locks the submission before its jobs, so none of them deadlock."""
-    assert job.submission_id is not None
-    return work.lock(work.get(Submission, job.submission_id))
-
-
-def report_preparation(work: UnitOfWork, job: Job, status: Status | None = None, **fields: Any) -> None:
-    """Shows a build or check while it is under way."""
-    submission = submission_of(work, job)
-    if not leases.holds(work, job):
-        raise Abandoned
-    build_record_of(work, submission).sqlmodel_update(fields)
-    if status:
-        move(work, submission, status, _BEGAN[status])
-
-
-def record_preparation(work: UnitOfWork, job: Job, failed: Status | None, **fields: Any) -> None:
-    submission = submission_of(work, job)
-    leases.finish(work, job)
-    preparation = build_record_of(work, submission).sqlmodel_update(fields)
-    if failed and preparation.failure:
-        move(work, submission, failed, preparation.failure["message"])
-    else:
-        unchecked = (preparation.check or {}).get("outcome", Outcome.FINISHED) != Outcome.FINISHED
-        told = "The public check had too little time to tell." if unchecked else "Passed the public check."
-        record(work, submission, told)
-        advance(work, submission)
 
 
 def record_run(

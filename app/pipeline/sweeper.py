@@ -7,14 +7,14 @@ from sqlmodel import col, select
 
 from app.competitions.lifecycle import close_due
 from app.jobs.workers import sort_out_unfit
+from app.pipeline.advance import advance
+from app.pipeline.failed_jobs import note_fault
+from app.pipeline.final_rerun import run_finals
+from app.pipeline.timeline import tell_organizers
 from app.portal import Portal, UnitOfWork
 from app.store.tables.competitions import Competition
 from app.store.tables.jobs import Job, JobState
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.pipeline.final_rerun import run_finals
-from app.pipeline.advance import advance
-from app.pipeline.failed_jobs import note_fault
-from app.pipeline.timeline import tell_organizers
 
 log = logging.getLogger(__name__)
 

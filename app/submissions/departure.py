@@ -6,12 +6,12 @@ from app.accounts.administration import require_another_admin
 from app.accounts.links import revoke_links
 from app.faults import Refusal
 from app.jobs.queue import drop_jobs
+from app.pipeline.advance import halt
 from app.portal import UnitOfWork
 from app.store.tables.accounts import Link, Purpose, User
 from app.store.tables.competitions import Competition, Role, Staff, State, Team, TeamMember
 from app.store.tables.jobs import Job, JobKind
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.pipeline.advance import halt
 from app.teams import membership
 
 

@@ -1,4 +1,4 @@
-"""A competition's submissions and stagings, as its organizers look them up."""
+"""A competition's submissions and re-evaluations, as its organizers look them up."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,12 +11,12 @@ from sqlmodel import col, func, select
 from app.competitions.visibility import Viewer
 from app.faults import NotFound
 from app.judging.outcomes import Outcome
+from app.pipeline.reevaluate import stage
+from app.pipeline.run import current_evaluations, runs_of
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind, Run
 from app.store.tables.submissions import BuildRecord, Status, Submission
-from app.pipeline.run import current_evaluations, runs_of
-from app.pipeline.reevaluate import stage
 
 
 @dataclass(frozen=True)
@@ -92,19 +92,19 @@ def current_runs(work: UnitOfWork, submission: Submission) -> list[tuple[Track, 
     return found
 
 
-def stagings_of(work: UnitOfWork, viewer: Viewer, limit: int = 200) -> Sequence[Reevaluation]:
+def reevaluations_of(work: UnitOfWork, viewer: Viewer, limit: int = 200) -> Sequence[Reevaluation]:
     """Newest first."""
     viewer.require_organizer()
     found = select(Reevaluation).join(Track).where(Track.competition_id == viewer.competition.id)
     return work.db.exec(found.order_by(col(Reevaluation.id).desc()).limit(limit)).all()
 
 
-def staging_in(work: UnitOfWork, viewer: Viewer, staging_id: int) -> Reevaluation:
+def reevaluation_in(work: UnitOfWork, viewer: Viewer, reevaluation_id: int) -> Reevaluation:
     viewer.require_organizer()
-    staging = work.get(Reevaluation, staging_id)
-    if staging.track.competition_id != viewer.competition.id:
+    reevaluation = work.get(Reevaluation, reevaluation_id)
+    if reevaluation.track.competition_id != viewer.competition.id:
         raise NotFound
-    return staging
+    return reevaluation
 
 
 def stage_by_ids(

@@ -10,13 +10,13 @@ from sqlmodel import col, func, select
 from app.competitions.visibility import Viewer
 from app.jobs import workers
 from app.judging.outcomes import Outcome
+from app.pipeline.advance import tracks_for
+from app.pipeline.run import current_evaluations, runs_of
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Evaluation, EvaluationState, Run
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
-from app.pipeline.run import current_evaluations, runs_of
-from app.pipeline.advance import tracks_for
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from sqlmodel import col, select
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, Refusal
-from app.portal import UnitOfWork
-from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.pipeline.advance import halt, refresh_boards
 from app.pipeline.timeline import record
+from app.portal import UnitOfWork
+from app.store.tables.submissions import UNDER_WAY, Status, Submission
 
 
 def own_submissions(work: UnitOfWork, viewer: Viewer) -> Sequence[Submission]:

@@ -9,8 +9,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from app.accounts.throttle import Throttle
-from app.portal import Portal
 from app.bundled_files import STATIC
+from app.portal import Portal
 from app.settings import Settings
 from app.web import api, pages
 from app.web.errors import handle_errors

@@ -12,8 +12,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from itsdangerous import BadData, URLSafeSerializer
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from app.competitions.lifecycle import window_of
 from app.bundled_files import STATIC, TEMPLATES
+from app.competitions.lifecycle import window_of
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
 from app.web.refused_forms import RefusedForm, refused_form_of

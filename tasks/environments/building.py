@@ -32,7 +32,11 @@ class Build:
 
 
 def build_entry(
-    entry: Entry, owner: str, settings: BuildSettings, log: Callable[[str], None], wanted: KeepGoing = always
+    entry: Entry,
+    owner: str,
+    settings: BuildSettings,
+    log: Callable[[str], None],
+    keep_going: KeepGoing = always,
 ) -> Build | Failure:
     """`log` gets whole lines, with their line ends. Raises PortalFault where the fault is ours."""
     for channel in recipes.dropped_channels(entry.environment.channels, settings.channels):
@@ -40,12 +44,12 @@ def build_entry(
     with open_cache(settings) as cache:
         tidy(cache)
         ingredients = ("entry", owner, entry.digest, settings.channels, *entry.environment.variables)
-        with cache.recipe(ingredients, wanted) as recipe:
+        with cache.recipe(ingredients, keep_going) as recipe:
             if built := cache.hold_build(recipe.read_text()):
                 log("These very files are already built\n")
             else:
                 try:
-                    built = _build(BuildContext(cache, log, wanted, check_sources), entry, owner)
+                    built = _build(BuildContext(cache, log, keep_going, check_sources), entry, owner)
                 except StepFailed as failed:
                     return failed.failure
                 recipe.write_text(built.key)
@@ -53,20 +57,22 @@ def build_entry(
         return Build(built.key, built.packages)
 
 
-def prepare_base(settings: BuildSettings, wanted: KeepGoing = always) -> None:
+def prepare_base(settings: BuildSettings, keep_going: KeepGoing = always) -> None:
     """Builds the environment that entries without conda dependencies share."""
     with open_cache(settings) as cache:
-        base_layers(BuildContext(cache, lambda text: None, wanted))
+        base_layers(BuildContext(cache, lambda text: None, keep_going))
 
 
-def _build(shop: BuildContext, entry: Entry, owner: str) -> BuiltEntry:
-    specs = recipes.conda_specs(entry.environment.conda, shop.log)
-    linked, compiled = base_layers(shop) if set(specs) == set(recipes.BASE) else conda_layers(shop, specs)
-    stack = [linked, compiled, _files_layer(shop, entry)]
-    made_from: tuple[object, ...] = (owner, compiled.name, shop.cache.settings.pip_index_url)
+def _build(context: BuildContext, entry: Entry, owner: str) -> BuiltEntry:
+    specs = recipes.conda_specs(entry.environment.conda, context.log)
+    linked, compiled = (
+        base_layers(context) if set(specs) == set(recipes.BASE) else conda_layers(context, specs)
+    )
+    stack = [linked, compiled, _files_layer(context, entry)]
+    made_from: tuple[object, ...] = (owner, compiled.name, context.cache.settings.pip_index_url)
     made_from += entry.environment.variables
     for step, depends_on in _install_steps(entry):
-        stack.append(_install_layer(shop, entry, step, stack, (*made_from, depends_on)))
+        stack.append(_install_layer(context, entry, step, stack, (*made_from, depends_on)))
         made_from = (owner, stack[-1].name)
 
     def facts(report: dict[str, Any]) -> dict[str, Any]:
@@ -83,15 +89,15 @@ def _build(shop: BuildContext, entry: Entry, owner: str) -> BuiltEntry:
             "imputes": report.get("imputes") is True,
         }
 
-    shop.log(f"Importing {entry.module}.py\n")
+    context.log(f"Importing {entry.module}.py\n")
     script = f"python {HARNESS}/run_entry.py import {entry.module} && {TOOLS} compile {ENTRY} && {TOOLS} list"
-    built = shop.cache.hold_build(shop.make(Step("import", script), stack, fresh_name(), facts).name)
+    built = context.cache.hold_build(context.make(Step("import", script), stack, fresh_name(), facts).name)
     assert built
     return built
 
 
-def _files_layer(shop: BuildContext, entry: Entry) -> Layer:
-    with shop.cache.scratch() as scratch:
+def _files_layer(context: BuildContext, entry: Entry) -> Layer:
+    with context.cache.scratch() as scratch:
         shutil.copytree(
             entry.folder,
             scratch / "layer" / "entry",
@@ -104,7 +110,7 @@ def _files_layer(shop: BuildContext, entry: Entry) -> Layer:
             script.parent.mkdir(parents=True)
             lines = (f"export {name}={shlex.quote(value)}\n" for name, value in variables)
             script.write_text("".join(lines), "utf-8")
-        return shop.cache.publish(scratch, fresh_name(), {})
+        return context.cache.publish(scratch, fresh_name(), {})
 
 
 def _install_steps(entry: Entry) -> list[tuple[Step, object]]:
@@ -134,16 +140,16 @@ def _install_steps(entry: Entry) -> list[tuple[Step, object]]:
 
 
 def _install_layer(
-    shop: BuildContext, entry: Entry, step: Step, below: list[Layer], made_from: object
+    context: BuildContext, entry: Entry, step: Step, below: list[Layer], made_from: object
 ) -> Layer:
-    with shop.cache.recipe(made_from, shop.wanted) as recipe:
-        layer = shop.cache.hold(recipe.read_text())
+    with context.cache.recipe(made_from, context.keep_going) as recipe:
+        layer = context.cache.hold(recipe.read_text())
         # A layer with its own copy of the regressor would hide the new one.
         if layer and (layer.facts["for"] == entry.digest or not _covers_regressor(layer, entry)):
-            shop.log(f"The {step.name} step is unchanged, so its result is used again\n")
+            context.log(f"The {step.name} step is unchanged, so its result is used again\n")
             return layer
-        shop.log(f"Running {step.name}\n")
-        layer = shop.make(step, below, fresh_name(), lambda report: {"for": entry.digest})
+        context.log(f"Running {step.name}\n")
+        layer = context.make(step, below, fresh_name(), lambda report: {"for": entry.digest})
         recipe.write_text(layer.name)
         return layer
 

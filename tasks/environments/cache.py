@@ -102,10 +102,10 @@ class Cache:
         )
 
     @contextmanager
-    def recipe(self, ingredients: object, wanted: KeepGoing) -> Iterator[Path]:
+    def recipe(self, ingredients: object, keep_going: KeepGoing) -> Iterator[Path]:
         """The file that names the layer made from these ingredients. One process at a time has it."""
         path = self.recipes / name_for(ingredients)
-        with lock_file(path, wanted):
+        with lock_file(path, keep_going):
             yield path
 
     @contextmanager

@@ -39,7 +39,7 @@ def install_packages(
     downloads: Path,
     max_bytes: int | None = None,
     log: Callable[[str], None] | None = None,
-    wanted: KeepGoing = always,
+    keep_going: KeepGoing = always,
 ) -> list[Package]:
     """Links the packages into `target`, made to work at the path `prefix`."""
     request = {
@@ -52,7 +52,7 @@ def install_packages(
     }
     packages: list[Package] = []
     fault = "the installer stopped"
-    with closing(_events(request, wanted)) as events:  # type: ignore[type-var]
+    with closing(_events(request, keep_going)) as events:  # type: ignore[type-var]
         for event in events:
             if "refused" in event:
                 raise Unsolvable(event["refused"])
@@ -69,7 +69,7 @@ def install_packages(
     )
 
 
-def _events(request: dict[str, Any], wanted: KeepGoing) -> Iterator[dict[str, Any]]:
+def _events(request: dict[str, Any], keep_going: KeepGoing) -> Iterator[dict[str, Any]]:
     deadline = time.monotonic() + FETCH_SECONDS
     with tempfile.TemporaryFile() as given:
         given.write(json.dumps(request).encode())
@@ -86,7 +86,7 @@ def _events(request: dict[str, Any], wanted: KeepGoing) -> Iterator[dict[str, An
         try:
             pending = b""
             while time.monotonic() < deadline:
-                if not wanted():
+                if not keep_going():
                     raise Abandoned
                 if _readable(child.stdout.fileno()):
                     if not (data := os.read(child.stdout.fileno(), 1 << 16)):

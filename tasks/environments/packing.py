@@ -56,13 +56,13 @@ def unpack_build(
     settings: BuildSettings,
     manifest: dict[str, Any],
     get: Callable[[str, Path], object],
-    wanted: KeepGoing = always,
+    keep_going: KeepGoing = always,
 ) -> None:
     """Fetches the layers that this machine lacks, so that `use_build` finds the manifest's key."""
     with open_cache(settings) as cache:
         tidy(cache)
         for layer in manifest["layers"]:
-            with cache.recipe(("unpacked", layer["name"]), wanted):
+            with cache.recipe(("unpacked", layer["name"]), keep_going):
                 if cache.hold(layer["name"]) is None:
                     _unpack_layer(cache, layer["name"], layer["blob"], get)
         tidy(cache)

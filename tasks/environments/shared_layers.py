@@ -16,37 +16,37 @@ from tasks.sandbox.plan import PREFIX
 from tasks.settings import MB
 
 
-def conda_layers(shop: BuildContext, specs: Sequence[str]) -> list[Layer]:
+def conda_layers(context: BuildContext, specs: Sequence[str]) -> list[Layer]:
     """The packages as linked, and above them their link scripts' work and their byte code.
 
     The first layer's files are hard links into the package cache, so no sandbox ever has it writable.
     """
-    cache = shop.cache
-    with cache.recipe(("conda", sorted(specs), cache.settings.channels), shop.wanted) as recipe:
+    cache = context.cache
+    with cache.recipe(("conda", sorted(specs), cache.settings.channels), context.keep_going) as recipe:
         if linked := cache.hold(recipe.read_text()):
-            shop.log("The conda packages are already there\n")
+            context.log("The conda packages are already there\n")
         else:
-            linked = _link(shop, specs)
+            linked = _link(context, specs)
             recipe.write_text(linked.name)
     if any(re.match(r"python=(2|3\.[0-6])\.", pin) for pin in linked.facts["conda"]):
         raise StepFailed(failure("conda", "This Python is too old.", "", "Pin Python 3.7 or newer."))
     name = name_for("compiled", linked.name)
-    with cache.recipe(name, shop.wanted) as recipe:
+    with cache.recipe(name, context.keep_going) as recipe:
         compiled = cache.hold(name)
         if compiled is None:
-            shop.log("Compiling byte code\n")
+            context.log("Compiling byte code\n")
             has_scripts = any(linked.folder.glob("env/bin/.*-post-link.sh"))
             step = Step(
                 "conda", f"{TOOLS} link && {TOOLS} compile {PREFIX} && {TOOLS} list", network=has_scripts
             )
-            compiled = shop.make(step, [linked], name, lambda report: {"python": listed_packages(report)})
+            compiled = context.make(step, [linked], name, lambda report: {"python": listed_packages(report)})
             recipe.write_text(name)
     return [linked, compiled]
 
 
-def base_layers(shop: BuildContext) -> list[Layer]:
+def base_layers(context: BuildContext) -> list[Layer]:
     try:
-        return conda_layers(shop, BASE)
+        return conda_layers(context, BASE)
     except StepFailed as failed:
         raise PortalFault(
             f"The base environment cannot be built. {failed}\n{failed.failure.log_tail}"
@@ -62,12 +62,12 @@ class PipIndexAway(PortalFault):
     """pip's index does not answer a build."""
 
 
-def check_sources(shop: BuildContext) -> None:
+def check_sources(context: BuildContext) -> None:
     """Tries the pip index from a sandbox with nothing of the entry's, so that it cannot sway the result."""
-    quiet = BuildContext(shop.cache, lambda text: None, shop.wanted)
+    quiet = BuildContext(context.cache, lambda text: None, context.keep_going)
     step = Step("pip", "python -m pip download --no-deps --retries 1 --timeout 20 --dest /tmp pip")
     base = base_layers(quiet)
-    with shop.cache.scratch() as scratch:
+    with context.cache.scratch() as scratch:
         ending = quiet.run(step, base, scratch, quiet.log)
     assert ending.proxy
     # pip goes on without an extra index of the operator's that is away.
@@ -76,10 +76,13 @@ def check_sources(shop: BuildContext) -> None:
         raise PipIndexAway(f"The pip index cannot be reached from this worker.\n{ending.log[-1000:]}")
 
 
-def _link(shop: BuildContext, specs: Sequence[str]) -> Layer:
-    cache, settings = shop.cache, shop.cache.settings
-    shop.log(f"Solving {', '.join(specs)}\n")
-    with cache.scratch() as scratch, lock_file(cache.root / "downloads.lock", shop.wanted, shared=True):
+def _link(context: BuildContext, specs: Sequence[str]) -> Layer:
+    cache, settings = context.cache, context.cache.settings
+    context.log(f"Solving {', '.join(specs)}\n")
+    with (
+        cache.scratch() as scratch,
+        lock_file(cache.root / "downloads.lock", context.keep_going, shared=True),
+    ):
         try:
             packages = install_packages(
                 specs,
@@ -88,12 +91,12 @@ def _link(shop: BuildContext, specs: Sequence[str]) -> Layer:
                 prefix=PREFIX,
                 downloads=cache.downloads,
                 max_bytes=settings.build_disk_mb * MB // 2,  # they at least double when unpacked
-                log=shop.log,
-                wanted=shop.wanted,
+                log=context.log,
+                keep_going=context.keep_going,
             )
         except Unsolvable as error:
             text = printable(str(error))
-            shop.log(f"{text}\n")
+            context.log(f"{text}\n")
             if set(specs) == set(BASE):
                 raise PortalFault(f"SRARENA_CHANNELS do not hold the base environment: {text}") from None
             message = "The conda dependencies cannot be solved."

@@ -48,7 +48,7 @@ class BuildContext:
 
     cache: Cache
     log: Callable[[str], None]
-    wanted: KeepGoing
+    keep_going: KeepGoing
     # Asked when a step that used the network has failed. It raises PortalFault where the fault is ours.
     check_sources: Callable[["BuildContext"], None] | None = None
     seconds_used: float = 0
@@ -88,7 +88,7 @@ class BuildContext:
         )
         began = time.monotonic()
         report: dict[str, Any] = {}
-        with closing(proxy), start_sandbox(plan, settings, self.wanted, log) as sandbox:
+        with closing(proxy), start_sandbox(plan, settings, self.keep_going, log) as sandbox:
             sandbox.on_socket = proxy.serve if step.network else None
             while (line := sandbox.receive(began + settings.build_seconds - self.seconds_used)) is not None:
                 report |= parse_reply(line)

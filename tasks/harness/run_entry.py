@@ -42,7 +42,7 @@ class Invalid(Exception):
     """What the entry gave back is not what was asked for."""
 
 
-class Worker:
+class Channel:
     def __init__(self) -> None:
         self._channel = socket.socket(fileno=int(os.environ.pop("SRARENA_CHANNEL")))
         self._channel.set_inheritable(False)
@@ -65,9 +65,9 @@ class Worker:
         return array
 
 
-class Run:
-    def __init__(self, worker: Worker) -> None:
-        self.worker = worker
+class EntryRunner:
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
         self.stage = "import"
 
     def load(self, name: str) -> None:
@@ -89,13 +89,13 @@ class Run:
         # The handler is in place before the worker starts the clock.
         if not callable(signal.getsignal(signal.SIGALRM)):
             signal.signal(signal.SIGALRM, _time_is_up)
-        self.worker.tell(
+        self.channel.tell(
             ready=True, warnings=[f"eval_kwargs: {key!r} is unknown and ignored." for key in unknown]
         )
-        self.job = job = self.worker.hear()
+        self.job = job = self.channel.hear()
         self.last_second = time.monotonic() + job["seconds"] - 1
-        x = self.worker.hear_array(job["rows"], len(job["features"]))
-        y = self.worker.hear_array(job["rows"])
+        x = self.channel.hear_array(job["rows"], len(job["features"]))
+        y = self.channel.hear_array(job["rows"])
         self.answer: dict = {}
         self._configure()
         x = self._fill(x)
@@ -106,14 +106,14 @@ class Run:
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
         signal.alarm(0)  # the entry's own, which would otherwise ring for a handler that `model` sets
         self.stage = "model"
-        self.worker.tell(formula=self._formula(x), **self.answer)
+        self.channel.tell(formula=self._formula(x), **self.answer)
         self.stage = "predict"
         if job["test_rows"]:
-            x_test = self.worker.hear_array(job["test_rows"], len(job["features"]))
+            x_test = self.channel.hear_array(job["test_rows"], len(job["features"]))
             if "x_mean" in self.answer:
                 x_test = (x_test - self.answer["x_mean"]) / self.answer["x_scale"]
-            self.worker.tell(test_predictions=self._predict(x_test))
-        self.worker.tell(train_predictions=self._predict(x))
+            self.channel.tell(test_predictions=self._predict(x_test))
+        self.channel.tell(train_predictions=self._predict(x))
 
     def _configure(self) -> None:
         self.stage = "set-up"
@@ -277,12 +277,12 @@ def main(mode: str, name: str) -> None:
     faulthandler.enable(**options)
     sys.path[:] = [os.getcwd(), *sys.path[1:], os.path.dirname(__file__)]
     builtins.TimeOutException = TimeOutException  # type: ignore[attr-defined]
-    run = Run(Worker())
+    run = EntryRunner(Channel())
     code = 0
     try:
         if mode == "import":
             run.load(name)
-            run.worker.tell(imported=True, imputes=callable(getattr(run.module, "impute", None)))
+            run.channel.tell(imported=True, imputes=callable(getattr(run.module, "impute", None)))
         else:
             seed_generators(int(os.environ["SRARENA_SEED"]))
             run.load(name)
@@ -298,7 +298,7 @@ def main(mode: str, name: str) -> None:
             text = f"{type(error).__name__}: {error}"
             _print_traceback(error)
         fault, about = srarena_faults.fault_of(error)
-        run.worker.tell(error=text[:1000], kind=kind, stage=run.stage, fault=fault, fault_name=about[:100])
+        run.channel.tell(error=text[:1000], kind=kind, stage=run.stage, fault=fault, fault_name=about[:100])
     # Without waiting for the entry's threads, or for the interpreter to take itself apart.
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(Exception):

@@ -68,7 +68,7 @@ def fit_in_sandbox(
     given: Given,
     budget: Budget,
     settings: BuildSettings,
-    wanted: KeepGoing,
+    keep_going: KeepGoing,
     log: Callable[[str], None] | None = None,
 ) -> Fitting:
     fitting = Fitting(SandboxLimits(budget.memory_mb, settings.run_disk_mb, budget.cpus))
@@ -79,7 +79,7 @@ def fit_in_sandbox(
     }
     plan = Plan(f"exec python {HARNESS}/run_entry.py run {module}", layers, fitting.limits, variables)
     kills_before = kills_for_memory()
-    with start_sandbox(plan, settings, wanted, log) as sandbox:
+    with start_sandbox(plan, settings, keep_going, log) as sandbox:
         tested = 0 if given.x_test is None else len(given.x_test)
         imputed = given.x.size if np.isnan(given.x).any() else 0
         sandbox.max_reply_bytes += _BYTES_A_NUMBER * (imputed + 2 * sum(given.x.shape) + tested)

@@ -40,13 +40,13 @@ def try_lock(path: Path, *, shared: bool = False, create: bool = False) -> Itera
 
 
 @contextmanager
-def lock_file(path: Path, wanted: KeepGoing = always, *, shared: bool = False) -> Iterator[None]:
+def lock_file(path: Path, keep_going: KeepGoing = always, *, shared: bool = False) -> Iterator[None]:
     """Waits for the lock as long as the work is wanted."""
     while True:
         with try_lock(path, shared=shared, create=True) as held:
             if held:
                 yield
                 return
-        if not wanted():
+        if not keep_going():
             raise Abandoned
         time.sleep(0.05)

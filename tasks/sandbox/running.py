@@ -31,7 +31,7 @@ class Sandbox:
     """The sandbox has one socket to the worker, its channel. All that comes through it is untrusted."""
 
     def __init__(
-        self, plan: Plan, settings: BuildSettings, output: Output, wanted: KeepGoing, exits: ExitStack
+        self, plan: Plan, settings: BuildSettings, output: Output, keep_going: KeepGoing, exits: ExitStack
     ) -> None:
         self.output = output
         self.breach: Breach | None = None
@@ -39,7 +39,7 @@ class Sandbox:
         self.max_reply_bytes = 4 * MB
         self.sender_pid = 0  # who last wrote to the channel, as the kernel tells it
         self.on_socket: Callable[[socket.socket], None] | None = None
-        self._settings, self._wanted = settings, wanted
+        self._settings, self._keep_going = settings, keep_going
         self._incoming, self._outgoing = bytearray(), memoryview(b"")
         self._received = self._searched = 0
         self._next_look = 0.0
@@ -136,7 +136,7 @@ class Sandbox:
         if self.output.size > self._settings.max_output_mb * MB:
             self.breach = Breach.OUTPUT
         if (now := time.monotonic()) >= self._next_look:
-            if not self._wanted():
+            if not self._keep_going():
                 raise Abandoned
             if self._meter and not self.breach:
                 self.breach = self._meter.breach()
@@ -201,13 +201,16 @@ class Sandbox:
 
 @contextmanager
 def start_sandbox(
-    plan: Plan, settings: BuildSettings, wanted: KeepGoing = always, log: Callable[[str], None] | None = None
+    plan: Plan,
+    settings: BuildSettings,
+    keep_going: KeepGoing = always,
+    log: Callable[[str], None] | None = None,
 ) -> Iterator[Sandbox]:
     """Raises PortalFault where it cannot start. The sandbox dies with the calling thread."""
     output = Output(log)
     with ExitStack() as exits:
         try:
-            sandbox = Sandbox(plan, settings, output, wanted, exits)
+            sandbox = Sandbox(plan, settings, output, keep_going, exits)
         except OSError as error:
             raise PortalFault(_cannot_start(str(error))) from error
         yield sandbox

@@ -15,28 +15,28 @@ from app.store.tables.exports import Export
 from tasks.heartbeat import LeaseHeartbeat
 
 
-def export(hold: LeaseHeartbeat, settings: Settings) -> None:
-    portal, began = hold.portal, time.monotonic()
+def export(heartbeat: LeaseHeartbeat, settings: Settings) -> None:
+    portal, began = heartbeat.portal, time.monotonic()
     with portal.work() as work:
-        wanted = work.get(Export, hold.job.subject_id)
-        competition = wanted.competition
+        requested = work.get(Export, heartbeat.job.subject_id)
+        competition = requested.competition
     settle(portal, competition)
     with portal.work() as work:
-        made_from = fingerprint(work, work.get(Export, wanted.id))
+        made_from = fingerprint(work, work.get(Export, requested.id))
     with portal.scratch() as scratch:
         out = scratch / "export.zip"
-        arguments = ["export", "--settled", competition.slug, wanted.kind, str(out)]
-        _run_command(hold, settings, arguments, scratch / "log")
-        blob, size = hold.persist(lambda: portal.blobs.put(out)), out.stat().st_size
+        arguments = ["export", "--settled", competition.slug, requested.kind, str(out)]
+        _run_command(heartbeat, settings, arguments, scratch / "log")
+        blob, size = heartbeat.persist(lambda: portal.blobs.put(out)), out.stat().st_size
 
     def record(work: UnitOfWork) -> None:
-        record_export(work, wanted.id, made_from, blob, size, time.monotonic() - began)
-        leases.finish(work, hold.job)
+        record_export(work, requested.id, made_from, blob, size, time.monotonic() - began)
+        leases.finish(work, heartbeat.job)
 
-    hold.store(record)
+    heartbeat.store(record)
 
 
-def _run_command(hold: LeaseHeartbeat, settings: Settings, arguments: list[str], log: Path) -> None:
+def _run_command(heartbeat: LeaseHeartbeat, settings: Settings, arguments: list[str], log: Path) -> None:
     """In a process of its own, which may load the web pages, and gives its memory back when it ends."""
     command = [sys.executable, "-m", "app.cli", *arguments]
     environment = os.environ | {"SRARENA_DATA_DIR": str(settings.data_dir)}
@@ -44,7 +44,7 @@ def _run_command(hold: LeaseHeartbeat, settings: Settings, arguments: list[str],
         try:
             os.setpriority(os.PRIO_PROCESS, process.pid, _niceness())
             while process.poll() is None:
-                if not hold.wanted():
+                if not heartbeat.keep_going():
                     raise Abandoned
                 time.sleep(0.1)
         finally:

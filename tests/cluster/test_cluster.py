@@ -14,9 +14,9 @@ from sqlmodel import select
 
 from app.competitions.visibility import view_competition
 from app.jobs.queue import LANES
+from app.pipeline import failed_jobs
 from app.store.tables.accounts import Notice
 from app.store.tables.submissions import BuildRecord, Submission
-from app.pipeline import failed_jobs
 from tests.cluster.contest import GATE, release, waiting
 from tests.fixtures.live import wait_for
 

@@ -2,8 +2,8 @@ import pytest
 
 from app.competitions.lifecycle import set_state
 from app.faults import Refusal
-from app.store.tables.competitions import State
 from app.pipeline.handlers import append_track
+from app.store.tables.competitions import State
 from tests.fixtures.portal import TRACK
 
 # Finite on the draw that taking a dataset in looks at (seed 1), but not on seed 3.

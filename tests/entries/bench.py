@@ -4,10 +4,10 @@ import os
 import secrets
 
 from app.judging.rules import STANDARD
-from tasks.public_check import public_check, public_problem
 from tasks.environments.building import Build, build_entry
 from tasks.environments.cache import use_build
 from tasks.judge import Budget, judge
+from tasks.public_check import public_check, public_problem
 
 
 class Bench:
@@ -22,10 +22,10 @@ class Bench:
     def _note(self, text):
         self.log += text
 
-    def try_build(self, entry, owner=None, wanted=lambda: True):
+    def try_build(self, entry, owner=None, keep_going=lambda: True):
         """A Build or a Failure. `log` is that of this build alone."""
         self.log = ""
-        return build_entry(entry, owner or self.owner, self.settings, self._note, wanted)
+        return build_entry(entry, owner or self.owner, self.settings, self._note, keep_going)
 
     def build(self, entry, owner=None):
         build = self.try_build(entry, owner)

@@ -8,10 +8,10 @@ import pytest
 from app.judging.answer import Answer
 from app.judging.outcomes import NotFinite, UnknownFeature, UnknownFunction
 from app.judging.rules import STANDARD
-from tasks.public_check import public_problem
 from tasks.environments.advice import Fault, advice_for_commands, advice_for_exception, advice_on
 from tasks.harness.srarena_faults import fault_of
 from tasks.judge import verdict_for
+from tasks.public_check import public_problem
 
 
 def throw(error, cause=None):

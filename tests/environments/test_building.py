@@ -180,7 +180,7 @@ def test_an_abandoned_build_leaves_no_layer(sandbox_runner, make_entry):
     entry = make_entry(fitting(), {"install.sh": "echo begun; sleep 600"})
     for _ in range(2):
         with pytest.raises(Abandoned):
-            sandbox_runner.try_build(entry, wanted=lambda: "begun" not in sandbox_runner.log)
+            sandbox_runner.try_build(entry, keep_going=lambda: "begun" not in sandbox_runner.log)
 
 
 def test_workers_that_want_the_same_build_make_it_once(sandbox_runner, make_entry):

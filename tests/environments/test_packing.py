@@ -51,17 +51,17 @@ def test_what_a_layer_removed_stays_removed_and_links_stay_links(build_settings,
     lower = "mkdir folder; touch file kept folder/old"
     upper = f"rm -r file folder; mkdir folder; touch folder/new; ln -s {secret} link"
     with open_cache(build_settings) as cache:
-        shop = BuildContext(cache, len, lambda: True)
-        below = shop.make(Step("lower", lower, network=False), [], fresh_name(), dict)
+        context = BuildContext(cache, len, lambda: True)
+        below = context.make(Step("lower", lower, network=False), [], fresh_name(), dict)
         facts = {"below": [below.name], "module": "regressor", "packages": []}
-        top = shop.make(Step("upper", upper, network=False), [below], fresh_name(), lambda report: facts)
+        top = context.make(Step("upper", upper, network=False), [below], fresh_name(), lambda report: facts)
     manifest = pack_build(build_settings, top.name, blobs.put)
     assert pack_build(build_settings, top.name, blobs.put) == manifest
     assert len(blobs.moved) == 2
 
     unpack_build(elsewhere, manifest, blobs.get)
     with use_build(elsewhere, top.name) as built:
-        plan = Plan("find . -mindepth 1 -printf '%y %P\\n'", built.layers, shop.limits)
+        plan = Plan("find . -mindepth 1 -printf '%y %P\\n'", built.layers, context.limits)
         with start_sandbox(plan, elsewhere) as sandbox:
             sandbox.receive(time.monotonic() + 120)
     assert sorted(sandbox.output.text().splitlines()) == ["d folder", "f folder/new", "f kept", "l link"]

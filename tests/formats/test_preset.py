@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.special import erf
 
+from app.bundled_files import EXAMPLES
 from app.datasets.sources import fetch_files, load_problem
 from app.datasets.tables import read_train_and_test
 from app.formats.competitions.scale_down import turn_down
 from app.formats.competitions.spec import dump_competition, parse_competition
-from app.bundled_files import EXAMPLES
 
 PRESET = parse_competition((EXAMPLES / "competitions/srbench-2022/competition.yml").read_bytes())
 QUALIFICATION, SYNTHETIC, REAL_WORLD = PRESET.tracks

@@ -2,13 +2,13 @@ import pytest
 
 from app.faults import Abandoned
 from app.jobs import leases
+from app.pipeline import failed_jobs
+from app.pipeline.quota import quota_left
 from app.store.tables.accounts import Notice
 from app.store.tables.jobs import Job
 from app.store.tables.results import Run
 from app.store.tables.submissions import Submission
-from app.pipeline import failed_jobs
 from app.submissions.progress import progress_of
-from app.pipeline.quota import quota_left
 from tests.fixtures.portal import TRACK
 
 ONE_RUN = TRACK | {"trials": 1, "datasets": TRACK["datasets"][:1]}

@@ -12,13 +12,13 @@ from app.competitions.table_sources import uploaded_source
 from app.competitions.track_editing import remove_track
 from app.faults import Forbidden, Refusal
 from app.jobs import workers
+from app.pipeline.handlers import amend_settings, amend_track, append_track, start_track
+from app.pipeline.reevaluate import apply_reevaluation
+from app.pipeline.sweeper import sweep
 from app.store.tables.competitions import Dataset
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import ReevaluationKind
-from app.pipeline.handlers import amend_settings, amend_track, append_track, start_track
-from app.submissions.listing import current_runs, stage_by_ids, staging_in
-from app.pipeline.reevaluate import apply_staging
-from app.pipeline.sweeper import sweep
+from app.submissions.listing import current_runs, reevaluation_in, stage_by_ids
 from tests.fixtures.organizing import WIND
 from tests.fixtures.portal import CURVE, PLANE, TRACK
 
@@ -98,10 +98,10 @@ def test_changed_task_facts_call_for_a_rescore_until_one_is_applied(organized, f
     assert state() == (False, 0)
     on_dataset(cup, change_dataset, {"task": "absence", "irrelevant": "x3"})
     assert state() == (True, 0)
-    staging = cup.do(stage_by_ids, "main", ReevaluationKind.RESCORE, None, None)
+    reevaluation = cup.do(stage_by_ids, "main", ReevaluationKind.RESCORE, None, None)
     factory.work_off()
     with cup.acting() as (work, viewer):
-        apply_staging(work, viewer, staging_in(work, viewer, staging.id))
+        apply_reevaluation(work, viewer, reevaluation_in(work, viewer, reevaluation.id))
     assert state() == (False, 1)
 
 

@@ -1,7 +1,7 @@
 from app.judging.outcomes import Outcome
+from app.operations.status import operations_of, retry_all
 from app.store.tables.jobs import JobKind
 from app.submissions.listing import RunCounts, list_submissions
-from app.operations.status import operations_of, retry_all
 from app.submissions.reviewing import changes_between, listing_of
 from tests.fixtures.portal import REGRESSOR, entry_files
 

@@ -17,9 +17,9 @@ from app.judging.rules import rule_set
 from app.judging.score import Score
 from app.leaderboard import trust
 from app.leaderboard.imported import import_results
+from app.pipeline.score import StoredSizes, record_run
 from app.store.tables.competitions import Role, Staff, State, Team
 from app.store.tables.results import Run
-from app.pipeline.score import StoredSizes, record_run
 from tasks.judge import verdict_for
 from tests.fixtures.exports import change, write_table
 from tests.fixtures.portal import CURVE, PLANE, REGRESSOR, Factory, entry_files, write_files

@@ -15,9 +15,9 @@ from app.jobs.claiming import claim
 from app.judging.answer import Answer
 from app.judging.rules import rule_set
 from app.store.tables.results import Evaluation, Run, RunDetail
-from tasks.steps import run as running
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import verdict_for
+from tasks.steps.score import score
 from tests.fixtures.portal import Factory
 from tests.releases.record import HERE, recorded
 from tests.releases.samples import boards_of, organizer_of
@@ -57,8 +57,8 @@ def score_waiting_runs(portal):
         if job is None:
             return
         if job.kind == "score":
-            with LeaseHeartbeat(portal, job) as hold:
-                running.score(hold, portal.settings)
+            with LeaseHeartbeat(portal, job) as heartbeat:
+                score(heartbeat, portal.settings)
         else:  # the bootstrap shares this lane
             with portal.work() as work:
                 Factory(portal).do(work, job)

@@ -11,9 +11,9 @@ import pytest
 
 from app.faults import Abandoned, PortalFault
 from app.judging.rules import SRBENCH_2022, STANDARD
-from tasks.public_check import public_problem
 from tasks.environments.cache import use_build
 from tasks.judge import Budget, judge
+from tasks.public_check import public_problem
 from tasks.sandbox.running import Sandbox
 from tests.entries.sources import fitting, reported, running
 
@@ -143,13 +143,13 @@ def test_a_run_is_not_root_on_the_host_and_ends_when_unwanted(sandbox_runner, ma
     build = sandbox_runner.build(make_entry(fitting(f"subprocess.run({sleeper})")))
     users = []
 
-    def wanted():
+    def keep_going():
         users.extend(user for process in running(sleeper) for user in (*process.uids(), *process.gids()))
         return not users
 
     budget = Budget(300, 1, 1024, tuple(os.sched_getaffinity(0)))
     with use_build(sandbox_runner.settings, build.key) as built, pytest.raises(Abandoned):
-        judge(built, public_problem(), 0, budget, STANDARD, sandbox_runner.settings, wanted=wanted)
+        judge(built, public_problem(), 0, budget, STANDARD, sandbox_runner.settings, keep_going=keep_going)
     assert 0 not in users
     assert running(sleeper) == []
 

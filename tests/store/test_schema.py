@@ -5,11 +5,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from app.faults import NotFound
+from app.pipeline.score import StoredSizes
 from app.store.schema import METADATA
 from app.store.tables.competitions import Competition
 from app.store.tables.results import FormulaSize
 from app.store.tables.submissions import Event
-from app.pipeline.score import StoredSizes
 
 
 def test_the_migrations_match_the_models(portal):

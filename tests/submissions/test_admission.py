@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.faults import Forbidden, Refusal, TooMany
+from app.pipeline.quota import quota_left
 from app.store.tables.competitions import Team
 from app.store.tables.submissions import Submission
-from app.pipeline.quota import quota_left
 from tests.fixtures.portal import entry_files
 
 OPENS, CLOSES = datetime(2040, 1, 1, tzinfo=UTC), datetime(2040, 2, 1, tzinfo=UTC)

@@ -8,16 +8,16 @@ from app.jobs import workers
 from app.jobs.claiming import claim
 from app.jobs.queue import change_jobs
 from app.leaderboard.reading import read_board
+from app.pipeline.check import pass_check
+from app.pipeline.handlers import start_track
+from app.pipeline.moderate import Decision, decide
 from app.store.tables.accounts import Notice
 from app.store.tables.competitions import AuditEntry, Track
 from app.store.tables.jobs import Job
 from app.store.tables.results import Evaluation, Run
 from app.store.tables.submissions import Event, Submission
 from app.submissions import team_actions
-from app.pipeline.handlers import start_track
-from app.pipeline.moderate import Decision, decide
 from app.submissions.progress import outcomes_of, progress_of
-from app.pipeline.score import record_preparation
 from tests.fixtures.portal import TRACK
 
 GATE = TRACK | {"slug": "gate", "kind": "qualification", "datasets": TRACK["datasets"][1:]}
@@ -221,7 +221,7 @@ def test_a_check_that_had_too_little_time_is_not_called_passed(factory, job_runn
         workers.report(work, "test", cpus=[0], memory_mb=2**20, build_slots=1)
         job = claim(work, "test", "build")
     with portal.work() as work:
-        record_preparation(work, job, None, manifest={}, check={"outcome": "timed_out", "formula": None})
+        pass_check(work, job, manifest={}, check={"outcome": "timed_out", "formula": None})
     told = [event.message for event in job_runner.rows(Event)]
     assert "The public check had too little time to tell." in told and "Passed the public check." not in told
     assert job_runner.rows(Run)

@@ -7,10 +7,10 @@ from app.competitions.readiness import readiness_of
 from app.faults import Refusal
 from app.leaderboard.reading import read_board
 from app.leaderboard.standings.snapshots import preview
+from app.pipeline.reevaluate import apply_reevaluation, discard_reevaluation, stage
 from app.store.tables.competitions import Dataset, State
 from app.store.tables.results import Evaluation, Reevaluation, ReevaluationKind, Run
 from app.store.tables.submissions import Submission
-from app.pipeline.reevaluate import apply_staging, discard_staging, stage
 from tests.fixtures.portal import TRACK
 
 PLANE_ONLY = TRACK | {"datasets": TRACK["datasets"][:1]}
@@ -31,8 +31,10 @@ def staged(job_runner, organizer, kind, track="main", submission=None, run=None)
     return job_runner.as_user(organizer, action)
 
 
-def settle(job_runner, organizer, how, staging):
-    job_runner.as_user(organizer, lambda work, viewer: how(work, viewer, work.get(Reevaluation, staging.id)))
+def settle(job_runner, organizer, how, reevaluation):
+    job_runner.as_user(
+        organizer, lambda work, viewer: how(work, viewer, work.get(Reevaluation, reevaluation.id))
+    )
 
 
 def board(factory, job_runner):
@@ -43,19 +45,21 @@ def board(factory, job_runner):
     return [entry.name for entry in entries]
 
 
-@pytest.mark.parametrize(("how", "order"), [(apply_staging, ["B", "A"]), (discard_staging, ["A", "B"])])
+@pytest.mark.parametrize(
+    ("how", "order"), [(apply_reevaluation, ["B", "A"]), (discard_reevaluation, ["A", "B"])]
+)
 def test_a_rerun_changes_nothing_until_it_is_applied(factory, job_runner, organizer, how, order):
     competition = factory.competition(organizer, tracks=[PLANE_ONLY])
     factory.judged(competition, "2*x1", name="A")
     poor = factory.judged(competition, "sin(x3) + cos(x1)", name="B")
     before = job_runner.rows(Run)
-    staging = staged(job_runner, organizer, "rerun", submission=poor)
+    reevaluation = staged(job_runner, organizer, "rerun", submission=poor)
     with pytest.raises(Refusal, match="not all ended"):
-        settle(job_runner, organizer, apply_staging, staging)
+        settle(job_runner, organizer, apply_reevaluation, reevaluation)
     with pytest.raises(Refusal, match="already has a staged change"):
         staged(job_runner, organizer, "rescore")
     assert board(factory, job_runner) == ["A", "B"]
-    settle(job_runner, organizer, how, staging)
+    settle(job_runner, organizer, how, reevaluation)
     assert board(factory, job_runner) == order
     assert [run.model_dump() for run in job_runner.rows(Run)[:4]] == [run.model_dump() for run in before]
 
@@ -84,9 +88,9 @@ def test_a_rerun_of_the_qualification_opens_or_shuts_the_gate(
     factory, job_runner, organizer, first, then, after
 ):
     factory.judged(factory.competition(organizer, tracks=[GATE, PLANE_ONLY | {"after": "gate"}]), first)
-    staging = staged(job_runner, organizer, "rerun", track="gate")
+    reevaluation = staged(job_runner, organizer, "rerun", track="gate")
     factory.work_off(then)
-    settle(job_runner, organizer, apply_staging, staging)
+    settle(job_runner, organizer, apply_reevaluation, reevaluation)
     assert board(factory, job_runner) == after
 
 
@@ -121,9 +125,9 @@ def test_the_organizer_is_warned_of_a_staged_change_that_holds_up_the_final_reru
     factory.judged(
         factory.competition(organizer, tracks=[PLANE_ONLY | {"rerun_at_close": True, "trials": 1}])
     )
-    staging = staged(job_runner, organizer, "rerun")
+    reevaluation = staged(job_runner, organizer, "rerun")
     assert "apply or discard" in job_runner.as_user(organizer, readiness_of)[0].warnings[-1]
-    settle(job_runner, organizer, discard_staging, staging)
+    settle(job_runner, organizer, discard_reevaluation, reevaluation)
     assert job_runner.as_user(organizer, readiness_of)[0].warnings == []
 
 
@@ -133,7 +137,7 @@ def test_an_entry_that_loses_its_qualification_leaves_the_next_tracks_staged_cha
     factory.judged(factory.competition(organizer, tracks=[GATE, PLANE_ONLY | {"after": "gate"}]), "x1**2")
     of_gate, of_main = (staged(job_runner, organizer, "rerun", track=track) for track in ("gate", "main"))
     factory.work_off("x3")
-    settle(job_runner, organizer, apply_staging, of_gate)
+    settle(job_runner, organizer, apply_reevaluation, of_gate)
     assert (
         job_runner.as_user(organizer, lambda work, _: preview(work, work.get(Reevaluation, of_main.id))) == []
     )

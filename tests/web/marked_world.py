@@ -15,13 +15,13 @@ from app.exports import export_cache
 from app.exports.archive import write_archive
 from app.formats.entries.examples import example_names
 from app.leaderboard import trust
+from app.pipeline.reevaluate import stage as stage_redo
 from app.store.tables.accounts import ApiToken, Notice, Purpose
 from app.store.tables.competitions import Competition, Role, Staff, State, Team, TeamMember
 from app.store.tables.exports import Export, ExportKind
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Evaluation, ReevaluationKind, Run
 from app.store.tables.submissions import BuildRecord
-from app.pipeline.reevaluate import stage as stage_redo
 from app.web.files.static_site import write_site
 from app.web.requests.identity import CSRF_HEADER, SESSION_COOKIE, Identity
 from tests.fixtures.exports import change

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from app.accounts.links import issue_link
 from app.accounts.set_up import set_up_path
+from app.pipeline.advance import build_record_of, halt
 from app.store.tables.accounts import Purpose
 from app.store.tables.submissions import Status, Submission
-from app.pipeline.advance import build_record_of, halt
 from tests.fixtures.portal import TRACK, entry_files, write_files
 
 MARKUP = '"><img class=injected src=x>&amp;'

@@ -53,9 +53,9 @@ def check(
         with _uploaded(entry_path, settings) as entry:
             result.update(name=entry.metadata.name, status="accepted", warnings=list(entry.warnings))
             if not static:
-                from tasks.public_check import public_check
                 from tasks.environments.building import build_entry
                 from tasks.environments.cache import use_build
+                from tasks.public_check import public_check
 
                 build = build_entry(entry, OWNER, settings, _log)
                 if isinstance(build, Failure):

@@ -7,6 +7,7 @@ import psutil
 from sqlmodel import select
 
 from app.accounts.registration import register
+from app.bundled_files import EXAMPLES
 from app.cli.operating.roles import whole_portal
 from app.cli.operating.serving import Host, Port
 from app.competitions.creation import create_competition
@@ -16,13 +17,12 @@ from app.faults import Refusal
 from app.formats.competitions.spec import parse_competition
 from app.formats.entries.examples import example_folder
 from app.leaderboard.reading import read_board
+from app.pipeline.admit import admit
+from app.pipeline.moderate import Decision, decide
 from app.portal import Portal, UnitOfWork
-from app.bundled_files import EXAMPLES
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Competition, State
 from app.store.tables.submissions import Status, Submission
-from app.pipeline.admit import admit
-from app.pipeline.moderate import Decision, decide
 from app.submissions.progress import progress_of
 from app.teams.membership import create_team
 from tasks.worker_settings import WorkerSettings

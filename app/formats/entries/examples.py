@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
+from app.bundled_files import EXAMPLES
 from app.faults import NotFound
 from app.formats.entries.entry import pack_entry
 from app.formats.entries.metadata import read_metadata
-from app.bundled_files import EXAMPLES
 
 STARTER = "linear"
 _ENTRIES = EXAMPLES / "entries"

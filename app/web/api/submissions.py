@@ -10,13 +10,13 @@ from app.competitions.visibility import Viewer, view_submission
 from app.judging.outcomes import Criterion, Outcome
 from app.leaderboard.own_results import TrackResult, own_results
 from app.leaderboard.standings.counted_entries import counted_submissions
+from app.pipeline.admit import admit
+from app.pipeline.advance import build_record_of
+from app.pipeline.timeline import events_of
 from app.portal import UnitOfWork
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.submissions import team_actions
-from app.pipeline.admit import admit
-from app.pipeline.advance import build_record_of
 from app.submissions.progress import Progress, RunOutcome, TrackOutcomes, outcomes_of, progress_of
-from app.pipeline.timeline import events_of
 from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
 from app.web.files.entry_uploads import named_files, takes_entry
 from app.web.requests.routing import API_PREFIX, api_router

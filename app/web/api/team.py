@@ -10,10 +10,10 @@ from app.accounts.names import LONGEST_NAME
 from app.accounts.throttle import INVITATIONS_OF_ACCOUNT
 from app.competitions.lifecycle import deadline_of
 from app.competitions.visibility import viewer_of
+from app.pipeline.quota import QuotaLeft, quota_left
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Team, TeamKind
-from app.pipeline.quota import QuotaLeft, quota_left
 from app.teams import invitations, membership
 from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
 from app.web.rendering import absolute_url

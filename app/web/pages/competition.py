@@ -8,8 +8,8 @@ from app.competitions.lifecycle import deadline_of, window_of
 from app.competitions.visibility import view_competitions
 from app.faults import NotFound
 from app.formats.entries.examples import example_folder, list_examples, pack_example
-from app.submissions.progress import activity_of
 from app.pipeline.quota import quota_left
+from app.submissions.progress import activity_of
 from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router

@@ -9,12 +9,12 @@ from app.faults import NotFound, Refusal
 from app.formats.entries.examples import list_examples
 from app.leaderboard.own_results import own_results
 from app.leaderboard.standings.counted_entries import counted_submissions
-from app.submissions import team_actions
 from app.pipeline.admit import admit, require_admissible
 from app.pipeline.advance import build_record_of
-from app.submissions.progress import outcomes_of, progress_of
 from app.pipeline.quota import quota_left
 from app.pipeline.timeline import events_of
+from app.submissions import team_actions
+from app.submissions.progress import outcomes_of, progress_of
 from app.web.dependencies import FormDep, SignedInViewerDep, UserDep, ViewerDep, WorkDep
 from app.web.files.entry_uploads import named_files, takes_entry
 from app.web.rendering import absolute_url, redirect, render

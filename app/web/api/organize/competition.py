@@ -11,8 +11,8 @@ from app.competitions.creation import require_host
 from app.competitions.editing import delete_competition
 from app.competitions.import_export import MAX_UPLOAD_MB, Origin, bring_in
 from app.competitions.lifecycle import set_state
-from app.store.tables.competitions import State
 from app.pipeline.handlers import amend_settings
+from app.store.tables.competitions import State
 from app.web.api.organize.shapes import PREFIX, Confirmation, Limit, Offset, OrganizedCompetition, organized
 from app.web.dependencies import OrganizerDep, UserDep, WorkDep
 from app.web.files.organizer_files import ZIP, bundle_response, named_files

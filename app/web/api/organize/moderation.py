@@ -6,9 +6,9 @@ from fastapi import Response
 from pydantic import BaseModel, Field
 
 from app.judging.outcomes import Outcome
+from app.pipeline.moderate import Decision, decide, decisions_for, previous_of
 from app.store.tables.submissions import Status, Submission
 from app.submissions.listing import RunCounts, current_runs, list_submissions, run_counts, submission_in
-from app.pipeline.moderate import Decision, decide, decisions_for, previous_of
 from app.submissions.reviewing import FileChange, changes_between
 from app.web.api.organize.shapes import PREFIX, Limit, Offset
 from app.web.dependencies import OrganizerDep, WorkDep

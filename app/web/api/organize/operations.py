@@ -6,12 +6,12 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from app.leaderboard.standings.snapshots import Change, preview
+from app.operations.status import Operations, operations_of
+from app.pipeline import failed_jobs
+from app.pipeline.reevaluate import apply_reevaluation, discard_reevaluation, is_ready, runs_left
 from app.portal import UnitOfWork
 from app.store.tables.results import EvaluationState, Reevaluation, ReevaluationKind
-from app.pipeline import failed_jobs
-from app.submissions.listing import stage_by_ids, staging_in, stagings_of
-from app.operations.status import Operations, operations_of
-from app.pipeline.reevaluate import apply_staging, discard_staging, is_ready, runs_left
+from app.submissions.listing import reevaluation_in, reevaluations_of, stage_by_ids
 from app.web.api.organize.shapes import PREFIX
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.requests.routing import api_router
@@ -42,7 +42,7 @@ class StagedChange(BaseModel):
 @router.get("/stagings")
 def list_staged_changes(work: WorkDep, viewer: OrganizerDep) -> list[StagedChange]:
     """Newest first."""
-    return [_staged(work, staging) for staging in stagings_of(work, viewer)]
+    return [_staged(work, staging) for staging in reevaluations_of(work, viewer)]
 
 
 @router.post("/stagings", status_code=201)
@@ -56,22 +56,22 @@ def stage_a_change(work: WorkDep, viewer: OrganizerDep, new: NewStaging) -> Stag
 @router.get("/stagings/{staging_id}")
 def read_a_staged_change(work: WorkDep, viewer: OrganizerDep, staging_id: int) -> StagedChange:
     """Once its runs have ended, it holds the standings before and after."""
-    return _staged(work, staging_in(work, viewer, staging_id))
+    return _staged(work, reevaluation_in(work, viewer, staging_id))
 
 
 @router.post("/stagings/{staging_id}/apply")
 def apply_a_staged_change(work: WorkDep, viewer: OrganizerDep, staging_id: int) -> StagedChange:
     """Its results replace the present ones, which are kept."""
-    staging = staging_in(work, viewer, staging_id)
-    apply_staging(work, viewer, staging)
+    staging = reevaluation_in(work, viewer, staging_id)
+    apply_reevaluation(work, viewer, staging)
     return _staged(work, staging)
 
 
 @router.post("/stagings/{staging_id}/discard")
 def discard_a_staged_change(work: WorkDep, viewer: OrganizerDep, staging_id: int) -> StagedChange:
     """Its runs stop, and the board stays as it is."""
-    staging = staging_in(work, viewer, staging_id)
-    discard_staging(work, viewer, staging)
+    staging = reevaluation_in(work, viewer, staging_id)
+    discard_reevaluation(work, viewer, staging)
     return _staged(work, staging)
 
 

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Request, Response
 
+from app.pipeline.advance import build_record_of
+from app.pipeline.moderate import DONE, Decision, decide, decisions_for, previous_of
+from app.pipeline.timeline import events_of
 from app.store.tables.submissions import Status
 from app.submissions.listing import current_runs, list_submissions, submission_in
-from app.pipeline.moderate import DONE, Decision, decide, decisions_for, previous_of
-from app.pipeline.advance import build_record_of
 from app.submissions.reviewing import changes_between, files_of, listing_of
-from app.pipeline.timeline import events_of
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.files.organizer_files import entry_response
 from app.web.pages.organize.forms import PREFIX, path_in

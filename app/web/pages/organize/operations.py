@@ -2,8 +2,8 @@
 
 from fastapi import Request, Response
 
-from app.pipeline import failed_jobs
 from app.operations.status import operations_of, retry_all
+from app.pipeline import failed_jobs
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.filters import counted
 from app.web.pages.organize.forms import PREFIX, path_in

@@ -9,8 +9,8 @@ from app.competitions.cost import competition_cost
 from app.competitions.editing import delete_competition
 from app.competitions.lifecycle import set_state
 from app.competitions.readiness import readiness_of
-from app.store.tables.competitions import State
 from app.operations.status import held_up_count
+from app.store.tables.competitions import State
 from app.submissions.progress import activity_of
 from app.teams.oversight import teams_of
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep

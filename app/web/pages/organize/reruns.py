@@ -6,9 +6,9 @@ from fastapi import Form, Request, Response
 
 from app.competitions.readiness import readiness_of
 from app.leaderboard.standings.snapshots import preview
+from app.pipeline.reevaluate import apply_reevaluation, discard_reevaluation, is_ready, runs_left
 from app.store.tables.results import EvaluationState, ReevaluationKind
-from app.submissions.listing import stage_by_ids, staging_in, stagings_of
-from app.pipeline.reevaluate import apply_staging, discard_staging, is_ready, runs_left
+from app.submissions.listing import reevaluation_in, reevaluations_of, stage_by_ids
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, path_in
 from app.web.rendering import redirect, render
@@ -19,7 +19,7 @@ router = page_router(PREFIX + "/reruns")
 
 @router.get("")
 def reruns(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
-    stagings, tracks = stagings_of(work, viewer), readiness_of(work, viewer)
+    stagings, tracks = reevaluations_of(work, viewer), readiness_of(work, viewer)
     return render(request, "organize/reruns.html", viewer=viewer, stagings=stagings, tracks=tracks)
 
 
@@ -39,7 +39,7 @@ def stage(
 
 @router.get("/{staging_id}")
 def staging_page(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
-    staging = staging_in(work, viewer, staging_id)
+    staging = reevaluation_in(work, viewer, staging_id)
     ready = staging.standing == EvaluationState.STAGED and is_ready(work, staging)
     return render(
         request,
@@ -54,11 +54,11 @@ def staging_page(request: Request, work: WorkDep, viewer: OrganizerDep, staging_
 
 @router.post("/{staging_id}/apply")
 def apply(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
-    apply_staging(work, viewer, staging_in(work, viewer, staging_id))
+    apply_reevaluation(work, viewer, reevaluation_in(work, viewer, staging_id))
     return redirect(request, path_in(viewer, "/reruns"), "Applied. The board follows in a moment.")
 
 
 @router.post("/{staging_id}/discard")
 def discard(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
-    discard_staging(work, viewer, staging_in(work, viewer, staging_id))
+    discard_reevaluation(work, viewer, reevaluation_in(work, viewer, staging_id))
     return redirect(request, path_in(viewer, "/reruns"), "Discarded. The board stays as it was.")

@@ -1,0 +1,30 @@
+"""Step 2: stores how an entry's build goes. One job does the build and then the check."""
+
+from typing import Any
+
+from app.faults import Abandoned
+from app.jobs import leases
+from app.pipeline.advance import build_record_of, submission_of
+from app.pipeline.timeline import move
+from app.portal import UnitOfWork
+from app.store.tables.jobs import Job
+from app.store.tables.submissions import Status, Submission
+
+
+def start_build(work: UnitOfWork, job: Job) -> None:
+    move(work, update_build_record(work, job), Status.BUILDING, "Building its environment.")
+
+
+def update_build_record(work: UnitOfWork, job: Job, **fields: Any) -> Submission:
+    """Shows the team a build or check that is under way. `fields` are those of BuildRecord."""
+    submission = submission_of(work, job)
+    if not leases.holds(work, job):
+        raise Abandoned
+    build_record_of(work, submission).sqlmodel_update(fields)
+    return submission
+
+
+def fail_build(work: UnitOfWork, job: Job, failure: dict[str, Any], log: str) -> None:
+    submission = update_build_record(work, job, failure=failure, log=log)
+    leases.finish(work, job)
+    move(work, submission, Status.BUILD_FAILED, failure["message"])

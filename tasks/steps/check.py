@@ -1,0 +1,62 @@
+"""Runs the public check on a fresh build, and packs a build that passes for the other workers."""
+
+from dataclasses import asdict
+from typing import Any
+
+from app.judging.rules import rule_set
+from app.pipeline.advance import build_record_of
+from app.pipeline.check import fail_check, pass_check, start_check
+from app.store.tables.submissions import Submission
+from tasks.environments.building import Build
+from tasks.environments.cache import use_build
+from tasks.environments.packing import pack_build
+from tasks.heartbeat import LeaseHeartbeat
+from tasks.judge import Verdict
+from tasks.live_log import LiveLog
+from tasks.public_check import public_check
+from tasks.worker_settings import WorkerSettings
+
+
+def check(
+    heartbeat: LeaseHeartbeat, settings: WorkerSettings, build: Build, build_seconds: float, log: LiveLog
+) -> None:
+    portal, job = heartbeat.portal, heartbeat.job
+    facts = {"build_key": build.key, "packages": build.packages, "build_seconds": build_seconds}
+    with use_build(settings, build.key) as built:
+        heartbeat.store(lambda work: start_check(work, job, **facts))
+        with portal.work() as work:
+            submission = work.get(Submission, job.subject_id)
+            rules = rule_set(submission.competition.settings.rules)
+            warnings = build_record_of(work, submission).warnings
+            tracks = [track.settings for track in submission.competition.tracks]
+        result = public_check(
+            built,
+            rules,
+            settings,
+            log.write,
+            heartbeat.keep_going,
+            settings.check_cpus,
+            run_seconds=max((step.seconds for track in tracks for step in track.budget), default=0),
+            run_grace_seconds=max((track.grace_seconds for track in tracks), default=0),
+        )
+        found: dict[str, Any] = {
+            "check": _shown(result.verdict),
+            "warnings": [*warnings, *result.warnings],
+            "log": log.text,
+        }
+        if result.failure:
+            failure = asdict(result.failure)
+            heartbeat.store(lambda work: fail_check(work, job, failure, **found))
+            return
+        manifest = heartbeat.persist(
+            lambda: pack_build(settings, build.key, portal.blobs.put, portal.blobs.has)
+        )
+    heartbeat.store(lambda work: pass_check(work, job, manifest=manifest, **found))
+
+
+def _shown(verdict: Verdict) -> dict[str, Any]:
+    shown = {"outcome": verdict.outcome, "formula": verdict.answer and verdict.answer.formula}
+    if score := verdict.score:
+        facts = {name: getattr(score, name) for name in ("r2", "nodes", "simplicity", "agrees")}
+        return shown | facts | {"mathml": score.details.get("mathml")}
+    return shown

@@ -1,0 +1,56 @@
+"""Scores what needs no fit, the baseline and stored answers, and stores every run's verdict."""
+
+from typing import Any
+
+from app.competitions.datasets import problem_of
+from app.judging.answer import Answer
+from app.judging.baseline import linear_baseline
+from app.judging.outcomes import Outcome
+from app.judging.rules import rule_set
+from app.pipeline.score import StoredSizes, record_run
+from app.store.tables.competitions import TeamKind
+from app.store.tables.results import Run, RunDetail
+from tasks.heartbeat import LeaseHeartbeat
+from tasks.judge import Verdict, verdict_for
+from tasks.worker_settings import WorkerSettings
+
+
+def score(heartbeat: LeaseHeartbeat, _settings: WorkerSettings) -> None:
+    """A run of the baseline, or a stored answer scored again."""
+    portal = heartbeat.portal
+    with portal.work() as work:
+        run = work.get(Run, heartbeat.job.subject_id)
+        dataset, submission = run.dataset, run.evaluation.submission
+        rules = rule_set(submission.competition.settings.rules)
+        is_baseline = submission.team.kind == TeamKind.BASELINE
+        stored = work.db.get(RunDetail, run.id)
+    problem = problem_of(portal, dataset, run.data_seed)
+    if is_baseline:
+        scored = linear_baseline(problem, rules)
+        record_verdict(
+            heartbeat, Verdict(Outcome.FINISHED, score=scored), None, formula=scored.details.get("formula")
+        )
+    else:
+        assert stored and stored.answer
+        answer = Answer.from_bytes(portal.blobs.read(stored.answer))
+        record_verdict(heartbeat, verdict_for(answer, problem, rules, LeasedSizes(heartbeat)), None)
+
+
+def record_verdict(heartbeat: LeaseHeartbeat, verdict: Verdict, seconds: float | None, **detail: Any) -> None:
+    detail["message"] = "\n".join(filter(None, (verdict.message, *verdict.warnings)))
+    heartbeat.store(
+        lambda work: record_run(work, heartbeat.job, verdict.outcome, verdict.score, seconds, **detail)
+    )
+
+
+class LeasedSizes:
+    """Waits for the database, and stores nothing from a worker that was paused while it simplified."""
+
+    def __init__(self, heartbeat: LeaseHeartbeat) -> None:
+        self._heartbeat, self._stored = heartbeat, StoredSizes(heartbeat.portal)
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        return self._heartbeat.persist(lambda: self._stored.get(key))
+
+    def put(self, key: str, value: dict[str, Any]) -> dict[str, Any]:
+        return self._heartbeat.persist(lambda: self._stored.put(key, value))
