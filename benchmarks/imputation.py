@@ -33,7 +33,7 @@ from app.judging.outcomes import Task
 from app.judging.problem import Floats, Problem, split
 from app.judging.ranking.run_records import RunRecord, rank_runs
 from app.judging.ranking.summaries import ACCURACY, TASK, comparable
-from app.judging.rules import STANDARD
+from app.judging.rule_sets import STANDARD
 from app.judging.scoring import warm_up
 from tasks.environments.building import Failure, build_entry
 from tasks.environments.cache import BuiltEntry, use_build

@@ -80,19 +80,25 @@ def add_entry(work: UnitOfWork, track: Track, number: int, formulas: bool = Fals
     r2 = 1 - np.exp(-skill + random.normal(0, 0.5, (shape[0], 1)) + random.normal(0, 0.2, shape))
     nodes = np.ceil(np.exp(bulk + random.normal(0, 0.3, shape)))
     values = {
-        "r2": r2,
-        "nodes": nodes.astype(int),
+        "accuracy": r2,
         "simplicity": np.round(-np.log(nodes) / np.log(5), 1),
-        "task_score": (random.random(shape) < skill / 4).astype(float),
+        "task": (random.random(shape) < skill / 4).astype(float),
         "hessian": random.exponential(1, shape),
-        "seconds": random.uniform(1, 60, shape),
     }
+    seconds = random.uniform(1, 60, shape)
     failed = random.random(shape) < FAILURE_RATE
+
+    def result(*at: int) -> dict[str, object]:
+        if failed[at]:
+            return {"outcome": Outcome.CRASHED, "nodes": None, "scores": {}}
+        scores = {key: array[at].item() for key, array in values.items()}
+        return {"outcome": Outcome.FINISHED, "nodes": int(nodes[at]), "scores": scores}
+
     runs = [
         {"evaluation_id": evaluation.id, "dataset_id": dataset.id, "trial": trial, "ended_at": work.now}
         | {"data_seed": trial + 1, "entry_seed": trial + 1}
-        | {"outcome": Outcome.CRASHED if failed[row, trial] else Outcome.FINISHED}
-        | {name: None if failed[row, trial] else array[row, trial].item() for name, array in values.items()}
+        | {"seconds": seconds[row, trial].item()}
+        | result(row, trial)
         for row, dataset in enumerate(track.datasets)
         for trial in range(shape[1])
     ]
@@ -100,10 +106,10 @@ def add_entry(work: UnitOfWork, track: Track, number: int, formulas: bool = Fals
     if not formulas:
         db.execute(insert(Run), runs)
         return evaluation
-    stored = db.execute(insert(Run).returning(Run.id, Run.r2), runs)
+    stored = db.execute(insert(Run).returning(Run.id, Run.scores), runs)
     details = [
         {"run_id": run_id, "formula": r2 and f"{r2:.6f}*x1 + x2", "message": "", "log": "", "details": {}}
-        for run_id, r2 in stored
+        for run_id, r2 in ((run_id, scores.get("accuracy")) for run_id, scores in stored)
     ]
     db.execute(insert(RunDetail), details)
     return evaluation

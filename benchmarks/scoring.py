@@ -17,7 +17,7 @@ from app.judging.problem import Problem, split
 from app.judging.ranking.ranks import rank
 from app.judging.ranking.summaries import summarise
 from app.judging.ranking.uncertainty import bootstrap
-from app.judging.rules import STANDARD
+from app.judging.rule_sets import STANDARD
 from app.judging.scoring import score_answer, warm_up
 
 

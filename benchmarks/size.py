@@ -15,13 +15,13 @@ from typing import Any
 import sympy
 from joblib import cpu_count
 
+from app.judging.criteria.simplicity import simplicity
 from app.judging.formula_cases import score_case
 from app.judging.formulas.parser import parse
 from app.judging.formulas.symbolic import count_nodes, to_sympy
-from app.judging.rules import STANDARD
+from app.judging.rule_sets import STANDARD
 from app.judging.scoring import warm_up
 from app.judging.sizing.child import giving_up_after, in_child
-from app.judging.sizing.size import simplicity
 from benchmarks.hessian import REAL_FORMULAS
 
 CAP_SECONDS = 10

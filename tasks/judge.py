@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from app.judging.answer import Answer
 from app.judging.outcomes import InvalidFormula, InvalidImputation, InvalidPredictions, NotFinite, Outcome
 from app.judging.problem import Problem
-from app.judging.rules import RuleSet
+from app.judging.rule_sets import RuleSet
 from app.judging.score import Score, SizeCache
 from app.judging.scoring import score_answer
 from tasks.environments.advice import advice_for_exception

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.judging.outcomes import Outcome
 from app.judging.problem import Problem, split
-from app.judging.rules import RuleSet
+from app.judging.rule_sets import RuleSet
 from tasks.environments.cache import BuiltEntry
 from tasks.environments.failures import Failure, failure
 from tasks.judge import Budget, Verdict, judge

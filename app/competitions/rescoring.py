@@ -5,7 +5,7 @@ from typing import Any
 from sqlmodel import col, or_, select
 
 from app.judging.outcomes import Outcome
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail

@@ -6,9 +6,9 @@ import numpy as np
 
 from app.datasets.generator_spec import GeneratorSpec, Inputs
 from app.faults import Refusal
-from app.judging.criteria import rms
 from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.program import Program, features_in
+from app.judging.metrics import rms
 from app.judging.problem import Floats, Problem
 from app.judging.truth import read_organizers, refuse_irrelevant
 

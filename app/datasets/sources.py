@@ -17,8 +17,8 @@ from app.datasets.tables import Table, about, read_table, read_train_and_test
 from app.faults import Refusal, TooLarge
 from app.formats.unpacking import MB
 from app.formats.validation import suggestion
-from app.judging.outcomes import Task
 from app.judging.problem import Problem, split
+from app.judging.tasks import TASKS
 
 
 def fetch_files(spec: DatasetSpec, folder: Path | None, scratch: Path, pmlb_url: str) -> dict[str, Path]:
@@ -92,11 +92,12 @@ def _with_facts(problem: Problem, spec: DatasetSpec) -> Problem:
             )
         named.append(feature)
     irrelevant = tuple(dict.fromkeys(named or problem.irrelevant))
-    if spec.task is Task.ABSENCE and not irrelevant:
-        raise Refusal("The task absence needs at least one irrelevant feature.", field="irrelevant")
     if isinstance(spec.box, list) and len(spec.box) != len(problem.features):
         raise Refusal(f"box has {len(spec.box)} ranges for {len(problem.features)} features.", field="box")
-    return replace(problem, task=spec.task, irrelevant=irrelevant, box=spec.box or problem.box)
+    problem = replace(problem, task=spec.task, irrelevant=irrelevant, box=spec.box or problem.box)
+    if spec.task:
+        TASKS[spec.task].check(problem)
+    return problem
 
 
 def _files_below(folder: Path) -> list[str]:

@@ -9,9 +9,9 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from app.datasets.gaps import GapsSpec
 from app.datasets.generator_spec import GeneratorSpec, Range
-from app.formats.field_types import AnyCase, CommaSeparated
+from app.formats.field_types import AnyCase, CommaSeparated, TaskKey
 from app.formats.validation import FieldFault, Strict
-from app.judging.outcomes import Task
+from app.judging.tasks import TASKS
 
 _SOURCES = ("file", "train", "pmlb", "sklearn", "generate", "imported")
 
@@ -25,6 +25,7 @@ def _inside_folder(name: str) -> str:
 
 FileName = Annotated[str, Field(max_length=255), AfterValidator(_inside_folder)]
 Names = Annotated[list[str], CommaSeparated]
+_FROM_A_GENERATOR = ("true_formula", "box", "irrelevant")
 
 
 class DatasetSpec(Strict):
@@ -54,7 +55,7 @@ class DatasetSpec(Strict):
         None, description="Training values that the portal blanks, missing at random."
     )
 
-    task: Annotated[Task | None, AnyCase] = Field(
+    task: Annotated[TaskKey | None, AnyCase] = Field(
         None, description="What the task score measures, if anything."
     )
     group: str | None = Field(None, max_length=100, description="Datasets of one group are shown together.")
@@ -138,12 +139,9 @@ class DatasetSpec(Strict):
                 raise FieldFault("this is for tables; a generated dataset is described under generate", field)
 
     def _check_task(self) -> None:
-        if self.task is Task.SOLUTION and not (self.true_formula or self.generate):
-            raise FieldFault("the task solution needs the true formula", "true_formula")
-        if self.task is Task.ABSENCE and not (self.irrelevant or self.generate):
-            raise FieldFault("the task absence needs the irrelevant features", "irrelevant")
-        if self.task is Task.IMPUTATION and not self.gaps:
-            raise FieldFault("the task imputation needs gaps, such as 'gaps: 0.2'", "gaps")
+        for field, words in TASKS[self.task].needs if self.task else ():
+            if not (getattr(self, field) or (self.generate and field in _FROM_A_GENERATOR)):
+                raise FieldFault(f"the task {self.task} needs {words}", field)
 
 
 def default_name(fields: Mapping[str, Any]) -> str:

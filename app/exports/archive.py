@@ -36,8 +36,10 @@ from app.formats.results.archive import (
     RunFacts,
 )
 from app.formats.results.srbench_2022 import write_result
-from app.judging.outcomes import Outcome, Task
+from app.judging.outcomes import Criterion, Outcome
+from app.judging.ranking.summaries import COLUMNS
 from app.judging.score import Score
+from app.judging.tasks import is_rated
 from app.leaderboard.board import Board
 from app.leaderboard.reading import read_board
 from app.leaderboard.standings.summaries import baseline_evaluation, formula_key
@@ -50,7 +52,7 @@ from app.store.tables.submissions import BuildRecord, Submission
 # Named one by one: a run's log, message and answer never leave the portal.
 _OF_RUN = (
     *(Run.id, Run.dataset_id, Run.trial, Run.data_seed, Run.entry_seed, Run.outcome, Run.seconds),
-    *(Run.r2, Run.nodes, Run.simplicity, Run.task_score, Run.agrees, Run.hessian, Run.simplified),
+    *(Run.scores, Run.nodes, Run.agrees, Run.simplified),
     *(Run.rules_version, RunDetail.formula, RunDetail.details),
 )
 
@@ -123,12 +125,13 @@ class _Writer:
         runs = select(*map(col, _OF_RUN)).outerjoin(RunDetail).order_by(col(Run.id))
         for submission_id, evaluation_id in evaluations.items():
             for run in db.execute(runs.where(col(Run.evaluation_id) == evaluation_id)).all():
-                dataset, task, task_score = names[run.dataset_id], tasks[run.dataset_id], run.task_score
+                dataset, task, task_score = (
+                    names[run.dataset_id],
+                    tasks[run.dataset_id],
+                    run.scores.get(Criterion.TASK),
+                )
                 seeds[run.dataset_id].add(run.data_seed)
-                if (
-                    task == Task.TRUST
-                    and (key := (run.dataset_id, formula_key(run.formula or ""))) in ratings
-                ):
+                if is_rated(task) and (key := (run.dataset_id, formula_key(run.formula or ""))) in ratings:
                     task_score = fmean(ratings[key])
                     self.rated[key] = RatedFormula(
                         track=track.slug, dataset=dataset, formula=run.formula, ratings=ratings[key]
@@ -183,12 +186,20 @@ class _Writer:
 
 
 def _result_file(
-    run: Any, entry: str, dataset: str, task: Task | None, task_score: float | None
+    run: Any, entry: str, dataset: str, task: str | None, task_score: float | None
 ) -> tuple[str, bytes]:
     score = None
     if run.outcome == Outcome.FINISHED:
+        r2, simplicity, _, hessian = map(run.scores.get, COLUMNS)
+        more = {key: value for key, value in run.scores.items() if key not in COLUMNS}
         score = Score(
-            run.r2, run.nodes, run.simplicity, task_score, hessian=run.hessian, details=run.details or {}
+            r2,
+            run.nodes,
+            simplicity,
+            task_score,
+            hessian=hessian,
+            details=run.details or {},
+            more_scores=more,
         )
     facts = {name: getattr(run, name) for name in RunFacts.model_fields if name != "run"}
     return write_result(

@@ -10,7 +10,7 @@ from app.exports.text import markdown_text, one_line
 from app.formats.competitions.spec import CompetitionSpec
 from app.formats.results.archive import Manifest
 from app.formats.yaml_text import dump_yaml
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 
 _KEYWORDS = ["symbolic regression", "competition", "benchmark"]
 

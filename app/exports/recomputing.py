@@ -11,16 +11,16 @@ from app.faults import Refusal
 from app.formats.competitions.spec import TrackSpec
 from app.formats.results.archive import RATINGS, Archive, ArchivedEntry, Ratings, results_folder
 from app.formats.results.srbench_2022 import ImportedRun, read_result
-from app.judging.outcomes import Outcome, Task
+from app.judging.outcomes import Criterion, Outcome
 from app.judging.problem import Floats
-from app.judging.ranking.qualification import qualify
-from app.judging.ranking.ranks import Counts, rank
-from app.judging.ranking.summaries import ACCURACY, COLUMNS, summarise
-from app.judging.rules import RuleSet
+from app.judging.ranking.ranks import Counts
+from app.judging.ranking.standings import Scores, standings_of, summarise_cells, with_implied_task_score
+from app.judging.ranking.summaries import ACCURACY, columns_for
+from app.judging.rule_sets import RuleSet
+from app.judging.tasks import is_rated
 from app.leaderboard.standings.summaries import formula_key
 
 Report = Callable[[str, str], None]  # a path, and what is wrong with that file
-Values = tuple[float | None, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,7 @@ class Recomputed:
     ranks: Floats
     counts: Counts  # (entries, datasets, 2): runs finished, and runs in all
     rules_versions: Counter[int]  # how many runs each version of the rules scored
+    columns: tuple[str, ...]  # the criteria along the last axis of `values` and `ranks`
 
 
 def recompute(archive: Archive, track: TrackSpec, rules: RuleSet, report: Report) -> Recomputed:
@@ -40,13 +41,12 @@ def recompute(archive: Archive, track: TrackSpec, rules: RuleSet, report: Report
     everyone = [archive.entries[key] for key in archive.tracks[track.slug][1].entries]
     tasks = [dataset.task for dataset in track.datasets]
     reader = _Reader(archive, track, report)
-    values = np.full((len(everyone), len(tasks), len(COLUMNS)), np.nan)
-    counts = np.zeros((len(everyone), len(tasks), 2), np.int64)
+    columns, shape = columns_for(track.criteria), (len(everyone), len(tasks))
+    values, counts = np.empty((*shape, len(columns))), np.empty((*shape, 2), np.int64)
     for row, entry in enumerate(everyone):
-        for column, trials in enumerate(reader.trials_of(entry)):
-            runs = np.array([trials[trial] for trial in sorted(trials)], float).reshape(-1, len(COLUMNS))
-            values[row, column] = summarise(runs, tasks[column], rules)
-            counts[row, column] = (~np.isnan(runs[:, ACCURACY])).sum(), len(runs)
+        cells = [[trials[trial] for trial in sorted(trials)] for trials in reader.trials_of(entry)]
+        summarised = summarise_cells(cells, tasks, rules, columns)
+        values[row], counts[row] = summarised.values, summarised.counts
 
     shown = np.array([entry.role != "baseline" for entry in everyone], bool)
     entries = [entry for entry in everyone if entry.role != "baseline"]
@@ -55,17 +55,24 @@ def recompute(archive: Archive, track: TrackSpec, rules: RuleSet, report: Report
     versions = reader.rules_versions
     if not entries or not tasks:
         places = counts[:0, :0].ravel()
-        return Recomputed([], places, np.zeros(0), values[..., 0], values, values, counts, versions)
-    if track.kind == "ranked":
-        found = rank(values, tasks, rules, track.criteria, track.aggregate, ranked)
-        return Recomputed(
-            entries, found.places, found.scores, found.dataset_scores, values, found.ranks, counts, versions
-        )
-    if len(baselines) != 1:
-        raise Refusal(f"The qualification {track.slug} needs one baseline, and has {len(baselines)}.")
-    passed, unranked = qualify(values[..., ACCURACY], baselines[0], ranked), np.full(values.shape, np.nan)
-    scores, results = passed.scores.astype(float), passed.results.astype(float)
-    return Recomputed(entries, passed.places, scores, results, values, unranked, counts, versions)
+        return Recomputed([], places, np.zeros(0), values[..., 0], values, values, counts, versions, columns)
+    baseline = None
+    if track.kind == "qualification":
+        if len(baselines) != 1:
+            raise Refusal(f"The qualification {track.slug} needs one baseline, and has {len(baselines)}.")
+        baseline = baselines[0]
+    found = standings_of(values, tasks, rules, track.criteria, track.aggregate, ranked, baseline)
+    return Recomputed(
+        entries,
+        found.places,
+        found.scores,
+        found.dataset_scores,
+        values,
+        found.ranks,
+        counts,
+        versions,
+        columns,
+    )
 
 
 class _Reader:
@@ -79,9 +86,9 @@ class _Reader:
             if rated.track == track.slug
         }
 
-    def trials_of(self, entry: ArchivedEntry) -> Sequence[dict[int, Values]]:
+    def trials_of(self, entry: ArchivedEntry) -> Sequence[dict[int, Scores]]:
         """For each dataset, the criteria by trial."""
-        found: list[dict[int, Values]] = [{} for _ in self.track.datasets]
+        found: list[dict[int, Scores]] = [{} for _ in self.track.datasets]
         for path in self.archive.results.get(results_folder(self.track.slug, entry.id), []):
             try:
                 run, fields = read_result(self.archive.read(path), path)
@@ -100,16 +107,13 @@ class _Reader:
                     self.rules_versions[version] += 1
                 elif run.r2 is not None and not self.archive.manifest.imported:
                     self.report(path, "It does not say which version of the rules scored it.")
-                task_score = self._task_score(run, self.track.datasets[column].task, path)
-                found[column][run.trial] = run.r2, run.simplicity, task_score, run.hessian
+                found[column][run.trial] = self._scores(run, self.track.datasets[column].task, path)
         return found
 
-    def _task_score(self, run: ImportedRun, task: Task | None, path: str) -> float | None:
-        if task == Task.ACCURACY and run.task_score is None:
-            return run.r2
-        if task != Task.TRUST or run.r2 is None or self.archive.manifest.imported:
-            return run.task_score
+    def _scores(self, run: ImportedRun, task: str | None, path: str) -> Scores:
+        if not is_rated(task) or run.r2 is None or self.archive.manifest.imported:
+            return with_implied_task_score(run.scores, task)
         rating = self.trust.get((run.dataset, formula_key(run.formula or "")))
         if rating != run.task_score:
             self.report(path, f"Its task_score is {run.task_score}, but {RATINGS} gives {rating}.")
-        return rating
+        return {**run.scores, Criterion.TASK: rating}

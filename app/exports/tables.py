@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from app.competitions.visibility import BoardView, Viewer
 from app.exports.text import latex_text, spreadsheet_text
 from app.faults import Forbidden
-from app.judging.outcomes import Criterion
-from app.judging.ranking.summaries import COLUMNS
+from app.judging.criteria import CRITERIA
 from app.leaderboard.board import Board, LeaderboardRow, known
 
 _ROWS_ON_A_PAGE = 40
@@ -82,7 +81,7 @@ def _as_json(viewer: Viewer, board: Board) -> Iterator[str]:
 
 
 def _described(board: Board, entry: LeaderboardRow) -> dict[str, Any]:
-    table, columns = board.table, [(each, COLUMNS.index(each)) for each in board.shown_criteria]
+    table, columns = board.table, [(each, board.table.columns.index(each)) for each in board.shown_criteria]
     arrays = table.dataset_scores, table.values, table.ranks, table.counts
     own = {name: value for name, value in vars(entry).items() if name not in ("index", "evaluation_id")}
     return own | {
@@ -104,7 +103,7 @@ def _described(board: Board, entry: LeaderboardRow) -> dict[str, Any]:
 
 def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
     head = ["Place", "Entry", "Team", "Score", *(["Wins", "Losses"] if board.is_qualification else [])]
-    head += [criterion.capitalize() for criterion in board.criteria]
+    head += [latex_text(CRITERIA[criterion].label) for criterion in board.criteria]
     caption = latex_text(f"{viewer.competition.settings.title}: {board.track.settings.title}.")
     caption += " A higher score is better. Each criterion is its median over the datasets."
     if any(entry.unranked for entry in board.entries):
@@ -133,16 +132,15 @@ def _latex_cells(board: Board, entry: LeaderboardRow) -> list[str]:
     else:
         cells += [_latex_number(entry.score, 3)]
     return cells + [
-        _latex_number(mark.value, 2 if criterion == Criterion.SIMPLICITY else 3)
-        for criterion, mark in entry.criteria.items()
+        _latex_number(mark.value, CRITERIA[criterion].decimals) for criterion, mark in entry.criteria.items()
     ]
 
 
-def _latex_number(value: float | None, decimals: int) -> str:
+def _latex_number(value: float | None, decimals: int | None) -> str:
     if value is None:
         return "--"
     if abs(value) < 1e6:
-        return f"${value:z.{decimals}f}$"
+        return f"${value:z.{3 if decimals is None else decimals}f}$"
     digits, power = f"{value:.2e}".split("e")
     return f"${digits} \\times 10^{{{int(power)}}}$"
 

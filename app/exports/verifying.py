@@ -15,9 +15,7 @@ from app.exports.text import spreadsheet_text
 from app.faults import Refusal
 from app.formats.competitions.spec import TrackSpec
 from app.formats.results.archive import CHECKSUMS, MAX_INDEX_MB, Archive, results_folder, standings_path
-from app.judging.outcomes import Criterion
-from app.judging.ranking.summaries import COLUMNS
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.leaderboard.board import known
 
 Sort = Literal["checksum", "run", "standings"]
@@ -43,8 +41,8 @@ class Verification:
 
 class _StatedCell(BaseModel):
     score: float | None
-    values: dict[Criterion, float | None]
-    ranks: dict[Criterion, float | None]
+    values: dict[str, float | None]
+    ranks: dict[str, float | None]
     runs_finished: int
     runs: int
 
@@ -131,10 +129,8 @@ def _against_json(track: TrackSpec, own: Recomputed, stated: list[_StatedEntry])
             pairs += [(f"runs {on}", cell.runs, runs), (f"runs finished {on}", cell.runs_finished, finished)]
             pairs += [(f"the score {on}", cell.score, known(own.dataset_scores[row, column]))]
             for word, given, computed in (("", cell.values, own.values), (" rank", cell.ranks, own.ranks)):
-                pairs += [
-                    (f"{criterion}{word} {on}", value, known(computed[row, column, COLUMNS.index(criterion)]))
-                    for criterion, value in given.items()
-                ]
+                due = dict(zip(own.columns, map(known, computed[row, column]), strict=True))
+                pairs += [(f"{key}{word} {on}", value, due.get(key)) for key, value in given.items()]
         for what, told, value in pairs:
             if not _same(told, value):
                 yield f"{entry.label}: {what} is given as {_shown(told)}; the runs give {_shown(value)}."

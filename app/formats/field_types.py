@@ -1,11 +1,19 @@
 """The kinds of value in a competition file, with the spellings that each accepts."""
 
 import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic_core import CoreSchema, PydanticKnownError, core_schema
+
+from app.judging.criteria import CRITERIA
+from app.judging.outcomes import Criterion, Task
+from app.judging.rule_sets import RULE_SETS
+from app.judging.tasks import TASKS
 
 _INSTANT = re.compile(
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
@@ -79,6 +87,33 @@ def _folded(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    """An annotation for a key of a registry, which is only complete once installed plugins are loaded."""
+
+    registry: Mapping[str, object]
+    named: Iterable[str] = ()  # the enum whose members stand for some of the keys
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_before_validator_function(
+            self._checked, core_schema.any_schema(serialization=core_schema.to_string_ser_schema())
+        )
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        return {"type": "string", "enum": list(self.registry)}
+
+    def _checked(self, key: Any) -> str:
+        if not (isinstance(key, str) and key in self.registry):
+            *others, last = map(repr, self.registry)
+            raise PydanticKnownError("enum", {"expected": f"{', '.join(others)} or {last}"})
+        return next((member for member in self.named if member == key), key)
+
+
+CriterionKey = Annotated[str, OneOf(CRITERIA, Criterion)]
+TaskKey = Annotated[str, OneOf(TASKS, Task)]
+RuleSetKey = Annotated[str, OneOf(RULE_SETS)]
 Instant = Annotated[datetime, BeforeValidator(_instant)]
 Seconds = Annotated[int, Field(le=30 * 24 * 3600), BeforeValidator(_seconds)]
 Slug = Annotated[str, AfterValidator(_slug)]

@@ -3,7 +3,7 @@
 from app.judging.answer import Answer
 from app.judging.imputation import mean_filled
 from app.judging.problem import Problem
-from app.judging.rules import STANDARD, RuleSet
+from app.judging.rule_sets import STANDARD, RuleSet
 from app.judging.score import Score
 from app.judging.scoring import score_answer
 

@@ -8,15 +8,16 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from app.faults import Refusal
-from app.judging import criteria
+from app.judging import metrics
+from app.judging.criteria.simplicity import simplicity
 from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
+from app.judging.hessian import bounded_hessian
 from app.judging.names import identifiers
-from app.judging.rules import RuleSet
+from app.judging.rule_sets import RuleSet
 from app.judging.score import SizeCache
-from app.judging.scoring import bounded_hessian
 from app.judging.sizing.sample import on_rows, on_seeded_points
-from app.judging.sizing.size import simplicity, size_of
+from app.judging.sizing.size import size_of
 from app.judging.solution import solution_test
 from app.judging.truth import read_organizers
 
@@ -65,7 +66,7 @@ def score_case(data: dict[str, Any], rules: RuleSet, sizes: SizeCache | None = N
     nodes = sized.scored.nodes
     result: dict[str, Any] = {"nodes": nodes, "simplicity": simplicity(nodes), "simplified": sized.simplified}
     if irrelevant:
-        result["absence"] = criteria.absence(sized.scored.features, irrelevant)
+        result["absence"] = metrics.absence(sized.scored.features, irrelevant)
     if case.true_formula is not None:
         truth = read_organizers(case.true_formula, features, "true_formula")
         result["solution"] = solution_test(truth, features, case.box, [rows]).is_passed_by(program)

@@ -1,15 +1,15 @@
 """Hessian complexity: how much a formula's curvature changes over the data. Lower is better."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from app.judging.formulas.derivatives import plan, second_derivatives
 from app.judging.formulas.program import Program
+from app.judging.metrics import LARGEST
 from app.judging.problem import Floats
-from app.judging.ranking.summaries import LARGEST
 
 MAX_ROWS = 100
 # Bounds on the cells of the Hessians, and of all that lead to them. A very wide formula gets fewer rows.
@@ -29,6 +29,13 @@ def hessian_complexity(program: Program, features: Sequence[str], x: Floats) -> 
     # LAPACK spreads a large matrix over all cores, whose waiting would count as CPU time.
     with np.errstate(all="ignore"), threadpool_limits(1) if len(curved) > 50 else nullcontext():
         return complexity_of(*second_derivatives(program, features, rows, curved))
+
+
+def bounded_hessian(program: Program, features: Sequence[str], x: Floats) -> float | None:
+    """The Hessian complexity, or None where it cannot be had. It never fails a run."""
+    with suppress(Exception):
+        return hessian_complexity(program, features, x)
+    return None
 
 
 def complexity_of(values: Floats, hessians: Floats) -> float | None:

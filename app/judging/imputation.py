@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from app.judging.criteria import rms
+from app.judging.metrics import LARGEST, mean_of_known, rms
 from app.judging.outcomes import InvalidImputation
 from app.judging.problem import Floats, Problem
-from app.judging.ranking.summaries import LARGEST, mean_of_known
 
 # An imputer that scales and unscales, or works in float32, gives an observed value back only about.
 UNCHANGED = 1e-6

@@ -15,7 +15,7 @@ class Outcome(StrEnum):
 
 
 class Task(StrEnum):
-    """What a dataset's task score measures."""
+    """The keys of the tasks that code refers to by name. `app.judging.tasks.TASKS` has all tasks."""
 
     SOLUTION = "solution"
     ABSENCE = "absence"
@@ -25,6 +25,8 @@ class Task(StrEnum):
 
 
 class Criterion(StrEnum):
+    """The keys of the criteria that every board has. `app.judging.criteria.CRITERIA` has all criteria."""
+
     ACCURACY = "accuracy"
     SIMPLICITY = "simplicity"
     TASK = "task"

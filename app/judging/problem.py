@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.faults import Refusal
-from app.judging.outcomes import Task
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -24,7 +23,7 @@ class Problem:
     y_train: Floats
     x_test: Floats
     y_test: Floats
-    task: Task | None = None
+    task: str | None = None
     true_formula: str | None = None
     box: Box | None = None  # where a solution is tested; by default on the dataset's own rows
     irrelevant: Sequence[str] = ()

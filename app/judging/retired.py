@@ -11,11 +11,12 @@ from app.judging.formulas.program import NUMBER, Program, interpret
 from app.judging.formulas.tree import Tree, fold
 from app.judging.formulas.written import written_tree
 from app.judging.problem import Box, Floats, Problem
-from app.judging.solution import solution_test
-from app.judging.truth import solution_test_of
+from app.judging.ranking.summaries import COLUMNS, directions
+from app.judging.solution import solution_test, solution_test_of
 
 EVALUATE_SECONDS = 300
 HESSIAN_SECONDS = 10
+DIRECTION = directions(COLUMNS)
 ONLY_OF_REALS = {"floor", "ceil", "heaviside", "atan2", "cbrt", "erf", "erfc", "min", "max", "mod"}
 Values = Callable[[Floats], Floats]
 

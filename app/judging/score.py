@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from app.judging.outcomes import Criterion
+
 
 @dataclass(frozen=True)
 class Score:
@@ -25,6 +27,13 @@ class Score:
     hessian: float | None = None
     simplified: bool = True  # False where simplifying was cut short, or changed the values
     details: dict[str, Any] = field(default_factory=dict)
+    more_scores: dict[str, float | None] = field(default_factory=dict)  # of all other criteria
+
+    @property
+    def scores(self) -> dict[str, float | None]:
+        """By criterion."""
+        first = zip(Criterion, (self.r2, self.simplicity, self.task_score, self.hessian), strict=True)
+        return {str(key): value for key, value in first} | self.more_scores
 
 
 class SizeCache(Protocol):

@@ -2,37 +2,40 @@
 
 import functools
 import math
-from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import sympy
 
-from app.faults import PortalFault, Refusal
-from app.judging import criteria
+from app.judging import metrics
 from app.judging.answer import Answer
+from app.judging.criteria import CRITERIA
 from app.judging.formulas.mathml import to_mathml
 from app.judging.formulas.parser import parse
-from app.judging.formulas.program import Program
 from app.judging.formulas.symbolic import to_sympy
-from app.judging.hessian import hessian_complexity
-from app.judging.imputation import filled_table, imputation_score, mean_filled
-from app.judging.outcomes import InvalidFormula, InvalidPredictions, NotFinite, Task
+from app.judging.imputation import filled_table
+from app.judging.judged_run import JudgedRun, Usage
+from app.judging.outcomes import Criterion, InvalidFormula, InvalidPredictions, NotFinite
 from app.judging.problem import Floats, Problem
-from app.judging.rules import RuleSet
+from app.judging.rule_sets import RuleSet
 from app.judging.scaling import in_own_units
 from app.judging.score import Score, SizeCache
 from app.judging.sizing.sample import Sample, on_rows
-from app.judging.sizing.size import simplicity, size_of
-from app.judging.truth import solution_test_of
+from app.judging.sizing.size import size_of
+from app.judging.tasks import is_rated
 
 __all__ = ["InvalidFormula", "Score", "SizeCache", "score_answer", "warm_up"]
 
 PLOTTED_POINTS = 200
 
 
-def score_answer(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCache | None = None) -> Score:
+def score_answer(
+    answer: Answer,
+    problem: Problem,
+    rules: RuleSet,
+    sizes: SizeCache | None = None,
+    usage: Usage | None = None,
+) -> Score:
     """Raises InvalidFormula where the answer cannot be scored."""
     program = parse(answer.formula, problem.features)
     filled = filled_table(problem, answer.imputed)
@@ -43,18 +46,18 @@ def score_answer(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCa
         rules,
         sizes,
         sample=rows if rules.scaling_counts_in_size else None,
-        simplify=problem.task != Task.TRUST or rules.simplifies_for_trust,
+        simplify=not is_rated(problem.task) or rules.simplifies_for_trust,
     )
+    smallest = sized.program
+    if not rules.scaling_counts_in_size:
+        smallest = in_own_units(smallest, answer, problem.features)
     with np.errstate(all="ignore"):
-        measured = _accuracy(rows, answer, problem, rules)
-        measured["task_score"] = _task_score(source, sized.scored.features, measured["r2"], problem, filled)
-    curved = (
-        sized.program
-        if rules.scaling_counts_in_size
-        else in_own_units(sized.program, answer, problem.features)
-    )
-    measured["hessian"] = bounded_hessian(curved, problem.features, mean_filled(problem.x_train))
-    measured["details"] |= {
+        predictions, agrees, details = _predictions(rows, answer, problem, rules)
+        run = JudgedRun(
+            problem, rules, answer, usage or Usage(), source, smallest, sized, filled, predictions
+        )
+        scores: dict[str, Any] = {key: _finite(criterion.measure(run)) for key, criterion in CRITERIA.items()}
+    details |= {
         # Where nothing smaller counts, only the entry's own order of operations has the scored values.
         "formula": answer.formula if sized.scored.program == program else sized.scored.text or answer.formula,
         "mathml": sized.written.mathml,
@@ -62,8 +65,17 @@ def score_answer(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCa
         "nodes_before": sized.written.nodes,
         "features_used": sized.scored.features,
     }
-    nodes = sized.scored.nodes
-    return Score(nodes=nodes, simplicity=simplicity(nodes), simplified=sized.simplified, **measured)
+    return Score(
+        r2=scores.pop(Criterion.ACCURACY),
+        nodes=sized.scored.nodes,
+        simplicity=scores.pop(Criterion.SIMPLICITY),
+        task_score=scores.pop(Criterion.TASK),
+        agrees=agrees,
+        hessian=scores.pop(Criterion.HESSIAN),
+        simplified=sized.simplified,
+        details=details,
+        more_scores=scores,
+    )
 
 
 @functools.cache
@@ -76,14 +88,14 @@ def warm_up() -> None:
     np.median(np.random.RandomState(0).uniform(size=2))
 
 
-def bounded_hessian(program: Program, features: Sequence[str], x: Floats) -> float | None:
-    """The Hessian complexity, or None where it cannot be had. It never fails a run."""
-    with suppress(Exception):
-        return hessian_complexity(program, features, x)
-    return None
+def _finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
 
 
-def _accuracy(sample: Sample, answer: Answer, problem: Problem, rules: RuleSet) -> dict[str, Any]:
+def _predictions(
+    sample: Sample, answer: Answer, problem: Problem, rules: RuleSet
+) -> tuple[Floats, bool | None, dict[str, Any]]:
+    """Those on the test rows, whether formula and `predict` agree, and the details of the fit."""
     formula_train, formula_test = sample.values
     rows = _rows_used(answer, len(formula_train))
     formula_train, y_train, y_test = formula_train[rows], problem.y_train[rows], problem.y_test
@@ -91,13 +103,13 @@ def _accuracy(sample: Sample, answer: Answer, problem: Problem, rules: RuleSet) 
 
     agrees = None
     if answer.train_predictions is not None:
-        agrees = own_train is not None and criteria.agrees(formula_train, own_train, y_train)
+        agrees = own_train is not None and metrics.agrees(formula_train, own_train, y_train)
     train: Floats | None = formula_train
     test, source = formula_test, "The formula"
     if not rules.accuracy_from_formula:
         if own_test is None:
             raise InvalidPredictions("predict did not give one number for each test row.")
-        agrees = criteria.agrees(formula_test, own_test, y_test)
+        agrees = metrics.agrees(formula_test, own_test, y_test)
         train, test, source = own_train, own_test, "predict"
     if undefined := np.count_nonzero(~np.isfinite(test)):
         raise (NotFinite if rules.accuracy_from_formula else InvalidPredictions)(
@@ -108,7 +120,7 @@ def _accuracy(sample: Sample, answer: Answer, problem: Problem, rules: RuleSet) 
     shown = np.arange(count := min(len(test), PLOTTED_POINTS)) * len(test) // count
     details = {"points": np.column_stack([y_test[shown], test[shown]]).tolist()}
     details |= _errors(y_train, train, "train") | _errors(y_test, test, "test")
-    return {"r2": criteria.r_squared(y_test, test), "agrees": agrees, "details": details}
+    return test, agrees, details
 
 
 def _rows_used(answer: Answer, count: int) -> Any:
@@ -138,26 +150,7 @@ def _errors(true: Floats, predicted: Floats | None, part: str) -> dict[str, Any]
         values = [
             float(np.mean(errors**2)),
             float(np.mean(np.abs(errors))),
-            criteria.r_squared(true, predicted),
+            metrics.r_squared(true, predicted),
         ]
     named = zip(("mse", "mae", "r2"), values, strict=True)
-    return {f"{name}_{part}": value if math.isfinite(value) else None for name, value in named}
-
-
-def _task_score(
-    source: Program, used: list[str], r2: float, problem: Problem, filled: Floats
-) -> float | None:
-    match problem.task:
-        case Task.SOLUTION:
-            try:
-                test = solution_test_of(problem)
-            except Refusal as fault:
-                raise PortalFault(f"The dataset's solution task cannot be scored. {fault}") from None
-            return float(test.is_passed_by(source))
-        case Task.ABSENCE:
-            return criteria.absence(used, problem.irrelevant)
-        case Task.ACCURACY:
-            return r2
-        case Task.IMPUTATION:
-            return imputation_score(problem, filled)
-    return None
+    return {f"{name}_{part}": _finite(value) for name, value in named}

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.faults import Refusal
-from app.judging.criteria import local_scale
 from app.judging.formulas.numeric import evaluate
+from app.judging.formulas.parser import parse
 from app.judging.formulas.program import Program
 from app.judging.formulas.tree import features_of
-from app.judging.problem import Box, Floats
+from app.judging.metrics import local_scale
+from app.judging.outcomes import InvalidFormula
+from app.judging.problem import Box, Floats, Problem
 from app.judging.sizing.sample import Sample, points_in
 from app.judging.sizing.smallest import smallest_expression
 
@@ -52,6 +54,21 @@ def solution_test(
         where = "on two complete rows" if box is None else "in its box"
         raise Refusal(f"The true formula is not finite {where}.", field="true_formula")
     return SolutionTest(features, _features_used(truth, features, near), points[finite], true[finite], count)
+
+
+def solution_test_of(problem: Problem) -> SolutionTest:
+    if problem.true_formula is None:
+        raise Refusal("The solution task needs a true_formula.", field="true_formula")
+    truth = read_organizers(problem.true_formula, problem.features, "true_formula")
+    return solution_test(truth, problem.features, problem.box, (problem.x_train, problem.x_test))
+
+
+def read_organizers(text: str, features: Sequence[str], field: str) -> Program:
+    """A fault in an organizer's formula is a plain Refusal, so that it is never laid at an entry's door."""
+    try:
+        return parse(text, features)
+    except InvalidFormula as fault:
+        raise Refusal(f"{field}: {fault}", field=field) from None
 
 
 def is_solution(found: Floats, true: Floats, near: int = POINTS) -> bool:

@@ -5,22 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.faults import Refusal
-from app.judging.criteria import r_squared
 from app.judging.formulas.numeric import evaluate
-from app.judging.formulas.parser import parse
 from app.judging.formulas.program import Program, features_in
-from app.judging.outcomes import InvalidFormula, Task
+from app.judging.metrics import r_squared
 from app.judging.problem import Problem
-from app.judging.rules import STANDARD
-from app.judging.solution import SolutionTest, solution_test
+from app.judging.rule_sets import STANDARD
+from app.judging.solution import read_organizers
+from app.judging.tasks import TASKS
 
 
 def check_truth(problem: Problem) -> float | None:
     """The R² of the declared true formula on the dataset's complete rows; None where there is none."""
     if unknown := [name for name in problem.irrelevant if name not in problem.features]:
         raise Refusal(f"{unknown[0]} is declared irrelevant, but is not a feature.", field="irrelevant")
-    if problem.task == Task.SOLUTION:
-        solution_test_of(problem)
+    if problem.task:
+        TASKS[problem.task].check(problem)
     if problem.true_formula is None:
         return None
     truth = read_organizers(problem.true_formula, problem.features, "true_formula")
@@ -35,26 +34,11 @@ def check_truth(problem: Problem) -> float | None:
     return r_squared(y[complete], values)
 
 
-def solution_test_of(problem: Problem) -> SolutionTest:
-    if problem.true_formula is None:
-        raise Refusal("The solution task needs a true_formula.", field="true_formula")
-    truth = read_organizers(problem.true_formula, problem.features, "true_formula")
-    return solution_test(truth, problem.features, problem.box, (problem.x_train, problem.x_test))
-
-
 def typeset_truth(text: str, features: Sequence[str]) -> str | None:
     """MathML that is safe in a page as it is; None where the formula is too long to typeset."""
     from app.judging.sizing.size import as_written  # loads SymPy, which checking a dataset does not need
 
     return as_written(read_organizers(text, features, "true_formula"), STANDARD).mathml
-
-
-def read_organizers(text: str, features: Sequence[str], field: str) -> Program:
-    """A fault in an organizer's formula is a plain Refusal, so that it is never laid at an entry's door."""
-    try:
-        return parse(text, features)
-    except InvalidFormula as fault:
-        raise Refusal(f"{field}: {fault}", field=field) from None
 
 
 def refuse_irrelevant(truth: Program, irrelevant: Sequence[str]) -> None:

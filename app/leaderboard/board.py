@@ -11,10 +11,11 @@ import numpy as np
 
 from app.competitions.visibility import BoardView, Viewer
 from app.faults import NotFound
-from app.judging.outcomes import Criterion, Task
+from app.judging.criteria import CRITERIA
+from app.judging.metrics import mean_of_known
+from app.judging.outcomes import Criterion
 from app.judging.problem import Floats
 from app.judging.ranking.ranks import places_of, track_scores
-from app.judging.ranking.summaries import COLUMNS, mean_of_known
 from app.leaderboard.standings.counted_entries import Unranked
 from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.history import History
@@ -29,7 +30,7 @@ class DatasetLabel:
     label: str
     group: str | None
     difficulty: str | None
-    task: Task | None
+    task: str | None
 
     @classmethod
     def of(cls, viewer: Viewer, dataset: Dataset, column: int) -> Self:
@@ -63,7 +64,7 @@ class LeaderboardRow:
     unranked: Unranked | None
     place: int
     score: float
-    criteria: dict[Criterion, Mark]  # the median value and the mean rank over the datasets
+    criteria: dict[str, Mark]  # the median value and the mean rank over the datasets
     runs_finished: int
     runs: int
     ratings_missing: int
@@ -81,7 +82,7 @@ class LeaderboardRow:
 class Board:
     track: Track
     view: BoardView
-    secrets: bool  # otherwise `table` holds rounded values and no Hessian complexity
+    secrets: bool  # otherwise `table` holds rounded values and none of a secret criterion
     datasets: list[DatasetLabel]
     table: StandingsData
     updated_at: datetime | None
@@ -97,22 +98,25 @@ class Board:
         return self.track.settings.kind == "qualification"
 
     @cached_property
-    def criteria(self) -> list[Criterion]:
+    def criteria(self) -> list[str]:
         """Those that are ranked on some dataset."""
         if self.is_qualification:
             return [Criterion.ACCURACY]
-        has_task = any(dataset.task for dataset in self.datasets)
-        listed = self.track.settings.criteria
-        return [each for each in COLUMNS if each in listed and (has_task or each != Criterion.TASK)]
+        return [key for key in self._applicable if key in self.track.settings.criteria]
 
     @cached_property
-    def shown_criteria(self) -> list[Criterion]:
+    def shown_criteria(self) -> list[str]:
         """Those of a breakdown, which has more than the ranked ones."""
-        shown = {
-            Criterion.TASK: any(dataset.task for dataset in self.datasets),
-            Criterion.HESSIAN: self.secrets,
-        }
-        return [each for each in COLUMNS if each in self.criteria or shown.get(each, True)]
+        return [
+            key
+            for key in self._applicable
+            if key in self.criteria or self.secrets or not CRITERIA[key].secret
+        ]
+
+    @cached_property
+    def _applicable(self) -> list[str]:
+        tasks = {dataset.task for dataset in self.datasets} or {None}
+        return [key for key in self.table.columns if any(map(CRITERIA[key].applies_to, tasks))]
 
     @cached_property
     def ratings_missing(self) -> int:
@@ -135,7 +139,7 @@ class Board:
         ranks = np.round(mean_of_known(table.ranks[chosen], axis=1), 3).tolist()
         counts = table.counts[chosen].sum(axis=1).tolist()
         missing = table.ratings_missing[chosen].sum(axis=1).tolist()
-        columns = [(criterion, COLUMNS.index(criterion)) for criterion in self.criteria]
+        columns = [(criterion, table.columns.index(criterion)) for criterion in self.criteria]
         return [
             LeaderboardRow(
                 index=index,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.faults import NotFound, Refusal
-from app.judging.outcomes import Criterion
+from app.judging.metrics import mean_of_known
 from app.judging.problem import Floats
 from app.judging.ranking.ranks import Counts, places_of, track_scores
-from app.judging.ranking.summaries import ACCURACY, COLUMNS, comparable, mean_of_known
+from app.judging.ranking.summaries import ACCURACY, comparable
 from app.leaderboard.board import Board, DatasetLabel, LeaderboardRow, Mark, known
 
 
@@ -19,7 +19,7 @@ class Cell:
     dataset: DatasetLabel
     score: float | None  # None where the dataset is left out of its track score
     place: int | None  # by that score
-    marks: dict[Criterion, Mark]  # for all four criteria, ranked or not
+    marks: dict[str, Mark]  # for all of the board's columns, ranked or not
     summarised: bool  # False where too many runs failed
     rating_missing: bool
     runs_finished: int
@@ -27,14 +27,14 @@ class Cell:
     baseline: float | None
 
     @property
-    def ranks(self) -> dict[Criterion, float]:
+    def ranks(self) -> dict[str, float]:
         """The terms of its harmonic mean."""
         return {criterion: mark.rank for criterion, mark in self.marks.items() if mark.rank is not None}
 
 
 @dataclass(frozen=True)
 class Weakness:
-    criterion: Criterion
+    criterion: str
     mean_rank: float
     score_without: float  # its track score with the best rank on that criterion on every dataset
 
@@ -46,7 +46,7 @@ class Duel:
     cells: list[tuple[Cell, Cell]]
     leads: list[int]  # by dataset: 1 where the first is ahead, -1 where the second is
     datasets: tuple[int, int, int]  # where the first scores higher, the same, lower
-    criteria: dict[Criterion, tuple[int, int, int]]  # the same, by rank
+    criteria: dict[str, tuple[int, int, int]]  # the same, by rank
 
 
 def column_of(board: Board, number: int) -> int:
@@ -69,7 +69,7 @@ def cell(board: Board, row: int, column: int) -> Cell:
         place=None if score is None else int(places_of(scores[[row]], among=rivals)[0]),
         marks={
             criterion: Mark(known(value), known(rank))
-            for criterion, value, rank in zip(COLUMNS, values, ranks, strict=True)
+            for criterion, value, rank in zip(table.columns, values, ranks, strict=True)
         },
         summarised=known(values[ACCURACY]) is not None,
         rating_missing=bool(table.ratings_missing[row, column]),
@@ -96,7 +96,7 @@ def weakness(board: Board, entry: LeaderboardRow) -> Weakness | None:
     own = table.ranks[entry.index]
     best = np.fmax(own, np.fmax.reduce(table.ranks[table.ranked], axis=0, initial=np.nan))
     found, to_beat = None, entry.score + 1e-6
-    for column, criterion in enumerate(COLUMNS):
+    for column, criterion in enumerate(table.columns):
         lifted = own.copy()
         lifted[:, column] = np.where(np.isnan(own[:, column]), np.nan, best[:, column])
         with np.errstate(divide="ignore"):
@@ -104,7 +104,7 @@ def weakness(board: Board, entry: LeaderboardRow) -> Weakness | None:
         score = float(track_scores(dataset_scores, board.track.settings.aggregate))
         if score > to_beat:
             found, to_beat = Weakness(criterion, float(np.nanmean(own[:, column])), score), score
-    return found or _lowest_rank(own, best, entry)
+    return found or _lowest_rank(own, best, entry, table.columns)
 
 
 def duel(board: Board, first_id: int, second_id: int) -> Duel:
@@ -121,15 +121,17 @@ def duel(board: Board, first_id: int, second_id: int) -> Duel:
         list(zip(cells(board, first), cells(board, second), strict=True)),
         _leads(by_dataset[rows]).tolist(),
         _tally(by_dataset[rows]),
-        {criterion: _tally(table.ranks[rows][..., COLUMNS.index(criterion)]) for criterion in criteria},
+        {criterion: _tally(table.ranks[rows][..., table.columns.index(criterion)]) for criterion in criteria},
     )
 
 
-def _lowest_rank(own: Floats, best: Floats, entry: LeaderboardRow) -> Weakness | None:
-    """With ranks of 0 on two criteria, mending one alone gains nothing: the one furthest behind is named."""
+def _lowest_rank(
+    own: Floats, best: Floats, entry: LeaderboardRow, columns: tuple[str, ...]
+) -> Weakness | None:
+    """With ranks of 0 on two criteria, fixing one alone gains nothing: the one furthest behind is named."""
     behind = np.nansum(best - own, axis=0)
     column = int(behind.argmax())
-    return Weakness(COLUMNS[column], float(np.nanmean(own[:, column])), entry.score) if behind.any() else None
+    return Weakness(columns[column], float(np.nanmean(own[:, column])), entry.score) if behind.any() else None
 
 
 def _leads(pair: Floats) -> Counts:

@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from app.faults import NotFound, Refusal
+from app.judging.criteria import CRITERIA
+from app.judging.metrics import mean_of_known
 from app.judging.problem import Floats
-from app.judging.ranking.summaries import COLUMNS, comparable, mean_of_known
+from app.judging.ranking.summaries import comparable
 from app.leaderboard.board import Board, median_of_known
 
 PAGE_SIZE = 50
 
-Sort = Literal["place", "name", "accuracy", "simplicity", "task", "hessian", "finished", "chance"]
+SORTS = dict.fromkeys(["place", "name", *CRITERIA, "finished", "chance"])
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def filtered(board: Board, task: str = "", difficulty: str = "") -> Board:
     return board.only(columns)
 
 
-def in_order(board: Board, sort: Sort = "place", reverse: bool = False) -> list[int]:
+def in_order(board: Board, sort: str = "place", reverse: bool = False) -> list[int]:
     """Best first, and by place among equals. It goes only by what the board shows."""
     table = board.table
     by_place = np.lexsort((-comparable(table.scores), table.places))
@@ -62,7 +63,7 @@ def paged(indices: list[int], number: int, size: int = PAGE_SIZE) -> BoardPage:
     return BoardPage(number, count, len(indices), indices[(number - 1) * size : number * size])
 
 
-def _merit(board: Board, sort: Sort) -> Floats:
+def _merit(board: Board, sort: str) -> Floats:
     table = board.table
     if sort == "place":
         return -table.places.astype(float)
@@ -70,7 +71,9 @@ def _merit(board: Board, sort: Sort) -> Floats:
         return table.counts[..., 0].sum(axis=1).astype(float)
     if sort == "chance":
         return np.array([entry.chance_of_first for entry in board.entries], float)
-    column = [str(criterion) for criterion in COLUMNS].index(sort)
+    if sort not in table.columns:
+        return np.full(len(board), np.nan)
+    column = table.columns.index(sort)
     if board.is_qualification:
         return median_of_known(table.values[..., column])
     return mean_of_known(table.ranks[..., column], axis=1)

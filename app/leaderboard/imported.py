@@ -15,8 +15,9 @@ from app.formats.competitions.spec import CompetitionSpec, TrackSettings, TrackS
 from app.formats.results.srbench_2022 import ImportedRun, read_results
 from app.formats.uploads import Upload
 from app.formats.validation import validated
-from app.judging.outcomes import Outcome, Task
-from app.judging.rules import SRBENCH_2022
+from app.judging.outcomes import Outcome
+from app.judging.ranking.standings import with_implied_task_score
+from app.judging.rule_sets import SRBENCH_2022
 from app.leaderboard.standings.snapshots import refresh_standings
 from app.leaderboard.standings.summaries import summarise
 from app.portal import UnitOfWork
@@ -69,7 +70,7 @@ def import_results(
 
 
 def _track_of(runs: Sequence[ImportedRun]) -> TrackSpec:
-    tasks: dict[str, Task | None] = {}
+    tasks: dict[str, str | None] = {}
     for run in runs:
         known = tasks[run.dataset] = tasks.get(run.dataset) or run.task
         if run.task not in (None, known):
@@ -105,8 +106,6 @@ def _add_entry(
 
 def _row(dataset: Dataset, run: ImportedRun) -> dict[str, object]:
     seed = run.seed if run.seed is not None and 0 <= run.seed < 2**63 else 0
-    task_score = run.r2 if dataset.spec.task == Task.ACCURACY and run.task_score is None else run.task_score
-    values = {"r2": run.r2, "simplicity": run.simplicity, "task_score": task_score, "hessian": run.hessian}
     return {
         "dataset_id": dataset.id,
         "trial": run.trial,
@@ -114,7 +113,7 @@ def _row(dataset: Dataset, run: ImportedRun) -> dict[str, object]:
         "entry_seed": seed,
         "seconds": run.seconds,
         "outcome": Outcome.CRASHED if run.r2 is None else Outcome.FINISHED,
-        **(dict.fromkeys(values) if run.r2 is None else values),
+        "scores": with_implied_task_score(run.scores, dataset.spec.task),
     }
 
 

@@ -7,8 +7,7 @@ from sqlmodel import col
 
 from app.competitions.visibility import BoardView, Viewer
 from app.faults import NotFound
-from app.judging.outcomes import Criterion
-from app.judging.ranking.summaries import COLUMNS
+from app.judging.ranking.summaries import columns_for
 from app.leaderboard.board import DatasetLabel, LeaderboardRow, known
 from app.leaderboard.reading import read_board
 from app.leaderboard.rounding import public_values
@@ -22,7 +21,7 @@ from app.store.tables.submissions import Submission
 @dataclass(frozen=True)
 class DatasetResult:
     dataset: DatasetLabel
-    summary: dict[Criterion, float | None]
+    summary: dict[str, float | None]
 
 
 @dataclass(frozen=True)
@@ -50,13 +49,14 @@ def own_results(work: UnitOfWork, viewer: Viewer, submission: Submission) -> lis
 
 def _on_track(work: UnitOfWork, viewer: Viewer, track: Track, evaluation_id: int) -> TrackResult:
     values = load_summaries(work, track, [evaluation_id]).values[0]
+    columns = columns_for(track.settings.criteria)
     if not viewer.sees_secrets(track):
-        values = public_values(values)
+        values = public_values(values, columns)
     board = read_board(work, viewer, track)
     entries = board.rows(np.flatnonzero(board.table.evaluation_ids == evaluation_id).tolist())
     datasets = [
         DatasetResult(
-            DatasetLabel.of(viewer, dataset, column), dict(zip(COLUMNS, map(known, row), strict=True))
+            DatasetLabel.of(viewer, dataset, column), dict(zip(columns, map(known, row), strict=True))
         )
         for column, (dataset, row) in enumerate(zip(track.datasets, values.tolist(), strict=True))
     ]

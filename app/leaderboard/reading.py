@@ -10,8 +10,9 @@ from sqlalchemy import Select, select
 from sqlmodel import col
 
 from app.competitions.visibility import BoardView, Viewer
+from app.judging.criteria.base import rounded
 from app.leaderboard.board import Board, DatasetLabel
-from app.leaderboard.rounding import public_values, rounded
+from app.leaderboard.rounding import public_values
 from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.history import History
 from app.leaderboard.standings.uncertainty import RankUncertainty
@@ -80,7 +81,7 @@ def _read_snapshot(work: UnitOfWork, track: Track, view: BoardView) -> _Unpacked
     unpacked = _Unpacked(
         found.created_at,
         table,
-        replace(table, values=public_values(table.values), baseline=rounded(table.baseline)),
+        replace(table, values=public_values(table.values, table.columns), baseline=rounded(table.baseline)),
         History.from_bytes(found.history),
         RankUncertainty.from_bytes(found.arrays) if found.arrays else None,
         found.field == table.field(track),

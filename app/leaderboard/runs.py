@@ -9,7 +9,8 @@ from sqlmodel import col, select
 
 from app.competitions.visibility import Viewer, viewer_of
 from app.faults import NotFound
-from app.judging.rules import rule_set
+from app.judging.outcomes import Criterion
+from app.judging.rule_sets import rule_set
 from app.leaderboard.board import Board, DatasetLabel
 from app.leaderboard.reading import read_board
 from app.portal import UnitOfWork
@@ -69,10 +70,10 @@ def spread(work: UnitOfWork, board: Board, rows: Sequence[int], columns: Sequenc
     r2: dict[tuple[int, int], list[float]] = {
         (evaluation_id, dataset_id): [] for evaluation_id in evaluation_ids for dataset_id in dataset_ids
     }
-    runs = select(Run.evaluation_id, Run.dataset_id, Run.r2).order_by(col(Run.trial))
+    runs = select(Run.evaluation_id, Run.dataset_id, Run.scores).order_by(col(Run.trial))
     runs = runs.where(col(Run.evaluation_id).in_(evaluation_ids), col(Run.dataset_id).in_(dataset_ids))
-    for evaluation_id, dataset_id, value in work.db.exec(runs):
-        if value is not None:
+    for evaluation_id, dataset_id, scores in work.db.exec(runs):
+        if (value := scores.get(Criterion.ACCURACY)) is not None:
             r2[evaluation_id, dataset_id].append(value)
     return list(r2.values())
 

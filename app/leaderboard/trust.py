@@ -9,8 +9,9 @@ from sqlmodel import col, select
 
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
-from app.judging.outcomes import Outcome, Task
+from app.judging.outcomes import Outcome
 from app.judging.ranking.summaries import ACCURACY, SIMPLICITY, representative
+from app.judging.tasks import is_rated
 from app.leaderboard.standings.counted_entries import contenders
 from app.leaderboard.standings.snapshots import request_standings
 from app.leaderboard.standings.summaries import evaluations_in_force, load_summaries
@@ -101,7 +102,7 @@ def rate(work: UnitOfWork, viewer: Viewer, dataset_id: int, key: str, value: int
 
 
 def _of_track(work: UnitOfWork, track: Track, submission_ids: list[int], user_id: int) -> list[ToRate]:
-    rated = [dataset.id for dataset in track.datasets if dataset.spec.task == Task.TRUST]
+    rated = [dataset.id for dataset in track.datasets if is_rated(dataset.spec.task)]
     if not rated:
         return []
     evaluation_of = evaluations_in_force(work, track)

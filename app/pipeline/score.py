@@ -6,7 +6,7 @@ from sqlalchemy.exc import IntegrityError
 
 from app.jobs import leases
 from app.judging.outcomes import Outcome
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.judging.score import Score
 from app.pipeline.advance import advance, submission_of
 from app.pipeline.run import end_if_done
@@ -15,7 +15,7 @@ from app.store.tables.jobs import Job
 from app.store.tables.results import EvaluationState, FormulaSize, Run, RunDetail
 from app.store.tables.submissions import Submission
 
-_SCORED = ("r2", "nodes", "simplicity", "task_score", "hessian", "agrees", "simplified")
+_SCORED = ("scores", "nodes", "agrees", "simplified")
 
 
 def record_run(

@@ -7,7 +7,8 @@ from fastapi import Path, Query
 from pydantic import BaseModel, Field
 
 from app.competitions.visibility import Viewer
-from app.leaderboard.filtering import Sort
+from app.formats.field_types import OneOf
+from app.leaderboard.filtering import SORTS
 from app.store.tables.competitions import Track
 
 TrackSlug = Annotated[str, Path(description="The track's slug.")]
@@ -16,7 +17,9 @@ TrackSlug = Annotated[str, Path(description="The track's slug.")]
 class View(BaseModel):
     task: str = Field("", description="Only the datasets of this group, or with this kind of task score.")
     difficulty: str = Field("", description="Only the datasets of this difficulty.")
-    sort: Sort = Field("place", description="Best first. A criterion goes by its mean rank.")
+    sort: Annotated[str, OneOf(SORTS)] = Field(
+        "place", description="Best first. A criterion goes by its mean rank."
+    )
     reverse: bool = Field(False, description="Worst first.")
 
 

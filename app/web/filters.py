@@ -1,6 +1,6 @@
 """How values are written on pages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -54,6 +54,11 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
+def labelled(registry: Mapping[str, object], attribute: str) -> dict[str, str]:
+    """The choices of a list, such as the rule sets by their titles."""
+    return {key: getattr(plugin, attribute) for key, plugin in registry.items()}
+
+
 def words(value: str | None) -> str:
     """An enum's value as a label: Timed out."""
     return str(value or "").replace("_", " ").replace("-", " ").capitalize()
@@ -65,5 +70,5 @@ def mathml(source: str | None) -> Markup:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (counted, duration, instant, mathml, number, words)
+    function.__name__: function for function in (counted, duration, instant, labelled, mathml, number, words)
 } | {"markdown": markdown}

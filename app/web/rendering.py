@@ -14,6 +14,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.bundled_files import STATIC, TEMPLATES
 from app.competitions.lifecycle import window_of
+from app.judging.criteria import CRITERIA
+from app.judging.rule_sets import RULE_SETS
+from app.judging.tasks import TASKS
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
 from app.web.refused_forms import RefusedForm, refused_form_of
@@ -75,6 +78,7 @@ templates = Environment(
 )
 templates.filters.update(FILTERS)
 templates.globals.update(static=static, this_page=_page.get, window_of=window_of, UNDER_WAY=UNDER_WAY)
+templates.globals.update(CRITERIA=CRITERIA, TASKS=TASKS, RULE_SETS=RULE_SETS)
 templates.globals["ui"] = templates.get_template("macros.html").module
 
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.pipeline.advance import build_record_of
 from app.pipeline.check import fail_check, pass_check, start_check
 from app.store.tables.submissions import Submission

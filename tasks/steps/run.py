@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from app.competitions.datasets import problem_of
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.pipeline.advance import build_record_of
 from app.store.tables.results import Run
 from tasks.environments.cache import BuildMissing, BuiltEntry, use_build

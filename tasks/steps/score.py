@@ -6,7 +6,7 @@ from app.competitions.datasets import problem_of
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
 from app.judging.outcomes import Outcome
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.pipeline.score import StoredSizes, record_run
 from app.store.tables.competitions import TeamKind
 from app.store.tables.results import Run, RunDetail

@@ -3,7 +3,7 @@
 import os
 import secrets
 
-from app.judging.rules import STANDARD
+from app.judging.rule_sets import STANDARD
 from tasks.environments.building import Build, build_entry
 from tasks.environments.cache import use_build
 from tasks.judge import Budget, judge

@@ -7,7 +7,7 @@ import pytest
 
 from app.judging.answer import Answer
 from app.judging.outcomes import NotFinite, UnknownFeature, UnknownFunction
-from app.judging.rules import STANDARD
+from app.judging.rule_sets import STANDARD
 from tasks.environments.advice import Fault, advice_for_commands, advice_for_exception, advice_on
 from tasks.harness.srarena_faults import fault_of
 from tasks.judge import verdict_for

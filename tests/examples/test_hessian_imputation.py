@@ -15,7 +15,7 @@ from app.formats.entries.examples import example_files, example_folder
 from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
 from app.judging.hessian import hessian_complexity
-from app.judging.rules import STANDARD
+from app.judging.rule_sets import STANDARD
 from app.judging.sizing.size import as_written
 from benchmarks import imputation as benchmark
 

@@ -11,7 +11,7 @@ from app.judging.answer import Answer
 from app.judging.imputation import filled_table, imputation_score, mean_filled
 from app.judging.outcomes import InvalidFormula, Task
 from app.judging.problem import Problem, split
-from app.judging.rules import STANDARD
+from app.judging.rule_sets import STANDARD
 from app.judging.scoring import score_answer
 
 X = np.random.default_rng(0).normal(size=(4000, 4)) * [1, 10, 100, 1]

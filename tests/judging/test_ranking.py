@@ -12,8 +12,8 @@ from app.judging.outcomes import Criterion, Task
 from app.judging.ranking.qualification import qualify
 from app.judging.ranking.ranks import mean_ranks, rank
 from app.judging.ranking.run_records import RunRecord, rank_runs
-from app.judging.ranking.summaries import DIRECTION, representative, summarise
-from app.judging.rules import RULE_SETS, SRBENCH_2022, STANDARD
+from app.judging.ranking.summaries import COLUMNS, directions, representative, summarise
+from app.judging.rule_sets import RULE_SETS, SRBENCH_2022, STANDARD
 
 NAN = np.nan
 FAILED = [NAN] * 4
@@ -119,7 +119,7 @@ def test_a_better_value_never_lowers_a_score_and_a_failure_never_raises_it(
 ):
     runs = random_runs(seed)
     better, failed = runs.copy(), runs.copy()
-    better[0, dataset, trial, column] += DIRECTION[column] / 2
+    better[0, dataset, trial, column] += directions(COLUMNS)[column] / 2
     failed[0, dataset, trial] = NAN
     low, middle, high = (standings(each, aggregate=aggregate).scores[0] for each in (failed, runs, better))
     assert low - 1e-12 <= middle <= high + 1e-12

@@ -21,7 +21,7 @@ from app.judging.formulas.parser import parse
 from app.judging.formulas.symbolic import count_nodes, is_plain_linear, round_floats, to_sympy
 from app.judging.outcomes import FormulaTooLarge, InvalidFormula, Task
 from app.judging.problem import Problem, split
-from app.judging.rules import SRBENCH_2022, STANDARD
+from app.judging.rule_sets import SRBENCH_2022, STANDARD
 from app.judging.scoring import score_answer, warm_up
 from app.judging.sizing import size_2022
 from app.judging.truth import check_truth, typeset_truth

@@ -12,14 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.judging.answer import Answer
-from app.judging.criteria import r_squared
 from app.judging.formula_cases import score_case
 from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
 from app.judging.formulas.symbolic import count_nodes, to_sympy
+from app.judging.metrics import r_squared
 from app.judging.outcomes import NotFinite, Task
 from app.judging.problem import Problem, split
-from app.judging.rules import SRBENCH_2022, STANDARD
+from app.judging.rule_sets import SRBENCH_2022, STANDARD
 from app.judging.scoring import score_answer
 from app.judging.sizing.sample import on_rows
 from app.judging.sizing.size import size_of

@@ -10,7 +10,7 @@ from app.judging.formulas.parser import parse
 from app.judging.formulas.program import FEATURE, features_in, number
 from app.judging.outcomes import Task
 from app.judging.problem import Problem, split
-from app.judging.rules import SRBENCH_2022, STANDARD
+from app.judging.rule_sets import SRBENCH_2022, STANDARD
 from app.judging.scoring import score_answer
 from app.judging.solution import solution_test
 

@@ -6,7 +6,7 @@ from scipy import stats
 
 from app.judging.outcomes import Task
 from app.judging.ranking.uncertainty import bootstrap, critical_difference
-from app.judging.rules import SRBENCH_2022, STANDARD
+from app.judging.rule_sets import SRBENCH_2022, STANDARD
 
 
 def simulated(skills, seed, datasets=12, trials=5):

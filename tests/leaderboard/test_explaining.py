@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from app.judging.ranking.summaries import COLUMNS
 from app.leaderboard import charts, explaining, uncertainty_text
 from app.leaderboard.rounding import public_values
 
@@ -69,4 +70,4 @@ def test_the_pareto_front(scored_track):
 def test_public_values_carry_few_digits():
     values = np.array([[-1234567.891, -1.23456, 0.123456, 5.5], [-0.0001, np.nan, -12.345, 0]])
     expected = [[-1230000, -1.23, 0.123, np.nan], [0, np.nan, -12.3, np.nan]]
-    np.testing.assert_array_equal(public_values(values), expected)
+    np.testing.assert_array_equal(public_values(values, COLUMNS), expected)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sqlmodel import func, select
 
 from app.judging.ranking.run_records import RunRecord, rank_runs
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.leaderboard.standings import snapshots
 from app.leaderboard.standings.counted_entries import counted_submissions
 from app.leaderboard.standings.history import MOST_STEPS, History

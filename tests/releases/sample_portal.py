@@ -13,7 +13,7 @@ from app.formats.results.srbench_2022 import write_result
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
 from app.judging.outcomes import Outcome, Task
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.judging.score import Score
 from app.leaderboard import trust
 from app.leaderboard.imported import import_results

@@ -16,7 +16,7 @@ def test_every_released_name_still_works(release):
 
 def test_a_missing_module_or_name_is_noticed():
     assert lost_names("app.judging.nowhere", {}) == ["app.judging.nowhere has gone"]
-    assert lost_names("app.judging.rules", {"nothing": {}}) == ["app.judging.rules.nothing has gone"]
+    assert lost_names("app.judging.rule_sets", {"nothing": {}}) == ["app.judging.rule_sets.nothing has gone"]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from app.exports.archive import write_archive
 from app.jobs import workers
 from app.jobs.claiming import claim
 from app.judging.answer import Answer
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.store.tables.results import Evaluation, Run, RunDetail
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import verdict_for

@@ -6,7 +6,7 @@ import pytest
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import GridSearchCV
 
-from app.judging.rules import SRBENCH_2022
+from app.judging.rule_sets import SRBENCH_2022
 from tasks.harness.srarena_time_limits import NAMES, limits_for_fit, longest_limit, lower_limits
 from tests.entries.sources import fitting, reported
 

@@ -7,7 +7,7 @@ import pytest
 
 from app.faults import PortalFault
 from app.judging.outcomes import Task
-from app.judging.rules import SRBENCH_2022, STANDARD
+from app.judging.rule_sets import SRBENCH_2022, STANDARD
 from tasks.public_check import public_problem
 from tests.entries.sources import fitting, reported
 from tests.fixtures.portal import REGRESSOR

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from app.faults import Abandoned, PortalFault
-from app.judging.rules import SRBENCH_2022, STANDARD
+from app.judging.rule_sets import SRBENCH_2022, STANDARD
 from tasks.environments.cache import use_build
 from tasks.judge import Budget, judge
 from tasks.public_check import public_problem

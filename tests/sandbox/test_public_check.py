@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.judging.rules import SRBENCH_2022
+from app.judging.rule_sets import SRBENCH_2022
 from tests.entries.sources import fitting
 
 NEVER = "time.sleep(600)"

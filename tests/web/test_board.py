@@ -215,7 +215,8 @@ def test_hidden_values_change_no_public_byte(scored_track, portal, visitor):
     scored_track.bootstrap()
     before = everything(visitor, scored_track)
     with portal.work() as work:
-        run = work.get(Run, 1).sqlmodel_update({"hessian": 99.0, "r2": 0.90004, "task_score": 0.99996})
+        run = work.get(Run, 1)
+        run.scores = run.scores | {"hessian": 99.0, "accuracy": 0.90004, "task": 0.99996}
         summarise(work, run.evaluation)
     scored_track.refresh(FREEZE)
     scored_track.bootstrap()

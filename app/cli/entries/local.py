@@ -15,7 +15,7 @@ import typer
 from app.faults import Refusal
 from app.formats.entries.entry import Entry, read_entry
 from app.judging.outcomes import Outcome
-from app.judging.rules import STANDARD, rule_set
+from app.judging.rule_sets import RULE_SETS, STANDARD, rule_set
 from tasks.environments.failures import Failure
 from tasks.sandbox.output import printable
 from tasks.settings import BuildSettings
@@ -28,7 +28,7 @@ OWNER = "local"
 LONGEST_SECONDS = 30 * 24 * 3600
 
 EntryPath = Annotated[Path, typer.Argument(metavar="ENTRY", help="The entry's folder, .zip or .tar.gz.")]
-Rules = Annotated[str, typer.Option(help="standard or srbench-2022.")]
+Rules = Annotated[str, typer.Option(help=f"One of {', '.join(RULE_SETS)}.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON only; the log goes to standard error.")]
 
 

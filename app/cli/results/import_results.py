@@ -7,7 +7,7 @@ import typer
 
 from app.accounts.registration import find_user
 from app.faults import NotFound
-from app.judging.rules import SRBENCH_2022
+from app.judging.rule_sets import RULE_SETS, SRBENCH_2022
 from app.leaderboard import imported
 from app.portal import Portal
 from app.settings import Settings
@@ -19,7 +19,7 @@ def import_results(
     organizer: Annotated[str, typer.Option(help="The email address of a host, who may delete it again.")],
     title: Annotated[str | None, typer.Option(help="By default, the slug.")] = None,
     summary: Annotated[str, typer.Option(help="Where the results come from.")] = "",
-    rules: Annotated[str, typer.Option(help="standard or srbench-2022.")] = SRBENCH_2022.name,
+    rules: Annotated[str, typer.Option(help=f"One of {', '.join(RULE_SETS)}.")] = SRBENCH_2022.name,
 ) -> None:
     """Show 2022 result files as a public, read-only leaderboard, and print its address."""
     portal = Portal(Settings())

@@ -19,8 +19,10 @@ from app.formats.results.archive import is_archive, open_archive
 from app.formats.results.runs_table import read_runs
 from app.formats.results.srbench_2022 import read_results
 from app.formats.validation import validated
+from app.judging.criteria import CRITERIA
 from app.judging.ranking.run_records import RunRecord, rank_runs
-from app.judging.rules import STANDARD, RuleSet, rule_set
+from app.judging.ranking.summaries import COLUMNS
+from app.judging.rule_sets import RULE_SETS, STANDARD, RuleSet, rule_set
 
 
 class _Row(NamedTuple):
@@ -42,10 +44,12 @@ def rank(
     runs: Annotated[
         Path, typer.Argument(help="A table of runs, 2022 result files (folder or zip), or a results archive.")
     ],
-    rules: Annotated[str | None, typer.Option(help="standard (the default) or srbench-2022.")] = None,
+    rules: Annotated[
+        str | None, typer.Option(help=f"One of {', '.join(RULE_SETS)}; by default the first.")
+    ] = None,
     criteria: Annotated[
         str | None,
-        typer.Option(help="Any of accuracy, simplicity, task and hessian; by default the first three."),
+        typer.Option(help=f"Any of {', '.join(CRITERIA)}; by default the first three."),
     ] = None,
     aggregate: Annotated[
         str | None, typer.Option(help="Over the datasets: mean (the default) or harmonic.")
@@ -55,7 +59,8 @@ def rank(
 ) -> None:
     """Rank entries as the portal does.
 
-    The table's columns are entry, dataset, trial, task, r2, simplicity and task_score.
+    The table's columns are entry, dataset, trial, task, r2, simplicity and task_score,
+    and one named after each further criterion that you rank on.
     A results archive is ranked by its own settings, except for those that you give.
     """
     given = {
@@ -84,7 +89,12 @@ def rank(
 
 
 def _of_runs(path: Path, rules: RuleSet, settings: TrackSettings) -> _Ranking:
-    records: Sequence[RunRecord] = read_results(path) if _holds_result_files(path) else read_runs(path)
+    records: Sequence[RunRecord] = (
+        read_results(path) if _holds_result_files(path) else read_runs(path, settings.criteria)
+    )
+    for key in sorted(set(settings.criteria) - set(COLUMNS)):
+        if not any(key in record.more_scores for record in records):
+            raise Refusal(f"No run has a score for {key}.")
     ranked = rank_runs(records, rules, settings.criteria, settings.aggregate)
     made = Counter(record.entry for record in records)
     failed = Counter(record.entry for record in records if record.r2 is None)

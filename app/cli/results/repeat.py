@@ -20,9 +20,10 @@ from app.faults import Refusal
 from app.formats.entries.entry import Entry, read_entry
 from app.formats.results.archive import Archive, open_archive
 from app.judging.baseline import linear_baseline
-from app.judging.outcomes import Outcome, Task
+from app.judging.outcomes import Outcome
 from app.judging.problem import Problem
-from app.judging.rules import RuleSet, rule_set
+from app.judging.rule_sets import RuleSet, rule_set
+from app.judging.tasks import is_rated
 from tasks.environments.cache import use_build
 from tasks.environments.failures import Failure
 from tasks.environments.pinning import build_as_recorded
@@ -133,7 +134,7 @@ def _report(run: ArchivedRun, verdict: Verdict, formula: str | None, rules: Rule
     then = {"status": run.facts.outcome, "r2": result.r2, "nodes": run.facts.nodes}
     then |= {"simplicity": result.simplicity, "task_score": result.task_score}
     now = {"status": verdict.outcome} | {name: getattr(verdict.score, name, None) for name in _SCORED}
-    if run.spec.task in (None, Task.TRUST):  # trust is the raters' to give
+    if run.spec.task is None or is_rated(run.spec.task):
         del then["task_score"], now["task_score"]
     return {
         "run": run.facts.run,

@@ -11,7 +11,7 @@ import typer
 
 from app.faults import Refusal
 from app.judging.formula_cases import SizesInMemory, score_case
-from app.judging.rules import RuleSet, rule_set
+from app.judging.rule_sets import RULE_SETS, RuleSet, rule_set
 from app.judging.score import SizeCache
 from app.judging.scoring import warm_up
 
@@ -26,7 +26,7 @@ def score(
             help="JSON lines: id, formula, features; optionally true_formula, box, irrelevant, rows."
         ),
     ],
-    rules: Annotated[str, typer.Option(help="standard or srbench-2022.")] = "standard",
+    rules: Annotated[str, typer.Option(help=f"One of {', '.join(RULE_SETS)}.")] = "standard",
 ) -> None:
     """Score formulas by themselves: one JSON line out for each line in."""
     chosen = rule_set(rules)

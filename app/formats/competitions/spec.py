@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from app.datasets.spec import DatasetSpec, one_per_rate
 from app.faults import Refusal
-from app.formats.field_types import AnyCase, CommaSeparated, Instant, Seconds, Slug
+from app.formats.field_types import AnyCase, CommaSeparated, CriterionKey, Instant, RuleSetKey, Seconds, Slug
 from app.formats.validation import FieldFault, Location, Strict, suggestion, validated
 from app.formats.yaml_text import dump_yaml, line_of, load_yaml
 from app.judging.outcomes import DEFAULT_CRITERIA, Criterion
@@ -44,7 +44,7 @@ class TrackSettings(Strict):
     seeds: Annotated[list[Seed] | None, CommaSeparated] = Field(
         None, description="Public seeds, one a trial. Empty: secret ones."
     )
-    criteria: Annotated[list[Annotated[Criterion, AnyCase]], CommaSeparated] = Field(
+    criteria: Annotated[list[Annotated[CriterionKey, AnyCase]], CommaSeparated] = Field(
         list(DEFAULT_CRITERIA), min_length=1, description="What entries are ranked on, per dataset."
     )
     aggregate: Annotated[Literal["mean", "harmonic"], AnyCase] = Field(
@@ -135,7 +135,7 @@ class CompetitionSettings(Strict):
     pages: dict[Annotated[str, Field(min_length=1, max_length=100)], str] = Field(
         {}, description="Further pages: each title with its Markdown."
     )
-    rules: Annotated[Literal["standard", "srbench-2022"], AnyCase] = Field(
+    rules: Annotated[RuleSetKey, AnyCase] = Field(
         "standard", description="The rule set that scores and ranks."
     )
     opens: Instant | None = Field(None, description="When submissions start. Empty: once it is published.")

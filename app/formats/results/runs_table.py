@@ -1,7 +1,7 @@
 """A table with one run a row, to be ranked."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,23 @@ from app.datasets.table_header import clean_name, find_grid, listing, match_name
 from app.datasets.table_rows import open_sheet
 from app.faults import Refusal
 from app.formats.validation import suggestion
-from app.judging.outcomes import Task
+from app.judging.criteria import CRITERIA
 from app.judging.ranking.run_records import RunRecord
+from app.judging.ranking.summaries import COLUMNS
+from app.judging.tasks import TASKS
 
 _REQUIRED = ("entry", "dataset", "r2", "simplicity")
 _OPTIONAL = ("trial", "task", "task_score", "hessian")
 _VALUES = ("r2", "simplicity", "task_score", "hessian")
 
 
-def read_runs(path: Path) -> list[RunRecord]:
-    """A row without `r2` is a failed run. Columns that are not ours are ignored."""
+def read_runs(path: Path, criteria: Collection[str] = ()) -> list[RunRecord]:
+    """A row without `r2` is a failed run. Beside the usual columns, only those of `criteria` are read."""
     grid = find_grid(open_sheet(path))
     names = list(grid.columns)
-    found = {ours: match_name(ours, names) for ours in _REQUIRED + _OPTIONAL}
-    if lacking := [ours for ours in _REQUIRED if not found[ours]]:
+    more = [key for key in CRITERIA if key not in COLUMNS and key in criteria]
+    found = {ours: match_name(ours, names) for ours in (*_REQUIRED, *_OPTIONAL, *more)}
+    if lacking := [ours for ours in (*_REQUIRED, *more) if not found[ours]]:
         raise Refusal(f"The table lacks the column {listing(lacking)}. It has {listing(names)}.")
     grid.sheet.check_size(len(names))
     rows = [
@@ -33,10 +36,10 @@ def read_runs(path: Path) -> list[RunRecord]:
     if not rows:
         raise Refusal("The table has no runs below its header.")
     mark = decimal_mark(
-        ((row, [cells[name] for name in _VALUES]) for row, cells in rows), grid.sheet.separator
+        ((row, [cells[name] for name in (*_VALUES, *more)]) for row, cells in rows), grid.sheet.separator
     )
 
-    records = {row: _record(row, cells, mark) for row, cells in rows}
+    records = {row: _record(row, cells, mark, more) for row, cells in rows}
     with_task = {record.dataset for record in records.values() if record.task}
     first_rows: dict[tuple[str, str, int], int] = {}
     for row, record in records.items():
@@ -49,7 +52,7 @@ def read_runs(path: Path) -> list[RunRecord]:
     return list(records.values())
 
 
-def _record(row: int, cells: Mapping[str, Any], mark: str) -> RunRecord:
+def _record(row: int, cells: Mapping[str, Any], mark: str, more: Sequence[str]) -> RunRecord:
     def fault(column: str, message: str) -> Refusal:
         return Refusal(f"Row {row}, column '{column}': {message}")
 
@@ -66,17 +69,28 @@ def _record(row: int, cells: Mapping[str, Any], mark: str) -> RunRecord:
 
     task = None
     if not is_blank(cells["task"]) and (written := text("task").lower()) != "none":
-        if written not in list(Task):
-            hint = suggestion(written, Task) or f" The tasks are {', '.join(Task)}."
+        if written not in TASKS:
+            hint = suggestion(written, TASKS) or f" The tasks are {', '.join(TASKS)}."
             raise fault("task", f"there is no task {quoted(written)}.{hint}")
-        task = Task(written)
+        task = written
     trial = row if is_blank(cells["trial"]) else number(cells["trial"], mark)
     if trial is None or not float(trial).is_integer():
         raise fault("trial", f"{quoted(cells['trial'])} is not a whole number.")
     values = {column: value(column) for column in _VALUES}
     if values["r2"] is not None:
-        scored = ["task_score"] if task in (Task.SOLUTION, Task.ABSENCE, Task.IMPUTATION) else []
+        scored = ["task_score"] if task and _needs_score(task, values["r2"]) else []
         for column in ["simplicity", *scored]:
             if values[column] is None:
                 raise fault(column, "a run that has an r2 needs this too. For a failed run, leave r2 empty.")
-    return RunRecord(text("entry"), text("dataset"), int(trial), task, **values)
+    return RunRecord(
+        text("entry"),
+        text("dataset"),
+        int(trial),
+        task,
+        **values,
+        more_scores={key: value(key) for key in more},
+    )
+
+
+def _needs_score(task: str, r2: float) -> bool:
+    return not TASKS[task].rated and TASKS[task].implied_score(r2) is None

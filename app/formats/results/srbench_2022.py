@@ -14,9 +14,11 @@ from typing import Any
 from app.faults import Refusal, TooLarge
 from app.formats.unpacking import MB, Limits, folder_members
 from app.formats.uploads import Upload, unpack
+from app.judging.criteria import CRITERIA
 from app.judging.outcomes import Task
 from app.judging.ranking.run_records import RunRecord
 from app.judging.score import Score
+from app.judging.tasks import TASKS
 
 LIMITS = Limits(packed_mb=500, unpacked_mb=2048, files=100_000)
 MAX_RESULT_MB = 10
@@ -66,7 +68,7 @@ def write_result(
     seed: int,
     *,
     score: Score | None,
-    task: Task | None = None,
+    task: str | None = None,
     formula: str | None = None,
     seconds: float | None = None,
     trial: int | None = None,
@@ -74,7 +76,7 @@ def write_result(
 ) -> tuple[str, bytes]:
     """A file name and its content. Without a score the run is a failed one.
 
-    `task`, `task_score`, `hessian`, `trial` and `more` are our additions, which the 2022 scripts ignore.
+    `task`, `task_score`, `hessian`, `scores`, `trial` and `more` are ours, which the 2022 scripts ignore.
     """
     fields: dict[str, Any] = {"dataset": dataset, "algorithm": entry, "params": {}, "random_state": seed}
     fields |= {"time_time": seconds, "symbolic_model": formula}
@@ -82,12 +84,12 @@ def write_result(
     fields |= {"simplicity": None, "task": task, "trial": trial}
     if score:
         fields |= {"r2_test": score.r2, "simplicity": score.simplicity}
-        fields |= {"task_score": score.task_score, "hessian": score.hessian}
-        if task is Task.SOLUTION:
+        fields |= {"task_score": score.task_score, "hessian": score.hessian, "scores": score.more_scores}
+        if task == Task.SOLUTION:
             fields["symbolic_equivalence"] = {"equivalent": bool(score.task_score)}
-        elif task is Task.ABSENCE:
+        elif task == Task.ABSENCE:
             fields["feature_absence_score"] = score.task_score
-        elif task is Task.ACCURACY:
+        elif task == Task.ACCURACY:
             fields["accuracy"] = round(score.r2, 3)
     name = f"{_file_word(dataset)}_{_file_word(entry)}_{seed}.json"
     return name, json.dumps({**fields, **(more or {})}, indent=4).encode()
@@ -152,9 +154,9 @@ def _load(content: bytes, name: str) -> dict[str, Any]:
 
 
 def _run(fields: dict[str, Any], name: str) -> ImportedRun:
-    def value(key: str) -> float | None:
+    def value(key: str, among: Mapping[str, Any] = fields) -> float | None:
         try:
-            read = math.nan if fields.get(key) is None else float(fields[key])
+            read = math.nan if among.get(key) is None else float(among[key])
         except (TypeError, ValueError, OverflowError):
             raise Refusal(f"{name}: '{key}' is not a number.") from None
         return read if math.isfinite(read) else None
@@ -168,12 +170,13 @@ def _run(fields: dict[str, Any], name: str) -> ImportedRun:
         task, task_score = Task.ABSENCE, value("feature_absence_score")
     elif "accuracy" in fields:
         task = Task.ACCURACY  # its score is r2_test, which this field only rounds
-    if fields.get("task") in list(Task):
-        task = Task(fields["task"])
-    if task is Task.SOLUTION:
+    if fields.get("task") in list(TASKS):
+        task = fields["task"]
+    if task == Task.SOLUTION:
         verdict = fields.get("symbolic_equivalence")
         verdict = verdict.get("equivalent") if isinstance(verdict, dict) else verdict
         task_score = float(str(verdict).lower() in ("true", "1"))
+    more = fields["scores"] if isinstance(fields.get("scores"), dict) else {}
     seed, formula = value("random_state"), fields.get("symbolic_model")
     return ImportedRun(
         entry=fields["algorithm"].strip(),
@@ -184,6 +187,7 @@ def _run(fields: dict[str, Any], name: str) -> ImportedRun:
         simplicity=value("simplicity"),
         task_score=task_score,
         hessian=value("hessian"),
+        more_scores={key: value(key, more) for key in CRITERIA if key in more},
         formula=formula if isinstance(formula, str) else None,
         seed=None if seed is None else int(seed),
         seconds=value("time_time"),

@@ -7,10 +7,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from app.judging.outcomes import DEFAULT_CRITERIA, Criterion, Task
+from app.judging.criteria import CRITERIA
+from app.judging.metrics import mean_of_known
+from app.judging.outcomes import DEFAULT_CRITERIA, Criterion
 from app.judging.problem import Floats, Mask
-from app.judging.ranking.summaries import ACCURACY, COLUMNS, DIRECTION, TASK, comparable, mean_of_known
-from app.judging.rules import RuleSet
+from app.judging.ranking.summaries import ACCURACY, TASK, columns_for, comparable, directions
+from app.judging.rule_sets import RuleSet
+from app.judging.tasks import is_rated
 
 Aggregate = Literal["mean", "harmonic"]
 Counts = NDArray[np.int64]
@@ -23,26 +26,27 @@ class Standings:
     places: Counts  # (entries,): 1 is best, and equal scores share a place
     scores: Floats  # (entries,)
     dataset_scores: Floats  # (entries, datasets): the harmonic means; NaN where a dataset is left out
-    ranks: Floats  # (entries, datasets, 4): higher is better; NaN where a criterion does not count
+    ranks: Floats  # (entries, datasets, columns): higher is better; NaN where a criterion does not count
     ratings_missing: Mask  # (entries, datasets): a formula waits for its trust rating
 
 
 def rank(
     summaries: Floats,
-    tasks: Sequence[Task | None],
+    tasks: Sequence[str | None],
     rules: RuleSet,
-    criteria: Sequence[Criterion] = DEFAULT_CRITERIA,
+    criteria: Sequence[str] = DEFAULT_CRITERIA,
     aggregate: Aggregate = "mean",
     ranked: Mask | Sequence[bool] | None = None,
 ) -> Standings:
-    """Ranks `summaries`, of shape (entries, datasets, 4), with one of `tasks` for each dataset.
+    """Ranks `summaries`, of shape (entries, datasets, columns), with one of `tasks` for each dataset.
 
     `ranked` is False for a late or out-of-competition entry, which moves nobody else.
     """
-    summaries = np.asarray(summaries, float).reshape(len(summaries), len(tasks), len(COLUMNS))
+    columns = columns_for(criteria)
+    summaries = np.asarray(summaries, float).reshape(len(summaries), len(tasks), len(columns))
     ranked = np.ones(len(summaries), bool) if ranked is None else np.asarray(ranked, bool)
     counted = counted_criteria(summaries[ranked], tasks, criteria)
-    values = _contested_values(summaries, counted, rules)
+    values = _contested_values(summaries, counted, directions(columns), rules)
 
     ranks = np.empty(values.shape)
     ranks[ranked] = field = _ranks(values[ranked], rules)
@@ -57,16 +61,20 @@ def rank(
     places[ranked] = places_of(scores[ranked])
     laid_out = np.full(summaries.shape, np.nan)
     laid_out[:, counted] = ranks
-    rated = np.array([task == Task.TRUST and Criterion.TASK in criteria for task in tasks], bool)
+    rated = np.array([is_rated(task) and Criterion.TASK in criteria for task in tasks], bool)
     waiting = rated & np.isnan(summaries[..., TASK]) & ~np.isnan(summaries[..., ACCURACY])
     return Standings(places, scores, dataset_scores, laid_out, waiting)
 
 
-def counted_criteria(summaries: Floats, tasks: Sequence[Task | None], criteria: Sequence[Criterion]) -> Mask:
-    """(datasets, 4). A task score counts where the dataset has one; trust, from its first rating on."""
-    counted = np.tile([column in criteria for column in COLUMNS], (len(tasks), 1))
+def counted_criteria(summaries: Floats, tasks: Sequence[str | None], criteria: Sequence[str]) -> Mask:
+    """(datasets, columns). A criterion counts where it applies, and a rated task from its first rating on."""
+    columns = columns_for(criteria)
+    by_task = {
+        task: [key in criteria and CRITERIA[key].applies_to(task) for key in columns] for task in set(tasks)
+    }
+    counted = np.array([by_task[task] for task in tasks], bool).reshape(len(tasks), len(columns))
     for dataset, task in enumerate(tasks):
-        if task is None or (task == Task.TRUST and np.isnan(summaries[:, dataset, TASK]).all()):
+        if is_rated(task) and np.isnan(summaries[:, dataset, TASK]).all():
             counted[dataset, TASK] = False
     return counted
 
@@ -95,10 +103,10 @@ def mean_ranks(values: Floats) -> Floats:
     return _unsorted((first + last) / 2 + 1, order)
 
 
-def _contested_values(summaries: Floats, counted: Mask, rules: RuleSet) -> Floats:
+def _contested_values(summaries: Floats, counted: Mask, direction: Floats, rules: RuleSet) -> Floats:
     """One column for each criterion that counts on each dataset: -inf is worst, and NaN takes no part."""
     datasets, columns = np.nonzero(counted)
-    values = comparable(summaries[:, counted]) * DIRECTION[columns]
+    values = comparable(summaries[:, counted]) * direction[columns]
     values[np.isnan(values)] = -np.inf
     values[np.isnan(summaries[:, datasets, ACCURACY])] = -np.inf if rules.missing_is_worst else np.nan
     return values

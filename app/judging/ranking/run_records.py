@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from app.faults import Refusal
-from app.judging.outcomes import DEFAULT_CRITERIA, Criterion, Task
+from app.judging.outcomes import DEFAULT_CRITERIA
 from app.judging.problem import Floats
-from app.judging.ranking.ranks import Aggregate, Standings, rank
-from app.judging.ranking.summaries import COLUMNS, summarise
-from app.judging.rules import RuleSet
+from app.judging.ranking.ranks import Aggregate, Standings
+from app.judging.ranking.standings import Scores, standings_of, summarise_cells, with_implied_task_score
+from app.judging.ranking.summaries import COLUMNS, columns_for
+from app.judging.rule_sets import RuleSet
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,18 +21,24 @@ class RunRecord:
     entry: str
     dataset: str
     trial: int = 0  # orders the runs, which only breaks ties in choosing a representative
-    task: Task | None = None
+    task: str | None = None
     r2: float | None = None
     simplicity: float | None = None
     task_score: float | None = None
     hessian: float | None = None
+    more_scores: Scores = field(default_factory=dict, kw_only=True)  # of any other criteria
+
+    @property
+    def scores(self) -> Scores:
+        first = zip(COLUMNS, (self.r2, self.simplicity, self.task_score, self.hessian), strict=True)
+        return {} if self.r2 is None else {**self.more_scores, **dict(first)}
 
 
 @dataclass(frozen=True, eq=False)
 class RankedRuns:
     entries: list[str]
     datasets: list[str]
-    tasks: list[Task | None]
+    tasks: list[str | None]
     summaries: Floats
     standings: Standings
 
@@ -46,13 +51,13 @@ class RankedRuns:
 def rank_runs(
     records: Iterable[RunRecord],
     rules: RuleSet,
-    criteria: Sequence[Criterion] = DEFAULT_CRITERIA,
+    criteria: Sequence[str] = DEFAULT_CRITERIA,
     aggregate: Aggregate = "mean",
     unranked: Collection[str] = (),
 ) -> RankedRuns:
     """An entry is summarised over the runs that it has; with none on a dataset, it has no summary there."""
     trials: dict[tuple[str, str], list[RunRecord]] = defaultdict(list)
-    task_of: dict[str, Task | None] = {}
+    task_of: dict[str, str | None] = {}
     for record in records:
         trials[record.entry, record.dataset].append(record)
         known = task_of[record.dataset] = task_of.get(record.dataset) or record.task
@@ -61,24 +66,18 @@ def rank_runs(
 
     entries, datasets = sorted({entry for entry, _ in trials}), sorted(task_of)
     tasks = [task_of[dataset] for dataset in datasets]
-    summaries = np.full((len(entries), len(datasets), len(COLUMNS)), np.nan)
-    for column, (dataset, task) in enumerate(zip(datasets, tasks, strict=True)):
-        with_equal_trials = defaultdict(list)
-        for row, entry in enumerate(entries):
-            with_equal_trials[len(trials[entry, dataset])].append(row)
-        with_equal_trials.pop(0, None)
-        for rows in with_equal_trials.values():
-            runs = np.array([_values(trials[entries[row], dataset], task) for row in rows], float)
-            summaries[rows, column] = summarise(runs, task, rules)
-
+    cells = [
+        [with_implied_task_score(run.scores, task) for run in sorted(trials[entry, dataset], key=_trial)]
+        for entry in entries
+        for dataset, task in zip(datasets, tasks, strict=True)
+    ]
+    columns = columns_for(criteria)
+    summaries = summarise_cells(cells, tasks * len(entries), rules, columns).values
+    summaries = summaries.reshape(len(entries), len(datasets), len(columns))
     ranked = [entry not in unranked for entry in entries]
-    standings = rank(summaries, tasks, rules, criteria, aggregate, ranked)
+    standings = standings_of(summaries, tasks, rules, criteria, aggregate, ranked)
     return RankedRuns(entries, datasets, tasks, summaries, standings)
 
 
-def _values(runs: list[RunRecord], task: Task | None) -> list[tuple[float | None, ...]]:
-    def task_score(run: RunRecord) -> float | None:
-        return run.r2 if task == Task.ACCURACY and run.task_score is None else run.task_score
-
-    in_order = sorted(runs, key=lambda run: run.trial)
-    return [(run.r2, run.simplicity, task_score(run), run.hessian) for run in in_order]
+def _trial(run: RunRecord) -> int:
+    return run.trial

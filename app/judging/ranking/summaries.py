@@ -1,22 +1,33 @@
 """From an entry's trials on one dataset to one value per criterion.
 
-The last axis of every array here is COLUMNS. A failed run has NaN for its accuracy; in a summary, NaN
-means that there is none.
+The last axis of every array here has one column for each criterion: COLUMNS, and then any others in use.
+A failed run has NaN for its accuracy; in a summary, NaN means that there is none.
 """
+
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.judging.outcomes import Criterion, Task
+from app.judging.criteria import CRITERIA
+from app.judging.metrics import LARGEST, mean_of_known
+from app.judging.outcomes import Criterion
 from app.judging.problem import Floats
-from app.judging.rules import RuleSet
+from app.judging.rule_sets import RuleSet
+from app.judging.tasks import TASKS, is_rated
 
-COLUMNS = (Criterion.ACCURACY, Criterion.SIMPLICITY, Criterion.TASK, Criterion.HESSIAN)
+COLUMNS: tuple[str, ...] = tuple(Criterion)
 ACCURACY, SIMPLICITY, TASK, HESSIAN = range(len(COLUMNS))
-# Times this, higher is better in every column.
-DIRECTION = np.array([1.0, 1.0, 1.0, -1.0])
-# Beyond this, sums and rounding would overflow.
-LARGEST = 1e100
+
+
+def columns_for(criteria: Iterable[str]) -> tuple[str, ...]:
+    """The columns of the arrays of a track that is ranked on these criteria."""
+    return (*COLUMNS, *sorted(set(criteria) - set(COLUMNS)))
+
+
+def directions(columns: Sequence[str]) -> Floats:
+    """Times this, higher is better in every column."""
+    return np.array([1.0 if CRITERIA[key].higher_is_better else -1.0 for key in columns])
 
 
 def comparable(values: Floats) -> Floats:
@@ -24,31 +35,28 @@ def comparable(values: Floats) -> Floats:
     return np.asarray(np.round(np.clip(values, -LARGEST, LARGEST), 9) + 0.0, float)
 
 
-def summarise(runs: Floats, task: Task | None, rules: RuleSet) -> Floats:
-    """(..., trials, 4) to (..., 4). For trust, the task column holds the mean rating of the run, or NaN."""
+def summarise(runs: Floats, task: str | None, rules: RuleSet, columns: Sequence[str] = COLUMNS) -> Floats:
+    """(..., trials, columns) to (..., columns). A rated task's column holds the run's mean rating, or NaN."""
     runs = np.clip(np.asarray(runs, float), -LARGEST, LARGEST)
     if runs.shape[-2] == 0:
-        return np.full((*runs.shape[:-2], len(COLUMNS)), np.nan)
+        return np.full((*runs.shape[:-2], len(columns)), np.nan)
     failed = np.isnan(runs[..., ACCURACY])
     runs = np.where(failed[..., None], np.nan, runs)
-    if task == Task.TRUST:
+    if is_rated(task):
         chosen = representative(runs[..., ACCURACY])
         summary = np.take_along_axis(runs, chosen[..., None, None], axis=-2)[..., 0, :]
     elif rules.summary == "median":
-        summary = _median_with_failures_worst(runs)
-        if task == Task.SOLUTION:
-            summary[..., TASK] = np.nan_to_num(runs[..., TASK]).mean(axis=-1)
-        summary[2 * failed.sum(axis=-1) >= failed.shape[-1]] = np.nan
+        summary = _median_with_failures_worst(runs, directions(columns))
     else:
         summary = mean_of_known(runs, axis=-2)
 
-    summary = comparable(summary)
-    summary[..., ACCURACY] = np.round(summary[..., ACCURACY], 3) + 0.0
-    if task is None:
-        summary[..., TASK] = np.nan
-    elif task == Task.ACCURACY and rules.rounds_accuracy_task:
-        summary[..., TASK] = np.round(summary[..., TASK], 3) + 0.0
-    return summary
+    summary, its_task = comparable(summary), TASKS[task] if task else None
+    for column, key in enumerate(columns):
+        summary[..., column] = CRITERIA[key].summarise(
+            runs[..., column], summary[..., column], its_task, rules
+        )
+    summary[np.isnan(summary[..., ACCURACY])] = np.nan
+    return comparable(summary)
 
 
 def representative(r2: Floats) -> NDArray[np.intp]:
@@ -61,14 +69,8 @@ def representative(r2: Floats) -> NDArray[np.intp]:
     return order[..., (r2.shape[-1] - 1) // 2]
 
 
-def mean_of_known(values: Floats, axis: int) -> Floats:
-    known = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        return np.where(known, values, 0).sum(axis=axis) / known.sum(axis=axis)
-
-
-def _median_with_failures_worst(runs: Floats) -> Floats:
-    # NaN sorts last, so best comes first.
-    ordered = np.sort(runs * -DIRECTION, axis=-2)
+def _median_with_failures_worst(runs: Floats, direction: Floats) -> Floats:
+    # NaN sorts last, so best comes first. Where half or more failed, the median is NaN.
+    ordered = np.sort(runs * -direction, axis=-2)
     trials = runs.shape[-2]
-    return (ordered[..., (trials - 1) // 2, :] + ordered[..., trials // 2, :]) / 2 * -DIRECTION
+    return (ordered[..., (trials - 1) // 2, :] + ordered[..., trials // 2, :]) / 2 * -direction

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.judging.outcomes import DEFAULT_CRITERIA, Criterion, Task
+from app.judging.outcomes import DEFAULT_CRITERIA
 from app.judging.problem import Floats
 from app.judging.ranking.ranks import Aggregate, Counts, mean_ranks, places_of, rank, track_scores
-from app.judging.ranking.summaries import TASK, comparable, summarise
-from app.judging.rules import RuleSet
+from app.judging.ranking.summaries import TASK, columns_for, comparable, summarise
+from app.judging.rule_sets import RuleSet
+from app.judging.tasks import is_rated
 
 ALPHA = 0.05
 # The runs that one bootstrap summarises in all. A large track shares redrawn trials between resamples.
@@ -34,14 +35,14 @@ class Bootstrap:
 
 def bootstrap(
     runs: Floats,
-    tasks: Sequence[Task | None],
+    tasks: Sequence[str | None],
     rules: RuleSet,
-    criteria: Sequence[Criterion] = DEFAULT_CRITERIA,
+    criteria: Sequence[str] = DEFAULT_CRITERIA,
     aggregate: Aggregate = "mean",
     seed: int = 0,
     resamples: int = 1000,
 ) -> Bootstrap:
-    """Resamples datasets, then trials within each, from `runs`: (ranked entries, datasets, trials, 4).
+    """Resamples datasets, then trials within each, from `runs`: (ranked entries, datasets, trials, columns).
 
     All entries get the same trials, since they ran on the same splits.
     """
@@ -72,18 +73,21 @@ def bootstrap(
 
 
 def _redrawn_scores(
-    runs: Floats, picks: Counts, task: Task | None, rules: RuleSet, criteria: Sequence[Criterion]
+    runs: Floats, picks: Counts, task: str | None, rules: RuleSet, criteria: Sequence[str]
 ) -> Floats:
     """(entries, redraws): one dataset's scores for each row of trials in `picks`."""
-    if task == Task.TRUST:
+    columns = columns_for(criteria)
+    if is_rated(task):
         # Only the representative run is rated, so its rating stands for whichever is drawn.
         runs = runs.copy()
-        runs[..., TASK] = summarise(runs, task, rules)[:, None, TASK]
+        runs[..., TASK] = summarise(runs, task, rules, columns)[:, None, TASK]
     at_once = max(200_000 // (len(runs) * picks.shape[1]), 1)
     batches = [picks[start : start + at_once] for start in range(0, len(picks), at_once)]
     return np.hstack(
         [
-            rank(summarise(runs[:, batch], task, rules), [task] * len(batch), rules, criteria).dataset_scores
+            rank(
+                summarise(runs[:, batch], task, rules, columns), [task] * len(batch), rules, criteria
+            ).dataset_scores
             for batch in batches
         ]
     )

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.faults import Refusal
-from app.judging.criteria import local_scale
 from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.program import Program, features_in
+from app.judging.metrics import local_scale
 from app.judging.outcomes import FormulaTooLarge
 from app.judging.problem import Box, Floats
 

@@ -1,23 +1,18 @@
 """A formula's size, and the one expression that is counted for it."""
 
-import math
 from collections.abc import Collection
 
 from app.judging.formulas.program import Program
 from app.judging.formulas.text import text_of
 from app.judging.formulas.tree import Tree, features_of
 from app.judging.formulas.written import written_tree
-from app.judging.rules import RuleSet
+from app.judging.rule_sets import RuleSet
 from app.judging.score import SizeCache
 from app.judging.sizing import size_2022
 from app.judging.sizing.expression import Expression, Sized
 from app.judging.sizing.sample import Sample, on_seeded_points
 from app.judging.sizing.smallest import smallest_expression
 from app.judging.sizing.typesetting import typeset_trees
-
-
-def simplicity(nodes: int) -> float:
-    return round(-math.log(nodes, 5), 1) + 0.0
 
 
 def size_of(

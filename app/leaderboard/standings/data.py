@@ -9,15 +9,17 @@ from typing import Self
 import numpy as np
 
 from app.judging.problem import Floats, Mask
-from app.judging.ranking.qualification import qualify
-from app.judging.ranking.ranks import Counts, rank
-from app.judging.ranking.summaries import ACCURACY, comparable
-from app.judging.rules import rule_set
+from app.judging.ranking.ranks import Counts
+from app.judging.ranking.standings import standings_of
+from app.judging.ranking.summaries import ACCURACY, COLUMNS, columns_for, comparable
+from app.judging.rule_sets import rule_set
 from app.leaderboard.standings.counted_entries import Contender, contenders
 from app.leaderboard.standings.packing import digest, pack, unpack
 from app.leaderboard.standings.summaries import baseline_evaluation, evaluations_in_force, load_summaries
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
+
+VERSION = 2  # of the packed arrays. 1 had neither a version nor the names of its columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +31,13 @@ class StandingsData:
     dataset_ids: Counts
     places: Counts
     scores: Floats
-    values: Floats  # (entries, datasets, 4)
+    values: Floats  # (entries, datasets, columns)
     ranks: Floats  # like `values`; NaN where a criterion does not count
     dataset_scores: Floats  # in a qualification: 1, 0 or -1 for a win, tie or loss
     counts: Counts  # (entries, datasets, 2): runs finished, and runs in all
     ratings_missing: Mask  # (entries, datasets)
     baseline: Floats  # (datasets,): the accuracy to beat in a qualification
+    columns: tuple[str, ...]  # the criteria along the last axis of `values` and `ranks`
 
     @cached_property
     def ranked(self) -> Mask:
@@ -50,18 +53,19 @@ class StandingsData:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays["entries"] = np.frombuffer(json.dumps(self.entries).encode(), np.uint8)
         arrays["ranks"] = self.ranks.astype(np.float32)  # halves, so this is exact
-        return pack(**arrays)
+        return pack(version=VERSION, **arrays)
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> Self:
         arrays = unpack(packed)
         entries = [Contender(*entry) for entry in json.loads(arrays.pop("entries").tobytes())]
-        return cls(entries=entries, ranks=arrays.pop("ranks").astype(float), **arrays)
+        columns = tuple(arrays.pop("columns").tolist()) if arrays.pop("version", 1) > 1 else COLUMNS
+        return cls(entries=entries, columns=columns, ranks=arrays.pop("ranks").astype(float), **arrays)
 
     @classmethod
     def empty(cls, track: Track) -> Self:
-        datasets = len(track.datasets)
-        none, by_criterion = np.zeros(0, np.int64), np.zeros((0, datasets, 4))
+        datasets, columns = len(track.datasets), columns_for(track.settings.criteria)
+        none, by_criterion = np.zeros(0, np.int64), np.zeros((0, datasets, len(columns)))
         return cls(
             entries=[],
             evaluation_ids=none,
@@ -74,6 +78,7 @@ class StandingsData:
             counts=np.zeros((0, datasets, 2), np.int64),
             ratings_missing=np.zeros((0, datasets), bool),
             baseline=np.full(datasets, np.nan),
+            columns=columns,
         )
 
 
@@ -91,22 +96,18 @@ def compute_standings(
     summaries = load_summaries(work, track, evaluation_ids, as_of)
     values, ranked = summaries.values, [entry.unranked is None for entry in entries]
 
+    baseline = None
     if settings.kind == "qualification":
         baseline_id = baseline_evaluation(work, track, staging_id)
         if baseline_id is None:
             return empty
         baseline = load_summaries(work, track, [baseline_id]).values[0, :, ACCURACY]
-        verdict = qualify(values[..., ACCURACY], baseline, ranked)
-        places, scores = verdict.places, verdict.scores.astype(float)
-        dataset_scores, ranks = verdict.results.astype(float), np.full(values.shape, np.nan)
-        ratings_missing = np.zeros(dataset_scores.shape, bool)
-    else:
-        tasks = [dataset.spec.task for dataset in track.datasets]
-        rules = rule_set(track.competition.settings.rules)
-        standings = rank(values, tasks, rules, settings.criteria, settings.aggregate, ranked)
-        places, scores, baseline = standings.places, standings.scores, empty.baseline
-        dataset_scores, ranks = standings.dataset_scores, standings.ranks
-        ratings_missing = standings.ratings_missing
+    tasks, rules = (
+        [dataset.spec.task for dataset in track.datasets],
+        rule_set(track.competition.settings.rules),
+    )
+    found = standings_of(values, tasks, rules, settings.criteria, settings.aggregate, ranked, baseline)
+    places, scores = found.places, found.scores
 
     sort_keys = [
         (place, -score, entry.unranked is not None, entry.name.casefold())
@@ -120,9 +121,10 @@ def compute_standings(
         places=places[order],
         scores=scores[order],
         values=values[order],
-        ranks=ranks[order],
-        dataset_scores=dataset_scores[order],
+        ranks=found.ranks[order],
+        dataset_scores=found.dataset_scores[order],
         counts=summaries.counts[order],
-        ratings_missing=ratings_missing[order],
-        baseline=baseline,
+        ratings_missing=found.ratings_missing[order],
+        baseline=empty.baseline if baseline is None else baseline,
+        columns=empty.columns,
     )

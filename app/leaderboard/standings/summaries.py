@@ -10,13 +10,14 @@ import numpy as np
 from sqlalchemy import Select, func, select
 from sqlmodel import col
 
-from app.judging.outcomes import Outcome, Task
+from app.judging.criteria import CRITERIA
 from app.judging.problem import Floats
-from app.judging.ranking import summaries as judged
 from app.judging.ranking.qualification import qualify
 from app.judging.ranking.ranks import Counts
-from app.judging.ranking.summaries import ACCURACY, COLUMNS, TASK
-from app.judging.rules import rule_set
+from app.judging.ranking.standings import summarise_cells
+from app.judging.ranking.summaries import ACCURACY, TASK, columns_for, representative
+from app.judging.rule_sets import rule_set
+from app.judging.tasks import is_rated
 from app.leaderboard.standings.packing import digest
 from app.portal import UnitOfWork
 from app.store.tables.boards import Rating, Summary, Trials
@@ -25,14 +26,13 @@ from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
 from app.store.tables.submissions import Submission
 
 FLOAT, INT = np.dtype("<f8"), np.dtype("<i4")
-_FAILED = (None,) * len(COLUMNS)
 
 
 @dataclass(frozen=True, eq=False)
 class Summaries:
     """Of several evaluations, laid out like the track's datasets."""
 
-    values: Floats  # (evaluations, datasets, 4)
+    values: Floats  # (evaluations, datasets, columns)
     counts: Counts  # (evaluations, datasets, 2): runs finished, and runs in all
     to_rate: list[dict[str, str]]
 
@@ -43,46 +43,40 @@ def summarise(work: UnitOfWork, evaluation: Evaluation) -> None:
     track = evaluation.track
     rules = rule_set(track.competition.settings.rules)
     rows = work.db.connection().execute(
-        select(
-            *(col(Run.dataset_id), col(Run.id), col(Run.outcome) == Outcome.FINISHED),
-            *(col(Run.r2), col(Run.simplicity), col(Run.task_score), col(Run.hessian)),
-        )
+        select(col(Run.dataset_id), col(Run.id), col(Run.scores))
         .where(col(Run.evaluation_id) == evaluation.id)
         .order_by(col(Run.trial))
     )
-    run_ids, criteria = defaultdict(list), defaultdict(list)
-    for dataset_id, run_id, finished, *values in rows.all():
+    run_ids, scores = defaultdict(list), defaultdict(list)
+    for dataset_id, run_id, its_scores in rows.all():
         run_ids[dataset_id].append(run_id)
-        criteria[dataset_id].append(values if finished else _FAILED)
+        scores[dataset_id].append(its_scores)
+    # A criterion that is newer than some of the runs has no column, which calls for a rescore.
+    finished = [run for runs in scores.values() for run in runs if run]
+    columns = columns_for(set(CRITERIA).intersection(*finished))
+    cells = [scores[dataset.id] for dataset in track.datasets]
+    found = summarise_cells(cells, [dataset.spec.task for dataset in track.datasets], rules, columns)
 
-    alike = defaultdict(list)
-    for position, dataset in enumerate(track.datasets):
-        if dataset.id in criteria:
-            alike[dataset.spec.task, len(criteria[dataset.id])].append(position)
-    shape = len(track.datasets), max(map(len, criteria.values()), default=1), len(COLUMNS)
-    trials, summary = np.full(shape, np.nan, FLOAT), np.full(shape[::2], np.nan, FLOAT)
-    counts = np.zeros((len(track.datasets), 2), INT)
-    to_rate = {}
-    for (task, count), positions in alike.items():
-        ids = [track.datasets[position].id for position in positions]
-        runs = np.array([criteria[dataset_id] for dataset_id in ids], float)
-        summary[positions] = judged.summarise(runs, task, rules)
+    most = max([1, *map(len, cells)])
+    trials, to_rate = np.full((len(cells), most, len(columns)), np.nan, FLOAT), {}
+    for position, (dataset, runs) in enumerate(zip(track.datasets, found.trials, strict=True)):
+        if not len(runs):
+            continue
         # Imported results can have fewer trials on one dataset: there they are repeated in turn.
-        trials[positions] = runs[:, np.arange(shape[1]) % count]
-        counts[positions, 0], counts[positions, 1] = (~np.isnan(runs[..., ACCURACY])).sum(axis=1), count
-        if task == Task.TRUST:
-            for dataset_id, r2 in zip(ids, runs[..., ACCURACY], strict=True):
-                trial = int(judged.representative(r2))
-                detail = work.db.get(RunDetail, run_ids[dataset_id][trial])
-                if not np.isnan(r2[trial]) and detail and detail.formula:
-                    to_rate[str(dataset_id)] = formula_key(detail.formula)
+        trials[position] = runs[np.arange(most) % len(runs)]
+        if is_rated(dataset.spec.task):
+            trial = int(representative(runs[:, ACCURACY]))
+            detail = work.db.get(RunDetail, run_ids[dataset.id][trial])
+            if not np.isnan(runs[trial, ACCURACY]) and detail and detail.formula:
+                to_rate[str(dataset.id)] = formula_key(detail.formula)
 
     work.db.merge(
         Summary(
             evaluation_id=evaluation.id,
             layout=layout_of(track.datasets),
-            counts=counts.tobytes(),
-            criteria=summary.tobytes(),
+            columns=",".join(columns),
+            counts=found.counts.astype(INT).tobytes(),
+            criteria=found.values.astype(FLOAT).tobytes(),
             to_rate=to_rate,
         )
     )
@@ -142,20 +136,26 @@ def load_summaries(
 ) -> Summaries:
     """Ratings are filled in here, so that giving one rewrites no summary."""
     layout = layout_of(track.datasets)
-    rated = [dataset for dataset in track.datasets if dataset.spec.task == Task.TRUST]
-    columns = [col(Summary.evaluation_id), col(Summary.layout), col(Summary.counts), col(Summary.criteria)]
-    stored = select(*columns, *([col(Summary.to_rate)] if rated else []))
+    rated = [dataset for dataset in track.datasets if is_rated(dataset.spec.task)]
+    parts = Summary.evaluation_id, Summary.layout, Summary.counts, Summary.criteria, Summary.columns
+    stored = select(*map(col, parts), *([col(Summary.to_rate)] if rated else []))
     found = work.db.connection().execute(stored.where(col(Summary.evaluation_id).in_(evaluation_ids)))
     by_id: dict[Any, Any] = {row[0]: row for row in found.all()}
     rows = [by_id[evaluation_id] for evaluation_id in evaluation_ids]
 
-    values = bytearray().join(laid_out(row[3], row[1], layout, FLOAT, np.nan) for row in rows)
+    columns, alike = columns_for(track.settings.criteria), defaultdict(list)
+    for at, row in enumerate(rows):
+        alike[row[4]].append(at)
+    values = np.empty((len(rows), len(track.datasets), len(columns)))
+    for names, places in alike.items():
+        packed = b"".join(laid_out(rows[at][3], rows[at][1], layout, FLOAT, np.nan) for at in places)
+        values[places] = in_columns(packed, names, columns).reshape(len(places), *values.shape[1:])
     counts = bytearray().join(laid_out(row[2], row[1], layout, INT, 0) for row in rows)
     shape = len(rows), len(track.datasets)
     summaries = Summaries(
-        np.frombuffer(values, FLOAT).reshape(*shape, len(COLUMNS)),
+        values,
         np.frombuffer(counts, INT).reshape(*shape, 2).astype(np.int64),
-        [row[4] if rated else {} for row in rows],
+        [row[5] if rated else {} for row in rows],
     )
     if rated:
         _fill_in_ratings(work, track, summaries, as_of)
@@ -175,6 +175,15 @@ def laid_out(packed: bytes, layout: bytes, wanted: bytes, kind: np.dtype, absent
     rows = np.vstack([rows, np.full(rows.shape[1], absent, kind)])
     positions = [stored.index(each) if each in stored else -1 for each in np.frombuffer(wanted, INT)]
     return rows[positions].astype(kind).tobytes()
+
+
+def in_columns(packed: bytes, names: str, wanted: Sequence[str]) -> Floats:
+    """(rows, wanted) from an array that was packed with the columns `names`. A missing one is NaN."""
+    stored = names.split(",")
+    rows = np.frombuffer(packed, FLOAT).reshape(-1, len(stored))
+    found = rows[:, [stored.index(key) if key in stored else 0 for key in wanted]]
+    found[:, [key not in stored for key in wanted]] = np.nan
+    return found
 
 
 def formula_key(formula: str) -> str:

@@ -1,5 +1,6 @@
 """The bootstrap and the Friedman test of a track's ranked entries, as they are stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -7,15 +8,15 @@ import numpy as np
 from sqlalchemy import select
 from sqlmodel import col
 
-from app.judging.outcomes import Task
 from app.judging.problem import Floats
 from app.judging.ranking.ranks import Counts
-from app.judging.ranking.summaries import COLUMNS, TASK
+from app.judging.ranking.summaries import TASK, columns_for
 from app.judging.ranking.uncertainty import ALPHA, WORK, bootstrap, critical_difference
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
+from app.judging.tasks import is_rated
 from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.packing import pack, unpack
-from app.leaderboard.standings.summaries import FLOAT, INT, laid_out
+from app.leaderboard.standings.summaries import FLOAT, INT, in_columns, laid_out
 from app.portal import UnitOfWork
 from app.store.tables.boards import Summary, Trials
 from app.store.tables.competitions import Track
@@ -63,9 +64,11 @@ def compute_uncertainty(work: UnitOfWork, track: Track, table: StandingsData) ->
     ranked = table.ranked
     task_of = {dataset.id: dataset.spec.task for dataset in track.datasets}
     tasks = [task_of.get(dataset_id) for dataset_id in table.dataset_ids.tolist()]
-    runs = _load_trials(work, table.evaluation_ids[ranked].tolist(), table.dataset_ids)
+    runs = _load_trials(
+        work, table.evaluation_ids[ranked].tolist(), table.dataset_ids, columns_for(track.settings.criteria)
+    )
     # Ratings come from the table, so that a frozen board's bootstrap knows no later ones.
-    rated = np.array([task == Task.TRUST for task in tasks], bool)
+    rated = np.array([is_rated(task) for task in tasks], bool)
     runs[..., TASK][:, rated] = table.values[ranked][:, rated, TASK, None]
 
     rules, settings = rule_set(track.competition.settings.rules), track.settings
@@ -86,21 +89,25 @@ def compute_uncertainty(work: UnitOfWork, track: Track, table: StandingsData) ->
     )
 
 
-def _load_trials(work: UnitOfWork, evaluation_ids: list[int], dataset_ids: Counts) -> Floats:
-    """(entries, datasets, trials, 4). An entry with fewer trials than another has its own repeated."""
+def _load_trials(
+    work: UnitOfWork, evaluation_ids: list[int], dataset_ids: Counts, columns: Sequence[str]
+) -> Floats:
+    """(entries, datasets, trials, columns). An entry with fewer trials than another has its own repeated."""
     wanted = dataset_ids.astype(INT).tobytes()
     rows = work.db.connection().execute(
-        select(col(Trials.evaluation_id), col(Summary.layout), col(Trials.criteria))
+        select(col(Trials.evaluation_id), col(Summary.layout), col(Summary.columns), col(Trials.criteria))
         .join(Summary, col(Summary.evaluation_id) == Trials.evaluation_id)
         .where(col(Trials.evaluation_id).in_(evaluation_ids))
     )
-    shape = len(dataset_ids), -1, len(COLUMNS)
+    shape = len(dataset_ids), -1, len(columns)
     trials_of = {
-        evaluation_id: np.frombuffer(laid_out(packed, layout, wanted, FLOAT, np.nan), FLOAT).reshape(shape)
-        for evaluation_id, layout, packed in rows
+        evaluation_id: in_columns(laid_out(packed, layout, wanted, FLOAT, np.nan), names, columns).reshape(
+            shape
+        )
+        for evaluation_id, layout, names, packed in rows
     }
     most = max((trials.shape[1] for trials in trials_of.values()), default=1)
-    runs = np.full((len(evaluation_ids), len(dataset_ids), most, len(COLUMNS)), np.nan)
+    runs = np.full((len(evaluation_ids), len(dataset_ids), most, len(columns)), np.nan)
     for row, evaluation_id in enumerate(evaluation_ids):
         if (trials := trials_of.get(evaluation_id)) is not None:
             runs[row] = trials[:, np.arange(most) % trials.shape[1]]

@@ -13,8 +13,9 @@ class Summary(SQLModel, table=True):
 
     evaluation_id: int = reference("evaluation", primary_key=True, index=False)
     layout: bytes = column(LargeBinary)  # the ids of its datasets, in the order of the arrays
+    columns: str = text()  # the keys of its criteria, in the order of the arrays, with commas
     counts: bytes = column(LargeBinary)  # (datasets, 2): runs finished, and runs in all
-    criteria: bytes = column(LargeBinary)  # (datasets, 4)
+    criteria: bytes = column(LargeBinary)  # (datasets, columns)
     to_rate: dict[str, str] = column(JSON)  # a trust dataset's id to its representative formula's key
 
 
@@ -22,7 +23,7 @@ class Trials(SQLModel, table=True):
     """An ended evaluation's runs, packed for the bootstrap in its summary's layout."""
 
     evaluation_id: int = reference("evaluation", primary_key=True, index=False)
-    criteria: bytes = column(LargeBinary)  # (datasets, trials, 4)
+    criteria: bytes = column(LargeBinary)  # (datasets, trials, columns)
 
 
 class Snapshot(Row, table=True):

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint
 from sqlmodel import Relationship, SQLModel
 
-from app.judging.outcomes import Outcome
+from app.judging.outcomes import Criterion, Outcome
 from app.store.columns import Choice, Row, column, instant, reference, text
 from app.store.tables.competitions import Dataset, Track
 from app.store.tables.submissions import Submission
@@ -68,11 +68,10 @@ class Run(Row, table=True):
     entry_seed: int = column(BigInteger)
 
     outcome: Outcome | None = column(Choice(Outcome), default=None)  # None until the run has ended
-    r2: float | None = None
+    scores: dict[str, float | None] = column(
+        JSON, default_factory=dict
+    )  # by criterion; empty where it failed
     nodes: int | None = None
-    simplicity: float | None = None
-    task_score: float | None = None
-    hessian: float | None = None
     agrees: bool | None = None
     simplified: bool | None = None
     # Of the rules that scored its answer, or found it invalid. None without an answer, and where imported.
@@ -82,6 +81,22 @@ class Run(Row, table=True):
 
     evaluation: Evaluation = Relationship()
     dataset: Dataset = Relationship()
+
+    @property
+    def r2(self) -> float | None:
+        return self.scores.get(Criterion.ACCURACY)
+
+    @property
+    def simplicity(self) -> float | None:
+        return self.scores.get(Criterion.SIMPLICITY)
+
+    @property
+    def task_score(self) -> float | None:
+        return self.scores.get(Criterion.TASK)
+
+    @property
+    def hessian(self) -> float | None:
+        return self.scores.get(Criterion.HESSIAN)
 
 
 class RunDetail(SQLModel, table=True):

@@ -6,18 +6,19 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from app.competitions.visibility import BoardView
-from app.judging.outcomes import Criterion, Outcome, Task
+from app.formats.field_types import CriterionKey, TaskKey
+from app.judging.outcomes import Outcome
 from app.leaderboard.board import DatasetLabel, LeaderboardRow, Mark
 from app.leaderboard.explaining import Cell
 from app.leaderboard.standings.counted_entries import Unranked
 
 
 class MarkOut(BaseModel):
-    value: float | None = Field(description="Rounded before the reveal, when Hessian complexity is null.")
+    value: float | None = Field(description="Rounded before the reveal, when a secret criterion is null.")
     rank: float | None = Field(description="Higher is better. Null where the criterion is not ranked.")
 
 
-def _marks(marks: dict[Criterion, Mark]) -> dict[Criterion, MarkOut]:
+def _marks(marks: dict[CriterionKey, Mark]) -> dict[CriterionKey, MarkOut]:
     return {criterion: MarkOut(value=mark.value, rank=mark.rank) for criterion, mark in marks.items()}
 
 
@@ -26,7 +27,7 @@ class DatasetOut(BaseModel):
     label: str = Field(description="Its name once the track is revealed; a neutral label before.")
     group: str | None
     difficulty: str | None
-    task: Task | None
+    task: TaskKey | None
 
     @classmethod
     def of(cls, dataset: DatasetLabel) -> Self:
@@ -39,7 +40,7 @@ class EntryOut(BaseModel):
     team: str
     place: int
     score: float
-    criteria: dict[Criterion, MarkOut] = Field(description="Median value and mean rank over the datasets.")
+    criteria: dict[CriterionKey, MarkOut] = Field(description="Median value and mean rank over the datasets.")
     unranked: Unranked | None = Field(description="Why it is only shown where it would stand.")
     runs_finished: int
     runs: int
@@ -74,7 +75,7 @@ class DatasetScore(BaseModel):
     dataset: DatasetOut
     score: float | None = Field(description="The harmonic mean of the ranks; in a qualification 1, 0 or -1.")
     place: int | None
-    criteria: dict[Criterion, MarkOut]
+    criteria: dict[CriterionKey, MarkOut]
     runs_finished: int
     runs: int
     baseline: float | None = Field(description="The accuracy to beat, in a qualification.")
@@ -87,7 +88,7 @@ class DatasetScore(BaseModel):
 
 class Explanation(BaseModel):
     entry: EntryOut
-    held_back_by: Criterion | None
+    held_back_by: CriterionKey | None
     level_with: list[int] | None = Field(description="The submissions that it cannot be told apart from.")
     datasets: list[DatasetScore]
 
@@ -96,7 +97,7 @@ class Comparison(BaseModel):
     a: EntryOut
     b: EntryOut
     datasets: tuple[int, int, int] = Field(description="On how many `a` is ahead, level and behind.")
-    criteria: dict[Criterion, tuple[int, int, int]]
+    criteria: dict[CriterionKey, tuple[int, int, int]]
     verdict: str | None
 
 
@@ -114,6 +115,7 @@ class TrialOut(BaseModel):
     simplicity: float | None
     task_score: float | None
     hessian: float | None
+    scores: dict[str, float | None] = Field(description="By criterion, also those that are not ranked.")
     agrees: bool | None
     simplified: bool | None
     rules_version: int | None = Field(description="Of the rules that scored it. Null where none did here.")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from app.competitions.lifecycle import Window, deadline_of, window_of
 from app.competitions.visibility import Viewer, view_competitions
 from app.formats.competitions.spec import BudgetStep, Quota
-from app.judging.outcomes import Criterion
+from app.formats.field_types import CriterionKey
 from app.store.tables.competitions import Role, State, Track
 from app.submissions.progress import Activity, activity_of
 from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
@@ -25,7 +25,7 @@ class TrackRules(BaseModel):
     revealed: bool
     datasets: int = Field(description="How many there are.")
     trials: int
-    criteria: list[Criterion]
+    criteria: list[CriterionKey]
     aggregate: str
     budget: list[BudgetStep]
     grace_seconds: int

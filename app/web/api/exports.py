@@ -11,7 +11,7 @@ from app.exports import export_cache
 from app.exports.badge import badge
 from app.exports.export_cache import Kept, Readiness
 from app.exports.tables import TableFormat, table_download
-from app.judging.rules import SRBENCH_2022
+from app.judging.rule_sets import SRBENCH_2022
 from app.leaderboard import imported
 from app.leaderboard.reading import read_board
 from app.store.tables.exports import ExportKind

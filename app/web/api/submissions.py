@@ -7,7 +7,8 @@ from fastapi import File, Path, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from app.competitions.visibility import Viewer, view_submission
-from app.judging.outcomes import Criterion, Outcome
+from app.formats.field_types import CriterionKey
+from app.judging.outcomes import Outcome
 from app.leaderboard.own_results import TrackResult, own_results
 from app.leaderboard.standings.counted_entries import counted_submissions
 from app.pipeline.admit import admit
@@ -64,7 +65,9 @@ class PublicCheck(BaseModel):
 class OwnDataset(BaseModel):
     label: str = Field(description="A neutral one, until the track is revealed.")
     runs: list[RunOutcome]
-    summary: dict[Criterion, float | None] | None = Field(description="Only where the board is live for you.")
+    summary: dict[CriterionKey, float | None] | None = Field(
+        description="Only where the board is live for you."
+    )
 
 
 class OwnTrack(BaseModel):

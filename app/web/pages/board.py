@@ -6,6 +6,7 @@ from fastapi import Request, Response
 
 from app.competitions.visibility import BoardView, Viewer
 from app.faults import Refusal
+from app.judging.tasks import is_rated
 from app.leaderboard import charts, explaining, runs, uncertainty_text
 from app.leaderboard.board import Board
 from app.leaderboard.filtering import filter_options, filtered, in_order, paged
@@ -165,7 +166,7 @@ def entry_on_dataset(
         runs.trials_on(work, board, shown.index, column),
     )
     rated = None
-    if trials and cell.dataset.task == "trust":
+    if trials and is_rated(cell.dataset.task):
         rated = representative_run(work, work.get(Evaluation, shown.evaluation_id), trials[0].run.dataset)
     field = explaining.field_size(board, shown)
     return _show(

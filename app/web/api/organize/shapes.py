@@ -9,7 +9,7 @@ from app.competitions.cost import Cost, competition_cost
 from app.competitions.readiness import TrackReadiness, readiness_of
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
-from app.judging.rules import rule_set
+from app.judging.rule_sets import rule_set
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset, State
 

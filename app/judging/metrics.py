@@ -1,4 +1,4 @@
-"""Accuracy, agreement, and the task scores that come from the formula."""
+"""Small measures on arrays of values, which several criteria and tasks share."""
 
 import math
 from collections.abc import Collection
@@ -6,9 +6,10 @@ from collections.abc import Collection
 import numpy as np
 
 from app.judging.problem import Floats
-from app.judging.ranking.summaries import LARGEST
 
 AGREEMENT = 0.01
+# Beyond this, sums and rounding would overflow.
+LARGEST = 1e100
 
 
 def r_squared(true: Floats, predicted: Floats) -> float:
@@ -43,3 +44,9 @@ def agrees(values: Floats, predictions: Floats, target: Floats) -> bool:
 
 def absence(used: Collection[str], irrelevant: Collection[str]) -> float:
     return len(set(irrelevant) - set(used)) / len(set(irrelevant)) if irrelevant else 1.0
+
+
+def mean_of_known(values: Floats, axis: int) -> Floats:
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.where(known, values, 0).sum(axis=axis) / known.sum(axis=axis)

@@ -1,0 +1,23 @@
+"""Accuracy: R² on the test rows."""
+
+import numpy as np
+
+from app.judging.criteria.base import BaseCriterion
+from app.judging.judged_run import JudgedRun
+from app.judging.metrics import r_squared
+from app.judging.problem import Floats
+from app.judging.rule_sets import RuleSet
+from app.judging.tasks import BaseTask
+
+
+class Accuracy(BaseCriterion):
+    key = "accuracy"
+    label = "Accuracy"
+    description = "R² on test rows that the entry never saw; 1 is perfect."
+    secret = False
+
+    def measure(self, run: JudgedRun) -> float:
+        return r_squared(run.problem.y_test, run.predictions)
+
+    def summarise(self, trials: Floats, usual: Floats, task: BaseTask | None, rules: RuleSet) -> Floats:
+        return np.round(usual, 3)

@@ -1,0 +1,52 @@
+"""The base class of a criterion, with a default for all but its name, its words and its measure."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.judging.judged_run import JudgedRun
+from app.judging.problem import Floats
+from app.judging.rule_sets import RuleSet
+from app.judging.tasks import BaseTask
+
+
+class BaseCriterion:
+    key: str  # in competition.yml, the API, exports and stored scores, so it never changes
+    label: str
+    description: str  # a sentence or two for readers of a board
+    higher_is_better = True
+    # An entry chooses its own values, so they can spell out hidden rows. Ranks are always shown.
+    secret = True  # until the track is revealed
+    decimals: int | None = 3  # on pages; None is three significant digits
+    public_decimals = 3  # before the reveal, where it is not secret
+    unit = ""
+
+    def measure(self, run: JudgedRun) -> float | None:
+        """None where the run has no value, which ranks worst."""
+        raise NotImplementedError
+
+    def summarise(self, trials: Floats, usual: Floats, task: BaseTask | None, rules: RuleSet) -> Floats:
+        """From (..., trials), with NaN for a failed run, and the rule set's usual summary of those."""
+        return usual
+
+    def public_values(self, values: Floats) -> Floats:
+        """What is shown of summaries before the reveal."""
+        return np.full(np.shape(values), np.nan) if self.secret else rounded(values, self.public_decimals)
+
+    def applies_to(self, task: str | None) -> bool:
+        """Whether it has a value on a dataset with this task."""
+        return True
+
+    def label_for(self, tasks: Sequence[str | None]) -> str:
+        return self.label
+
+    def description_for(self, tasks: Sequence[str | None]) -> str:
+        return self.description
+
+
+def rounded(values: Floats, decimals: int = 3) -> Floats:
+    """From 10 on, to 3 significant digits: an R² of −1234567.891 could spell a secret."""
+    result = np.round(values, decimals) + 0.0
+    large = np.abs(result) >= 10
+    result[large] = [float(f"{value:.3g}") for value in result[large].tolist()]
+    return result

@@ -1,0 +1,39 @@
+"""The task score, which stands for whatever task a dataset has. The tasks are in `app/judging/tasks`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.judging.criteria.base import BaseCriterion
+from app.judging.judged_run import JudgedRun
+from app.judging.problem import Floats
+from app.judging.rule_sets import RuleSet
+from app.judging.tasks import TASKS, BaseTask
+
+
+class TaskScore(BaseCriterion):
+    key = "task"
+    label = "Task score"
+    description = "Set for each dataset, such as finding the true formula; higher is better."
+    secret = False
+
+    def measure(self, run: JudgedRun) -> float | None:
+        return TASKS[run.problem.task].score(run) if run.problem.task else None
+
+    def summarise(self, trials: Floats, usual: Floats, task: BaseTask | None, rules: RuleSet) -> Floats:
+        return task.summarise(trials, usual, rules) if task else np.full(np.shape(usual), np.nan)
+
+    def applies_to(self, task: str | None) -> bool:
+        return task is not None
+
+    def label_for(self, tasks: Sequence[str | None]) -> str:
+        return (_only_task(tasks) or self).label
+
+    def description_for(self, tasks: Sequence[str | None]) -> str:
+        return (_only_task(tasks) or self).description
+
+
+def _only_task(tasks: Sequence[str | None]) -> BaseTask | None:
+    """The task score goes by its task's own words where the datasets have only one kind."""
+    kinds = {task for task in tasks if task}
+    return TASKS[kinds.pop()] if len(kinds) == 1 else None

@@ -1,0 +1,31 @@
+"""All that a criterion or a task can measure about one finished run."""
+
+from dataclasses import dataclass
+
+from app.judging.answer import Answer
+from app.judging.formulas.program import Program
+from app.judging.problem import Floats, Problem
+from app.judging.rule_sets import RuleSet
+from app.judging.sizing.expression import Sized
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What the fit took, as the worker measured it. None where nothing was measured."""
+
+    seconds: float | None = None
+    cpu_seconds: float | None = None
+    memory_mb: float | None = None  # its peak
+
+
+@dataclass(frozen=True, eq=False)
+class JudgedRun:
+    problem: Problem
+    rules: RuleSet
+    answer: Answer
+    usage: Usage
+    formula: Program  # as written, in the dataset's own units
+    smallest: Program  # the smallest expression with the same values
+    sized: Sized
+    filled: Floats  # the training features that `fit` got, with their gaps filled
+    predictions: Floats  # on the test rows: from the formula or from `predict`, as the rules say

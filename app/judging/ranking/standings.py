@@ -1,0 +1,76 @@
+"""Runs become standings here, for the portal, the results archive and the command line alike."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.judging.outcomes import Criterion
+from app.judging.problem import Floats
+from app.judging.ranking.qualification import qualify
+from app.judging.ranking.ranks import Aggregate, Counts, Standings, rank
+from app.judging.ranking.summaries import ACCURACY, summarise
+from app.judging.rule_sets import RuleSet
+from app.judging.tasks import TASKS
+
+# One run's scores by criterion. A failed run has no accuracy.
+Scores = Mapping[str, float | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Summarised:
+    """Each array has one row for each cell: an entry's runs on one dataset."""
+
+    values: Floats  # (cells, columns); NaN where there is no summary
+    counts: Counts  # (cells, 2): runs finished, and runs in all
+    trials: list[Floats]  # each (trials, columns)
+
+
+def summarise_cells(
+    cells: Sequence[Sequence[Scores]], tasks: Sequence[str | None], rules: RuleSet, columns: Sequence[str]
+) -> Summarised:
+    """Each cell holds its runs in trial order, and has one of `tasks`."""
+    values, counts = np.full((len(cells), len(columns)), np.nan), np.zeros((len(cells), 2), np.int64)
+    trials = [np.zeros((0, len(columns)))] * len(cells)
+    alike = defaultdict(list)  # these are summarised in one step
+    for at, (cell, task) in enumerate(zip(cells, tasks, strict=True)):
+        if cell:
+            alike[task, len(cell)].append(at)
+    for (task, count), places in alike.items():
+        runs = np.array([[list(map(run.get, columns)) for run in cells[at]] for at in places], float)
+        values[places] = summarise(runs, task, rules, columns)
+        counts[places, 0], counts[places, 1] = (~np.isnan(runs[..., ACCURACY])).sum(axis=1), count
+        for at, own in zip(places, runs, strict=True):
+            trials[at] = own
+    return Summarised(values, counts, trials)
+
+
+def standings_of(
+    values: Floats,
+    tasks: Sequence[str | None],
+    rules: RuleSet,
+    criteria: Sequence[str],
+    aggregate: Aggregate,
+    ranked: Sequence[bool],
+    baseline: Floats | None = None,
+) -> Standings:
+    """From summaries, (entries, datasets, columns). With a baseline's accuracy, it is a qualification."""
+    if baseline is None:
+        return rank(values, tasks, rules, criteria, aggregate, ranked)
+    verdict = qualify(values[..., ACCURACY], baseline, ranked)
+    return Standings(
+        places=verdict.places,
+        scores=verdict.scores.astype(float),
+        dataset_scores=verdict.results.astype(float),
+        ranks=np.full(values.shape, np.nan),
+        ratings_missing=np.zeros(verdict.results.shape, bool),
+    )
+
+
+def with_implied_task_score(scores: Scores, task: str | None) -> Scores:
+    """For a run from elsewhere, whose file may leave out a task score that follows from its accuracy."""
+    r2 = scores.get(Criterion.ACCURACY)
+    if task is None or r2 is None or scores.get(Criterion.TASK) is not None:
+        return scores
+    return {**scores, Criterion.TASK: TASKS[task].implied_score(r2)}

@@ -1,0 +1,55 @@
+"""Finds the criteria, tasks and rule sets: one in each file of a package, and those of installed packages."""
+
+import pkgutil
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import Any, Protocol, TypeVar
+
+
+class Keyed(Protocol):
+    @property
+    def key(self) -> str: ...
+
+
+T = TypeVar("T", bound=Keyed)
+
+
+class Registry(Mapping[str, T]):
+    """By key: first those named in `first`, then the rest in alphabetical order.
+
+    It loads on first use, so that a plugin's module can import its base class from the same package.
+    """
+
+    def __init__(self, base: type[T], package: str, group: str, first: tuple[str, ...] = ()) -> None:
+        self._base, self._package, self._group, self._first = base, package, group, first
+
+    def __getitem__(self, key: str) -> T:
+        return self._found[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    @cached_property
+    def _found(self) -> dict[str, T]:
+        found: dict[str, T] = {}
+        for candidate in [*self._built_in(), *(point.load() for point in entry_points(group=self._group))]:
+            plugin = candidate() if isinstance(candidate, type) else candidate
+            if not isinstance(plugin, self._base):
+                raise TypeError(f"{candidate!r} in {self._group} is no {self._base.__name__}.")
+            if found.setdefault(plugin.key, plugin) is not plugin:
+                raise ValueError(f"Two of {self._group} are called {plugin.key}.")
+        return {key: found[key] for key in dict.fromkeys([*map(str, self._first), *sorted(found)])}
+
+    def _built_in(self) -> Iterator[Any]:
+        for info in pkgutil.iter_modules(import_module(self._package).__path__):
+            module = import_module(f"{self._package}.{info.name}")
+            for value in vars(module).values():
+                if isinstance(value, self._base) or (
+                    isinstance(value, type) and self._base in value.__bases__
+                ):
+                    yield value

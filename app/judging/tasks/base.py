@@ -1,0 +1,32 @@
+"""The base class of a task. A higher score is always better."""
+
+from app.judging.judged_run import JudgedRun
+from app.judging.problem import Floats, Problem
+from app.judging.rule_sets import RuleSet
+
+
+class BaseTask:
+    key: str  # in competition.yml, the API and exports, so it never changes
+    label: str
+    goal: str  # a few words for the organizer who chooses it
+    description: str  # a sentence for readers of a board
+    # The fields that its dataset must have, each with the words for it in a refusal.
+    needs: tuple[tuple[str, str], ...] = ()
+    # People give the score, to the one run that represents an entry.
+    rated = False
+    # Where the score is 1 or 0, what a run's page says for each.
+    verdicts: tuple[str, str] | None = None
+
+    def check(self, problem: Problem) -> None:
+        """Raises a Refusal where the dataset cannot be scored on this task."""
+
+    def score(self, run: JudgedRun) -> float | None:
+        raise NotImplementedError
+
+    def implied_score(self, r2: float) -> float | None:
+        """For results from elsewhere that give no task score."""
+        return None
+
+    def summarise(self, trials: Floats, usual: Floats, rules: RuleSet) -> Floats:
+        """From (..., trials), with NaN for a failed run, and the rule set's usual summary of those."""
+        return usual

@@ -1,0 +1,15 @@
+"""The task whose score is the experts' trust in a formula."""
+
+from app.judging.judged_run import JudgedRun
+from app.judging.tasks.base import BaseTask
+
+
+class Trust(BaseTask):
+    key = "trust"
+    label = "Trust"
+    goal = "Trust: experts rate the formula"
+    description = "The experts' mean rating of the representative formula, from 1 to 5."
+    rated = True
+
+    def score(self, run: JudgedRun) -> None:
+        return None
