@@ -1,11 +1,11 @@
 """The board as one viewer may see it. Pages, the API, charts and exports read nothing else."""
 
 import threading
-from collections import OrderedDict
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from cachetools import LRUCache
 from sqlalchemy import Select, select
 from sqlmodel import col
 
@@ -33,8 +33,11 @@ class _Unpacked(NamedTuple):
     size: int
 
 
-# Unpacked snapshots, the last used last. The key is their content, so nothing here is ever stale.
-_kept: OrderedDict[tuple[Any, ...], _Unpacked] = OrderedDict()
+# Unpacked snapshots. The key is their content, so nothing here is ever stale.
+# One that is larger than the whole cache is kept alone, where LRUCache would refuse it.
+_kept: LRUCache[tuple[Any, ...], _Unpacked] = LRUCache(
+    _MOST_KEPT_BYTES, getsizeof=lambda unpacked: min(unpacked.size, _MOST_KEPT_BYTES)
+)
 _keeping = threading.Lock()
 
 
@@ -71,7 +74,6 @@ def _read_snapshot(work: UnitOfWork, track: Track, view: BoardView) -> _Unpacked
         return None
     with _keeping:
         if (key := (db.engine.url, *found)) in _kept:
-            _kept.move_to_end(key)
             return _kept[key]
     body = col(Snapshot.standings), col(Snapshot.history), col(Uncertainty.arrays)
     found = db.execute(_snapshot(track, view, *head, *body)).first()
@@ -89,8 +91,6 @@ def _read_snapshot(work: UnitOfWork, track: Track, view: BoardView) -> _Unpacked
     )
     with _keeping:
         _kept[db.engine.url, *found[: len(head)]] = unpacked
-        while len(_kept) > 1 and sum(each.size for each in _kept.values()) > _MOST_KEPT_BYTES:
-            _kept.popitem(last=False)
     return unpacked
 
 

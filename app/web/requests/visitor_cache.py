@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
+from cachetools import FIFOCache
 from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
@@ -56,7 +57,7 @@ class VisitorCache:
     def __init__(self, app: ASGIApp, engine: Engine) -> None:
         self.app = app
         self.writes = _Writes(engine)
-        self.renderings: dict[tuple[str, bytes], _Rendering] = {}
+        self.renderings: FIFOCache[tuple[str, bytes], _Rendering] = FIFOCache(_MOST_REPLIES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "GET" or not _BOARDS.fullmatch(scope["path"]) or _is_personal(scope):
@@ -89,10 +90,7 @@ class VisitorCache:
         self, key: tuple[str, bytes], rendering: _Rendering, scope: Scope, receive: Receive
     ) -> _Reply:
         rendering.reply.set_running_or_notify_cancel()  # so that a waiting reader who leaves cannot cancel it
-        self.renderings.pop(key, None)
         self.renderings[key] = rendering
-        for oldest in list(self.renderings)[:-_MOST_REPLIES]:
-            del self.renderings[oldest]
         shared = None
         try:
             reply = await self._render(scope, receive)
