@@ -68,7 +68,7 @@
       summary.textContent = "Checking the files…";
     };
     request.onload = () => {
-      if (request.status === 201) location.assign(`/submissions/${request.response.id}`);
+      if (request.status === 201) location.assign(form.dataset.submissionPage + request.response.id);
       else fail(request.response?.detail ?? `The upload was refused, with status ${request.status}.`);
     };
     request.onerror = () => fail("The upload broke off. If you changed a file after choosing it, choose it again.");

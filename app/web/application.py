@@ -1,8 +1,6 @@
 """The web application."""
 
-import pkgutil
 from collections.abc import Iterator
-from importlib import import_module
 
 from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
@@ -12,11 +10,11 @@ from app.accounts.throttle import Throttle
 from app.bundled_files import STATIC
 from app.portal import Portal
 from app.settings import Settings
-from app.web import api, pages
 from app.web.errors import handle_errors
 from app.web.requests.routing import API_PREFIX, GuardedRoute
 from app.web.requests.security_headers import SecurityHeaders
 from app.web.requests.visitor_cache import VisitorCache
+from app.web.urls import STATIC_PREFIX, named_routes
 
 
 def create_app(portal: Portal | None = None) -> FastAPI:
@@ -32,7 +30,7 @@ def create_app(portal: Portal | None = None) -> FastAPI:
     app.state.portal = portal or Portal(Settings())
     app.state.throttle = Throttle(app.state.portal.settings.redis_url)
     app.router.routes.extend(sorted(_routes(), key=_precedence))
-    app.mount("/static", _VersionedFiles(directory=STATIC))
+    app.mount(STATIC_PREFIX, _VersionedFiles(directory=STATIC))
     app.add_middleware(SecurityHeaders)
     app.add_middleware(VisitorCache, engine=app.state.portal.engine)
     handle_errors(app)
@@ -40,13 +38,10 @@ def create_app(portal: Portal | None = None) -> FastAPI:
 
 
 def _routes() -> Iterator[GuardedRoute]:
-    for package in (api, pages):
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            router = getattr(import_module(module.name), "router", None)
-            for route in router.routes if router else ():
-                if not isinstance(route, GuardedRoute):
-                    raise TypeError(f"{module.name} must make its router with page_router or api_router")
-                yield route
+    for name, route in named_routes().items():
+        if not isinstance(route, GuardedRoute):
+            raise TypeError(f"The router of {name} must be made with page_router or api_router")
+        yield route
 
 
 def _precedence(route: GuardedRoute) -> tuple[bool, list[int]]:

@@ -10,6 +10,7 @@ from app.competitions.visibility import Viewer
 from app.formats.field_types import OneOf
 from app.leaderboard.filtering import SORTS
 from app.store.tables.competitions import Track
+from app.web.urls import url_in
 
 TrackSlug = Annotated[str, Path(description="The track's slug.")]
 
@@ -36,4 +37,4 @@ PagedViewDep = Annotated[PagedView, Query()]
 
 
 def track_path(viewer: Viewer, track: Track) -> str:
-    return f"/competitions/{viewer.competition.slug}/tracks/{track.slug}"
+    return url_in(viewer, "board.standings", track=track.slug)

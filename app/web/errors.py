@@ -19,6 +19,7 @@ from app.faults import Forbidden, NotFound, PortalFault, Refusal, SignInNeeded, 
 from app.web.rendering import address_of, render
 from app.web.requests.identity import identify
 from app.web.requests.security_headers import SECURITY_HEADERS
+from app.web.urls import url_for
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +89,7 @@ async def _refused(request: Request, refusal: Refusal) -> Response:
             back = "/"
             with suppress(ValueError):
                 back = urlsplit(request.headers.get("referer", "/")).path
-        return RedirectResponse(f"/sign-in?{urlencode({'next': back})}", 303)
+        return RedirectResponse(f"{url_for('signing_in.sign_in_page')}?{urlencode({'next': back})}", 303)
     return _answer(request, status_of(refusal), str(refusal), refusal.field)
 
 

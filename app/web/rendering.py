@@ -1,6 +1,7 @@
 """Pages from templates, redirects, and the message that follows a redirect."""
 
 import hashlib
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
@@ -17,10 +18,12 @@ from app.competitions.lifecycle import window_of
 from app.judging.criteria import CRITERIA
 from app.judging.rule_sets import RULE_SETS
 from app.judging.tasks import TASKS
+from app.leaderboard.board import Board
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
 from app.web.refused_forms import RefusedForm, refused_form_of
 from app.web.requests.identity import Identity, identity_of, set_cookie
+from app.web.urls import STATIC_PREFIX, named_routes, url_for, url_prefix
 
 FLASH_COOKIE = "srarena_flash"
 
@@ -34,6 +37,7 @@ class Page:
     identity: Identity
     flash: str
     refused: RefusedForm | None
+    url_defaults: dict[str, str]  # the path parameters that its links may leave out
     in_refused_form: bool = False
 
     def enter_form(self, key: str | None) -> str:
@@ -61,7 +65,26 @@ _page: ContextVar[Page] = ContextVar("page")
 @cache
 def static(name: str) -> str:
     """A static file's address, which changes with its content."""
-    return f"/static/{name}?v={_fingerprint((STATIC / name).read_bytes())}"
+    return f"{STATIC_PREFIX}/{name}?v={_fingerprint((STATIC / name).read_bytes())}"
+
+
+def _url_defaults(context: dict[str, Any]) -> dict[str, str]:
+    """A link is to the page's own competition, and on a board to its track, unless it names another."""
+    defaults = {}
+    if viewer := context.get("viewer"):
+        defaults["slug"] = viewer.competition.slug
+    if isinstance(board := context.get("board"), Board):
+        defaults["track"] = board.track.slug
+    return defaults
+
+
+def _with_defaults(build: Callable[..., str]) -> Callable[..., str]:
+    def build_on_page(name: str, /, **parameters: object) -> str:
+        taken = named_routes()[name].param_convertors
+        defaults = {key: value for key, value in _page.get().url_defaults.items() if key in taken}
+        return build(name, **defaults | parameters)
+
+    return build_on_page
 
 
 def _fingerprint(content: bytes) -> str:
@@ -79,6 +102,7 @@ templates = Environment(
 templates.filters.update(FILTERS)
 templates.globals.update(static=static, this_page=_page.get, window_of=window_of, UNDER_WAY=UNDER_WAY)
 templates.globals.update(CRITERIA=CRITERIA, TASKS=TASKS, RULE_SETS=RULE_SETS)
+templates.globals.update(url_for=_with_defaults(url_for), url_prefix=_with_defaults(url_prefix))
 templates.globals["ui"] = templates.get_template("macros.html").module
 
 
@@ -92,7 +116,8 @@ def render(
     identity, refused = identity_of(request), refused_form_of(request.scope)
     # A poll for live parts must not use up a message that is meant for another tab.
     flash = "" if "x-live" in request.headers else _read_flash(request)
-    page = Page(at or address_of(request), at or request.scope["path"], identity, flash, refused)
+    address, path = at or address_of(request), at or request.scope["path"]
+    page = Page(address, path, identity, flash, refused, _url_defaults(context))
     before = _page.set(page)
     try:
         html = templates.get_template(template).render({"user": identity.user, "page": page} | context)

@@ -17,6 +17,7 @@ from app.leaderboard.standings.packing import digest
 from app.portal import Portal
 from app.web.application import create_app
 from app.web.files.static_links import for_disk
+from app.web.urls import url_for
 
 # Of the pages that multiply, the copy has this many of each kind: those nearest the top of the boards.
 MOST = {"run": 5000, "cell": 2500, "view": 1500}
@@ -35,7 +36,7 @@ class _Plan:
     """Which addresses the copy has, and their files."""
 
     def __init__(self, slug: str) -> None:
-        self.home = f"/competitions/{slug}"
+        self.home = url_for("competition.overview", slug=slug)
         self.pages = re.compile(rf"{re.escape(self.home)}/(pages/\d+|downloads|tracks/.+)|/(runs/\d+)")
         self.assets = re.compile(
             rf"/static(?:-plotly)?/(.+)|/examples/(.+)|/api/v1{re.escape(self.home)}/tracks/(.+\.\w+)"

@@ -12,6 +12,7 @@ from app.web.pages.signing_in import signed_in, signed_out
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
 from app.web.requests.throttling import guessing
+from app.web.urls import url_for
 
 router = page_router()
 
@@ -25,7 +26,7 @@ def _account(request: Request, work: UnitOfWork, user: User, new_token: str | No
     return render(
         request,
         "account/account.html",
-        at="/account",
+        at=url_for("account.account_page"),
         tokens=tokens.tokens_of(work, user),
         new_token=new_token,
     )
@@ -34,7 +35,7 @@ def _account(request: Request, work: UnitOfWork, user: User, new_token: str | No
 @router.post("/account/name")
 def rename(request: Request, work: WorkDep, user: BrowserUserDep, name: FormText = "") -> Response:
     user.name = clean_name(name)
-    return redirect(request, "/account", "Your name is changed.")
+    return redirect(request, url_for("account.account_page"), "Your name is changed.")
 
 
 @router.post("/account/email")
@@ -43,7 +44,7 @@ def change_email(
 ) -> Response:
     with guessing(request, user.email):
         credentials.change_email(work, user, current, email)
-    return redirect(request, "/account", "Your email address is changed.")
+    return redirect(request, url_for("account.account_page"), "Your email address is changed.")
 
 
 @router.post("/account/password")
@@ -53,7 +54,11 @@ def change_password(
     with guessing(request, user.email):
         credentials.change_password(work, user, current, password)
     return signed_in(
-        request, work, user, "/account", "Your password is changed. Other browsers are signed out."
+        request,
+        work,
+        user,
+        url_for("account.account_page"),
+        "Your password is changed. Other browsers are signed out.",
     )
 
 
@@ -65,7 +70,7 @@ def create_token(request: Request, work: WorkDep, user: BrowserUserDep, name: Fo
 @router.post("/account/tokens/{token_id}/revoke")
 def revoke_token(request: Request, work: WorkDep, user: BrowserUserDep, token_id: int) -> Response:
     tokens.revoke_token(work, user, token_id)
-    return redirect(request, "/account", "The token is revoked.")
+    return redirect(request, url_for("account.account_page"), "The token is revoked.")
 
 
 @router.post("/account/delete")
@@ -84,7 +89,7 @@ def notices_page(request: Request, work: WorkDep, user: UserDep) -> Response:
 @router.post("/notices/read")
 def mark_read(request: Request, work: WorkDep, user: UserDep) -> Response:
     notices.mark_read(work, user)
-    return redirect(request, "/notices")
+    return redirect(request, url_for("account.notices_page"))
 
 
 @router.post("/notices/{notice_id}/open")

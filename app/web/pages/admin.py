@@ -9,6 +9,7 @@ from app.store.tables.accounts import User
 from app.web.dependencies import BrowserUserDep, FormText, WorkDep
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_for
 
 router = page_router("/admin/accounts")
 
@@ -43,14 +44,14 @@ def set_rights(
     user_id: int,
     is_host: Ticked = False,
     is_admin: Ticked = False,
-    back: FormText = "/admin/accounts",
+    back: FormText = "",
 ) -> Response:
     user = administration.set_rights(work, admin, user_id, is_host=is_host, is_admin=is_admin)
-    return redirect(request, back, f"The rights of {user.name} are saved.")
+    return redirect(request, back or url_for("admin.accounts_page"), f"The rights of {user.name} are saved.")
 
 
 @router.post("/{user_id}/reset-link")
 def reset_link(request: Request, work: WorkDep, admin: BrowserUserDep, user_id: int) -> Response:
     link = absolute_url(request, administration.reset_link_by_admin(work, admin, user_id))
     name = work.get(User, user_id).name
-    return render(request, "account/reset_link.html", at="/admin/accounts", link=link, name=name)
+    return render(request, "account/reset_link.html", at=url_for("admin.accounts_page"), link=link, name=name)

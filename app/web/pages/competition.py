@@ -13,6 +13,7 @@ from app.submissions.progress import activity_of
 from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_for
 
 router = page_router()
 
@@ -28,7 +29,7 @@ def home(request: Request, work: WorkDep, user: MaybeUserDep) -> Response:
 
 @router.get("/competitions")
 def competitions(request: Request) -> Response:
-    return redirect(request, "/")
+    return redirect(request, url_for("competition.home"))
 
 
 @router.get("/competitions/{slug}")

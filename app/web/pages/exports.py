@@ -12,6 +12,7 @@ from app.web.files.entry_uploads import named_files
 from app.web.files.result_uploads import takes_results
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_in
 
 router = page_router("/competitions")
 
@@ -34,13 +35,13 @@ def downloads(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
 @router.post("/{slug}/downloads/tables")
 def share_tables(request: Request, work: WorkDep, viewer: OrganizerDep, shared: FormText = "") -> Response:
     export_cache.share_tables(work, viewer, shared == "yes")
-    return redirect(request, f"/competitions/{viewer.competition.slug}/downloads#archive")
+    return redirect(request, url_in(viewer, "exports.downloads") + "#archive")
 
 
 @router.post("/{slug}/downloads/{kind}")
 def request_export(request: Request, work: WorkDep, viewer: ViewerDep, kind: ExportKind) -> Response:
     export_cache.request_export(work, viewer, kind)
-    return redirect(request, f"/competitions/{viewer.competition.slug}/downloads#{kind}")
+    return redirect(request, url_in(viewer, "exports.downloads") + f"#{kind}")
 
 
 @router.get("/import/results")

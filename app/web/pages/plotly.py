@@ -13,10 +13,9 @@ from fastapi.responses import FileResponse
 from app.leaderboard import charts
 from app.web.rendering import templates
 from app.web.requests.routing import page_router
+from app.web.urls import url_for
 
 router = page_router()
-
-PATH = "/static-plotly/plotly.min.js"
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,10 @@ def installed_plotly() -> Plotly:
     file = Path(str(package.locate_file("plotly/package_data/plotly.min.js")))
     bundled = re.findall(rb'getElementById\("([0-9a-f]{64})"\)', file.read_bytes())
     style_ids = ["plotly.js-style-global", *(found.decode() for found in bundled)]
-    return Plotly(file, f"{PATH}?v={package.version}", style_ids)
+    return Plotly(file, f"{url_for('plotly.plotly_script')}?v={package.version}", style_ids)
 
 
-@router.get(PATH)
+@router.get("/static-plotly/plotly.min.js")
 def plotly_script(request: Request) -> Response:
     headers = {"cache-control": "public, max-age=31536000, immutable", "vary": "accept-encoding"}
     if "gzip" in request.headers.get("accept-encoding", ""):

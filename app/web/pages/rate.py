@@ -9,6 +9,7 @@ from app.leaderboard.trust import SCALE, find_to_rate, rate, specimen, to_rate
 from app.web.dependencies import SignedInViewerDep, WorkDep
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_in
 
 router = page_router("/competitions/{slug}/rate")
 
@@ -49,9 +50,9 @@ def give_rating(
     if rating is None:
         raise Refusal("Choose a rating.", field="rating")
     rate(work, viewer, dataset_id, key, rating)
-    home = f"/competitions/{viewer.competition.slug}/rate"
     if unrated := next((item for item in to_rate(work, viewer) if item.rating is None), None):
-        return redirect(
-            request, f"{home}/{unrated.dataset.id}/{unrated.key}", f"Rated {rating}. Here is the next."
-        )
-    return redirect(request, home, f"Rated {rating}. You have rated every formula so far.")
+        onward = url_in(viewer, "rate.formula", dataset_id=unrated.dataset.id, key=unrated.key)
+        return redirect(request, onward, f"Rated {rating}. Here is the next.")
+    return redirect(
+        request, url_in(viewer, "rate.formulas"), f"Rated {rating}. You have rated every formula so far."
+    )

@@ -26,5 +26,6 @@ def reference(request: Request) -> Response:
         sections=sections,
         schemas=document["components"]["schemas"],
         errors=sections["Competitions"][0]["responses"],
+        openapi_url=request.app.openapi_url,
         portal_url=absolute_url(request, ""),
     )

@@ -17,6 +17,7 @@ from app.web.rendering import local_path, redirect, render
 from app.web.requests.identity import SESSION_COOKIE, identity_of, set_cookie
 from app.web.requests.routing import page_router
 from app.web.requests.throttling import guessing, spend
+from app.web.urls import url_for
 
 router = page_router()
 
@@ -32,7 +33,7 @@ def signed_in(request: Request, work: UnitOfWork, user: User, path: str, message
 
 
 def signed_out(request: Request, message: str) -> Response:
-    response = redirect(request, "/", message)
+    response = redirect(request, url_for("competition.home"), message)
     response.delete_cookie(SESSION_COOKIE)
     return response
 
@@ -99,7 +100,9 @@ def create_admin(
     password: FormText = "",
 ) -> Response:
     user = set_up.set_up(work, secret, email, name, password)
-    return signed_in(request, work, user, "/", "The portal is set up, and you are its admin.")
+    return signed_in(
+        request, work, user, url_for("competition.home"), "The portal is set up, and you are its admin."
+    )
 
 
 @router.get("/reset")
@@ -115,7 +118,11 @@ def ask_for_reset(request: Request, work: WorkDep, email: FormText = "") -> Resp
     spend(request, throttle.RESETS_OF_NETWORK, "reset")
     spend(request, throttle.RESETS_OF_ACCOUNT, "reset", email)
     send_reset(work, email)
-    return redirect(request, "/sign-in", "If that address has an account, a link is on its way to it.")
+    return redirect(
+        request,
+        url_for("signing_in.sign_in_page"),
+        "If that address has an account, a link is on its way to it.",
+    )
 
 
 @router.get("/reset/{secret}")
@@ -127,4 +134,10 @@ def reset_page(request: Request, work: WorkDep, secret: str) -> Response:
 def reset(request: Request, work: WorkDep, secret: str, password: FormText = "") -> Response:
     account_to_reset(work, secret)
     user = reset_password(work, secret, password)
-    return signed_in(request, work, user, "/", "Your password is changed, and your API tokens are revoked.")
+    return signed_in(
+        request,
+        work,
+        user,
+        url_for("competition.home"),
+        "Your password is changed, and your API tokens are revoked.",
+    )

@@ -19,6 +19,7 @@ from app.web.dependencies import FormDep, SignedInViewerDep, UserDep, ViewerDep,
 from app.web.files.entry_uploads import named_files, takes_entry
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_for
 
 router = page_router()
 
@@ -49,7 +50,7 @@ def submit_page(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
 @takes_entry
 def submit(request: Request, work: WorkDep, viewer: SignedInViewerDep, form: FormDep) -> Response:
     submission = admit(work, viewer, named_files(form.getlist("file")))
-    return redirect(request, f"/submissions/{submission.id}")
+    return _to_submission(request, submission.id)
 
 
 @router.get("/submissions/{submission_id}")
@@ -87,24 +88,26 @@ def packages(work: WorkDep, user: UserDep, submission_id: int) -> Response:
 @router.post("/submissions/{submission_id}/cancel")
 def cancel(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
     team_actions.cancel(work, *view_submission(work, user, submission_id))
-    return redirect(request, f"/submissions/{submission_id}", "The submission is cancelled.")
+    return _to_submission(request, submission_id, "The submission is cancelled.")
 
 
 @router.post("/submissions/{submission_id}/withdraw")
 def withdraw(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
     team_actions.withdraw(work, *view_submission(work, user, submission_id))
-    return redirect(request, f"/submissions/{submission_id}", "The submission is withdrawn.")
+    return _to_submission(request, submission_id, "The submission is withdrawn.")
 
 
 @router.post("/submissions/{submission_id}/choose")
 def choose(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
     team_actions.choose(work, *view_submission(work, user, submission_id))
-    return redirect(request, f"/submissions/{submission_id}", "This entry now counts for your team.")
+    return _to_submission(request, submission_id, "This entry now counts for your team.")
 
 
 @router.post("/submissions/{submission_id}/unchoose")
 def unchoose(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
     team_actions.choose(work, *view_submission(work, user, submission_id), chosen=False)
-    return redirect(
-        request, f"/submissions/{submission_id}", "Your team's latest complete entry counts again."
-    )
+    return _to_submission(request, submission_id, "Your team's latest complete entry counts again.")
+
+
+def _to_submission(request: Request, submission_id: int, message: str = "") -> Response:
+    return redirect(request, url_for("submission.submission_page", submission_id=submission_id), message)

@@ -17,6 +17,7 @@ from app.web.dependencies import FormText, MaybeUserDep, SignedInViewerDep, User
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
 from app.web.requests.throttling import spend
+from app.web.urls import url_for, url_in
 
 router = page_router()
 
@@ -24,7 +25,7 @@ TEAM = "/competitions/{slug}/team"
 
 
 def _path(viewer: Viewer) -> str:
-    return TEAM.format(slug=viewer.competition.slug)
+    return url_in(viewer, "team.team_page")
 
 
 @router.get(TEAM)
@@ -108,7 +109,9 @@ def team_invitation_page(request: Request, work: WorkDep, user: MaybeUserDep, se
 @router.post("/join/team/{secret}")
 def join_team(request: Request, work: WorkDep, user: UserDep, secret: str) -> Response:
     team = invitations.join_team(work, user, secret)
-    return redirect(request, TEAM.format(slug=team.competition.slug), f"You are in {team.name}.")
+    return redirect(
+        request, url_for("team.team_page", slug=team.competition.slug), f"You are in {team.name}."
+    )
 
 
 @router.get("/join/staff/{secret}")
@@ -121,5 +124,7 @@ def staff_invitation_page(request: Request, work: WorkDep, user: MaybeUserDep, s
 @router.post("/join/staff/{secret}")
 def join_staff(request: Request, work: WorkDep, user: UserDep, secret: str) -> Response:
     competition, role = invitations.join_staff(work, user, secret)
-    path = f"/competitions/{competition.slug}/{'organize' if role == Role.ORGANIZER else 'rate'}"
+    path = url_for(
+        "organize.overview.overview" if role == Role.ORGANIZER else "rate.formulas", slug=competition.slug
+    )
     return redirect(request, path, f"You are an {role} of {competition.settings.title}.")

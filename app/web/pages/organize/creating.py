@@ -7,14 +7,16 @@ from fastapi import Request, Response
 from app.competitions.creation import create_competition, require_host
 from app.competitions.import_export import MAX_UPLOAD_MB, Ceilings, Origin, bring_in, keeping_files
 from app.competitions.presets import PRESETS, preset_spec
+from app.competitions.visibility import Viewer
 from app.formats.competitions.spec import CompetitionSpec
 from app.formats.validation import validated
 from app.web.dependencies import FormDep, UserDep, WorkDep
 from app.web.files.organizer_files import named_files
-from app.web.pages.organize.forms import path_in, text, texts
+from app.web.pages.organize.forms import text, texts
 from app.web.rendering import redirect, render
 from app.web.requests.bodies import takes_upload
 from app.web.requests.routing import page_router
+from app.web.urls import url_in
 
 router = page_router("/competitions/new")
 
@@ -34,7 +36,7 @@ def new_competition(
 def create_blank(request: Request, work: WorkDep, user: UserDep, form: FormDep) -> Response:
     require_host(user)
     spec = validated(CompetitionSpec, texts(form, "title", "slug", "summary", "rules"))
-    return redirect(request, path_in(create_competition(work, user, spec)), _CREATED)
+    return _created(request, create_competition(work, user, spec))
 
 
 @router.post("/described")
@@ -51,4 +53,8 @@ def create_described(request: Request, work: WorkDep, user: UserDep, form: FormD
         ceilings=texts(form, *Ceilings.model_fields),
     )
     with keeping_files(work, user, origin, text(form, "kept")) as whole:
-        return redirect(request, path_in(bring_in(work, user, whole)), _CREATED)
+        return _created(request, bring_in(work, user, whole))
+
+
+def _created(request: Request, viewer: Viewer) -> Response:
+    return redirect(request, url_in(viewer, "organize.overview.overview"), _CREATED)

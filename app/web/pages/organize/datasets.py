@@ -24,10 +24,11 @@ from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.files.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
-from app.web.pages.organize.forms import PREFIX, dataset_fields, path_in, texts
+from app.web.pages.organize.forms import PREFIX, dataset_fields, texts
 from app.web.rendering import redirect, render
 from app.web.requests.bodies import takes_upload
 from app.web.requests.routing import page_router
+from app.web.urls import url_in
 
 router = page_router(PREFIX + "/tracks/{track}")
 
@@ -49,7 +50,8 @@ def take_table(request: Request, work: WorkDep, viewer: OrganizerDep, track: str
         uploads = {name: file for name in ("file", "train", "test") for file in named_files([form.get(name)])}
         source = uploaded_source(work, viewer, uploads)
     query = urlencode({"table": issue_ticket(work, viewer.require_user(), "table", asdict(source))})
-    return redirect(request, path_in(viewer, f"/tracks/{track}/new-dataset/describe?{query}"))
+    onward = url_in(viewer, "organize.datasets.describe", track=track)
+    return redirect(request, f"{onward}?{query}")
 
 
 @router.get("/new-dataset/describe")
@@ -76,7 +78,9 @@ def describe(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, 
 def add(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
     source = _source(work, viewer, str(form.get("table", "")))
     dataset = add_dataset(work, viewer, viewer.track(track), dataset_fields(form), source)
-    return redirect(request, path_in(viewer, f"/tracks/{track}"), f"Added {_told(dataset)}")
+    return redirect(
+        request, url_in(viewer, "organize.tracks.track_page", track=track), f"Added {_told(dataset)}"
+    )
 
 
 @router.get("/datasets/{dataset_id}")
@@ -111,13 +115,15 @@ def save(
             " Results stay as they are until you rescore them." if facts_changed(work, dataset.track) else ""
         )
         message = f"Saved {_told(dataset)}{stale}"
-    return redirect(request, path_in(viewer, f"/tracks/{track}"), message)
+    return redirect(request, url_in(viewer, "organize.tracks.track_page", track=track), message)
 
 
 @router.post("/datasets/{dataset_id}/remove")
 def remove(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int) -> Response:
     remove_dataset(work, viewer, dataset_of(viewer.track(track), dataset_id))
-    return redirect(request, path_in(viewer, f"/tracks/{track}"), "Removed the dataset.")
+    return redirect(
+        request, url_in(viewer, "organize.tracks.track_page", track=track), "Removed the dataset."
+    )
 
 
 def _source(work: UnitOfWork, viewer: Viewer, ticket: str) -> Source | None:

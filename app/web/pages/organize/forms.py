@@ -7,15 +7,10 @@ from zoneinfo import available_timezones
 
 from starlette.datastructures import FormData
 
-from app.competitions.visibility import Viewer
 from app.faults import Refusal
 from app.formats.yaml_text import load_yaml
 
 PREFIX = "/competitions/{slug}/organize"
-
-
-def path_in(viewer: Viewer, rest: str = "") -> str:
-    return PREFIX.format(slug=viewer.competition.slug) + rest
 
 
 @cache

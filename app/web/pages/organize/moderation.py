@@ -12,10 +12,11 @@ from app.submissions.listing import current_runs, list_submissions, submission_i
 from app.submissions.reviewing import changes_between, files_of, listing_of
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.files.organizer_files import entry_response
-from app.web.pages.organize.forms import PREFIX, path_in
+from app.web.pages.organize.forms import PREFIX
 from app.web.pages.organize.overview import PAGE_SIZE, Offset
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_in
 
 router = page_router(PREFIX)
 
@@ -64,7 +65,8 @@ def decisions(
     which = (
         f"{decided[0].name} of {decided[0].team.name}" if len(decided) == 1 else f"{len(decided)} submissions"
     )
-    return redirect(request, path_in(viewer, f"/{back}"), f"{DONE[decision]}: {which}.")
+    page = "organize.moderation.queue" if back == "moderation" else "organize.moderation.submissions"
+    return redirect(request, url_in(viewer, page), f"{DONE[decision]}: {which}.")
 
 
 @router.get("/submissions/{submission_id}")

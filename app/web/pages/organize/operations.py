@@ -6,9 +6,10 @@ from app.operations.status import operations_of, retry_all
 from app.pipeline import failed_jobs
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.filters import counted
-from app.web.pages.organize.forms import PREFIX, path_in
+from app.web.pages.organize.forms import PREFIX
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_in
 
 router = page_router(PREFIX)
 
@@ -21,16 +22,20 @@ def operations(request: Request, work: WorkDep, viewer: OrganizerDep) -> Respons
 @router.post("/jobs/retry")
 def retry_every_job(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
     message = f"Queued {counted(retry_all(work, viewer), 'job')} again."
-    return redirect(request, path_in(viewer, "/operations"), message)
+    return redirect(request, url_in(viewer, "organize.operations.operations"), message)
 
 
 @router.post("/jobs/{job_id}/retry")
 def retry(request: Request, work: WorkDep, viewer: OrganizerDep, job_id: int) -> Response:
     failed_jobs.retry(work, viewer, job_id)
-    return redirect(request, path_in(viewer, "/operations"), "Queued the job again.")
+    return redirect(request, url_in(viewer, "organize.operations.operations"), "Queued the job again.")
 
 
 @router.post("/jobs/{job_id}/give-up")
 def give_up(request: Request, work: WorkDep, viewer: OrganizerDep, job_id: int) -> Response:
     failed_jobs.give_up(work, viewer, job_id)
-    return redirect(request, path_in(viewer, "/operations"), "Gave up. It counts as the entry's failure.")
+    return redirect(
+        request,
+        url_in(viewer, "organize.operations.operations"),
+        "Gave up. It counts as the entry's failure.",
+    )

@@ -15,9 +15,10 @@ from app.submissions.progress import activity_of
 from app.teams.oversight import teams_of
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.files.organizer_files import bundle_response
-from app.web.pages.organize.forms import PREFIX, path_in, require_confirmed
+from app.web.pages.organize.forms import PREFIX, require_confirmed
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_for, url_in
 
 router = page_router(PREFIX)
 
@@ -47,14 +48,14 @@ def change_state(
         require_confirmed(form)
     set_state(work, viewer, state)
     now = "a draft again" if state == State.DRAFT else state
-    return redirect(request, path_in(viewer), f"The competition is {now}.")
+    return redirect(request, url_in(viewer, "organize.overview.overview"), f"The competition is {now}.")
 
 
 @router.post("/delete")
 def delete(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
     require_confirmed(form)
     delete_competition(work, viewer)
-    return redirect(request, "/", f"Deleted {viewer.competition.settings.title}.")
+    return redirect(request, url_for("competition.home"), f"Deleted {viewer.competition.settings.title}.")
 
 
 @router.get("/bundle.zip")

@@ -13,9 +13,10 @@ from app.submissions.listing import list_submissions
 from app.teams.oversight import change_team, submission_counts, team_in, teams_of
 from app.teams.password_resets import reset_link_for
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
-from app.web.pages.organize.forms import PREFIX, instant, path_in, text, texts, zones
+from app.web.pages.organize.forms import PREFIX, instant, text, texts, zones
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_for, url_in
 
 router = page_router(PREFIX)
 
@@ -31,7 +32,7 @@ def approve(
     request: Request, work: WorkDep, viewer: OrganizerDep, team_ids: Annotated[list[int], Form(alias="team")]
 ) -> Response:
     names = [change_team(work, viewer, each, {"approved": True}).name for each in sorted(team_ids)]
-    return redirect(request, path_in(viewer, "/teams"), f"Approved {', '.join(names)}.")
+    return redirect(request, url_in(viewer, "organize.people.teams"), f"Approved {', '.join(names)}.")
 
 
 @router.get("/teams/{team_id}")
@@ -47,7 +48,11 @@ def save_team(request: Request, work: WorkDep, viewer: OrganizerDep, team_id: in
     if "extended_until" in form:
         fields["extended_until"] = instant(form, "extended_until")
     change_team(work, viewer, team_id, fields)
-    return redirect(request, path_in(viewer, f"/teams/{team_id}"), "Saved. The team is told of any change.")
+    return redirect(
+        request,
+        url_in(viewer, "organize.people.team_page", team_id=team_id),
+        "Saved. The team is told of any change.",
+    )
 
 
 @router.post("/members/{user_id}/reset-link")
@@ -86,7 +91,7 @@ def invite(
 @router.post("/staff/invitations/{link_id}/revoke")
 def revoke(request: Request, work: WorkDep, viewer: OrganizerDep, link_id: int) -> Response:
     staff.revoke_invitation(work, viewer, link_id)
-    return redirect(request, path_in(viewer, "/staff"), "That link no longer works.")
+    return redirect(request, url_in(viewer, "organize.people.staff_page"), "That link no longer works.")
 
 
 @router.post("/staff/{staff_id}/remove")
@@ -94,4 +99,8 @@ def remove(request: Request, work: WorkDep, viewer: OrganizerDep, staff_id: int)
     member = staff.remove_staff(work, viewer, staff_id)
     stepped_down = member.role == Role.ORGANIZER and member.user_id == viewer.require_user().id
     message = f"{member.user.name} is no longer an {member.role} of {viewer.competition.settings.title}."
-    return redirect(request, "/" if stepped_down else path_in(viewer, "/staff"), message)
+    return redirect(
+        request,
+        url_for("competition.home") if stepped_down else url_in(viewer, "organize.people.staff_page"),
+        message,
+    )

@@ -10,9 +10,10 @@ from app.pipeline.reevaluate import apply_reevaluation, discard_reevaluation, is
 from app.store.tables.results import EvaluationState, ReevaluationKind
 from app.submissions.listing import reevaluation_in, reevaluations_of, stage_by_ids
 from app.web.dependencies import OrganizerDep, WorkDep
-from app.web.pages.organize.forms import PREFIX, path_in
+from app.web.pages.organize.forms import PREFIX
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_in
 
 router = page_router(PREFIX + "/reruns")
 
@@ -34,7 +35,7 @@ def stage(
     run: Annotated[int | None, Form()] = None,
 ) -> Response:
     staging = stage_by_ids(work, viewer, track, kind, submission, run)
-    return redirect(request, path_in(viewer, f"/reruns/{staging.id}"))
+    return redirect(request, url_in(viewer, "organize.reruns.staging_page", staging_id=staging.id))
 
 
 @router.get("/{staging_id}")
@@ -55,10 +56,14 @@ def staging_page(request: Request, work: WorkDep, viewer: OrganizerDep, staging_
 @router.post("/{staging_id}/apply")
 def apply(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
     apply_reevaluation(work, viewer, reevaluation_in(work, viewer, staging_id))
-    return redirect(request, path_in(viewer, "/reruns"), "Applied. The board follows in a moment.")
+    return redirect(
+        request, url_in(viewer, "organize.reruns.reruns"), "Applied. The board follows in a moment."
+    )
 
 
 @router.post("/{staging_id}/discard")
 def discard(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
     discard_reevaluation(work, viewer, reevaluation_in(work, viewer, staging_id))
-    return redirect(request, path_in(viewer, "/reruns"), "Discarded. The board stays as it was.")
+    return redirect(
+        request, url_in(viewer, "organize.reruns.reruns"), "Discarded. The board stays as it was."
+    )

@@ -7,10 +7,11 @@ from app.competitions.editing import remove_page, save_page
 from app.faults import NotFound
 from app.pipeline.handlers import amend_settings
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
-from app.web.pages.organize.forms import PREFIX, path_in, settings_fields, text, zones
+from app.web.pages.organize.forms import PREFIX, settings_fields, text, zones
 from app.web.refused_forms import refused_form_of
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_in
 
 router = page_router(PREFIX)
 
@@ -24,7 +25,9 @@ def settings(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
 @router.post("/settings")
 def save_settings(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
     changed = amend_settings(work, viewer, settings_fields(form))
-    return redirect(request, path_in(viewer, "/settings"), "Saved." if changed else "Nothing has changed.")
+    return redirect(
+        request, url_in(viewer, "organize.settings.settings"), "Saved." if changed else "Nothing has changed."
+    )
 
 
 @router.get("/pages")
@@ -41,10 +44,10 @@ def save(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -
         draft = {"title": title, "markdown": markdown}
         return render(request, "organize/pages.html", viewer=viewer, editing=replacing, draft=draft)
     save_page(work, viewer, title, markdown, replacing or None)
-    return redirect(request, path_in(viewer, "/pages"), f"Saved the page {title}.")
+    return redirect(request, url_in(viewer, "organize.settings.pages"), f"Saved the page {title}.")
 
 
 @router.post("/pages/remove")
 def remove(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
     remove_page(work, viewer, text(form, "title"))
-    return redirect(request, path_in(viewer, "/pages"), "Removed the page.")
+    return redirect(request, url_in(viewer, "organize.settings.pages"), "Removed the page.")

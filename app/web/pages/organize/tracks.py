@@ -10,9 +10,10 @@ from app.competitions.track_editing import remove_track
 from app.formats.competitions.spec import TrackSettings
 from app.pipeline.handlers import amend_track, append_track, start_track
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
-from app.web.pages.organize.forms import PREFIX, path_in, require_confirmed, text, track_fields
+from app.web.pages.organize.forms import PREFIX, require_confirmed, text, track_fields
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.urls import url_in
 
 router = page_router(PREFIX)
 
@@ -36,7 +37,9 @@ def add(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) ->
     fields = track_fields(form) | {"slug": text(form, "slug"), "revealed": "revealed" in form}
     track = append_track(work, viewer, fields)
     return redirect(
-        request, path_in(viewer, f"/tracks/{track.slug}"), "Added the track. Now give it datasets."
+        request,
+        url_in(viewer, "organize.tracks.track_page", track=track.slug),
+        "Added the track. Now give it datasets.",
     )
 
 
@@ -66,25 +69,31 @@ def track_settings(request: Request, work: WorkDep, viewer: OrganizerDep, track:
 def save(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
     changed = amend_track(work, viewer, viewer.track(track), track_fields(form))
     return redirect(
-        request, path_in(viewer, f"/tracks/{track}"), "Saved." if changed else "Nothing has changed."
+        request,
+        url_in(viewer, "organize.tracks.track_page", track=track),
+        "Saved." if changed else "Nothing has changed.",
     )
 
 
 @router.post("/tracks/{track}/start")
 def start(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> Response:
     start_track(work, viewer, viewer.track(track))
-    return redirect(request, path_in(viewer, f"/tracks/{track}"), "Entries now run on this track.")
+    return redirect(
+        request, url_in(viewer, "organize.tracks.track_page", track=track), "Entries now run on this track."
+    )
 
 
 @router.post("/tracks/{track}/reveal")
 def reveal(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
     require_confirmed(form)
     reveal_track(work, viewer, viewer.track(track))
-    return redirect(request, path_in(viewer, f"/tracks/{track}"), "The track is revealed.")
+    return redirect(
+        request, url_in(viewer, "organize.tracks.track_page", track=track), "The track is revealed."
+    )
 
 
 @router.post("/tracks/{track}/remove")
 def remove(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
     require_confirmed(form)
     remove_track(work, viewer, viewer.track(track))
-    return redirect(request, path_in(viewer, "/tracks"), "Removed the track.")
+    return redirect(request, url_in(viewer, "organize.tracks.tracks"), "Removed the track.")
