@@ -4,10 +4,14 @@ BIN := .venv/bin
 # uv installs in seconds. It uses the machine's certificates, as pip does.
 INSTALL := UV_SYSTEM_CERTS=1 $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 
-.PHONY: demo test test-slow lint constraints
+.PHONY: demo test-fast test test-slow lint constraints
 
 demo: .venv/installed
 	SRARENA_DATA_DIR="$${SRARENA_DATA_DIR:-srarena-data}" exec $(BIN)/srarena demo --port $(PORT)
+
+# About a minute. tests/conftest.py gives a test these markers by the fixtures that it uses.
+test-fast: .venv/dev-installed
+	$(BIN)/pytest -m "not (slow or conda or browser or portal or reference_data)" --numprocesses 2 --dist loadfile
 
 test: .venv/test-installed
 	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile
@@ -15,7 +19,7 @@ test: .venv/test-installed
 test-slow: .venv/test-installed
 	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
 
-lint: .venv/test-installed
+lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -35,8 +39,11 @@ $(BIN)/uv:
 	$(INSTALL) --editable .
 	@touch $@
 
-# The browser tests use the Chromium on PATH, or else fetch Playwright's own.
-.venv/test-installed: pyproject.toml constraints.txt | $(BIN)/uv
+.venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable ".[cluster,test]"
-	command -v chromium || command -v google-chrome || $(BIN)/playwright install chromium
 	@touch $@ .venv/installed
+
+# The browser tests use the Chromium on PATH, or else fetch Playwright's own.
+.venv/test-installed: .venv/dev-installed
+	command -v chromium || command -v google-chrome || $(BIN)/playwright install chromium
+	@touch $@

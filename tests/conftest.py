@@ -14,7 +14,14 @@ pytest_plugins = [
 collect_ignore = ["entries"]
 
 # A test gets the marker if it uses the fixture, directly or through another.
-MARKERS_BY_FIXTURE = {"cache_dir": "conda", "chromium": "browser"}
+MARKERS_BY_FIXTURE = {
+    "cache_dir": "conda",
+    "chromium": "browser",
+    "database_url": "portal",
+    "migrated_database": "portal",
+    "finished_once": "portal",
+    "shared": "reference_data",
+}
 # Seconds, where pyproject.toml's limit is too short. Any test that uses conda may find its cache empty.
 TIME_LIMITS = {"slow": 7200, "conda": 1800}
 
