@@ -6,7 +6,7 @@ from sqlmodel import select
 
 from app.competitions.comparability import has_evaluations
 from app.competitions.cost import Cost, track_cost
-from app.competitions.rescoring import facts_changed, scored_by_older_rules
+from app.competitions.rescoring import facts_changed, lacks_a_criterion, scored_by_older_rules
 from app.competitions.staff import staff_of
 from app.competitions.visibility import Viewer
 from app.jobs import workers
@@ -25,12 +25,13 @@ class TrackReadiness:
     judged: bool  # its data, seeds and trials are fixed
     facts_changed: bool
     older_rules: bool
+    lacks_a_criterion: bool
     staging: Reevaluation | None  # the one that is open
     warnings: list[str]
 
     @property
     def rescore_due(self) -> bool:
-        return self.facts_changed or self.older_rules
+        return self.facts_changed or self.older_rules or self.lacks_a_criterion
 
 
 def readiness_of(work: UnitOfWork, viewer: Viewer) -> list[TrackReadiness]:
@@ -52,6 +53,7 @@ def _readiness(work: UnitOfWork, track: Track, has_expert: bool) -> TrackReadine
         judged=has_evaluations(work, track),
         facts_changed=facts_changed(work, track),
         older_rules=scored_by_older_rules(work, track),
+        lacks_a_criterion=lacks_a_criterion(work, track),
         staging=staging,
         warnings=warnings,
     )

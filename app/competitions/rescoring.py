@@ -7,6 +7,7 @@ from sqlmodel import col, or_, select
 from app.judging.outcomes import Outcome
 from app.judging.rule_sets import rule_set
 from app.portal import UnitOfWork
+from app.store.tables.boards import Summary
 from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
 from app.store.tables.submissions import IN_PLAY, Submission
@@ -35,13 +36,19 @@ def scored_by_older_rules(work: UnitOfWork, track: Track) -> bool:
     )
 
 
+def lacks_a_criterion(work: UnitOfWork, track: Track) -> bool:
+    """Whether the track ranks on a criterion that did not exist when some of its results were scored."""
+    stored = select(Summary.columns).join(Evaluation).join(Submission).where(*_counts_on(track)).distinct()
+    return any(set(track.settings.criteria) - set(columns.split(",")) for columns in work.db.exec(stored))
+
+
+def _counts_on(track: Track) -> tuple[Any, ...]:
+    current = Evaluation.standing == EvaluationState.CURRENT
+    return Evaluation.track_id == track.id, current, col(Submission.status).in_(IN_PLAY)
+
+
 def _has_run(work: UnitOfWork, track: Track, *conditions: Any) -> bool:
     standing = (
-        select(Run.id)
-        .join(Evaluation)
-        .join(Submission)
-        .join(Team)
-        .where(Evaluation.track_id == track.id, Evaluation.standing == EvaluationState.CURRENT)
-        .where(col(Submission.status).in_(IN_PLAY), *conditions)
+        select(Run.id).join(Evaluation).join(Submission).join(Team).where(*_counts_on(track), *conditions)
     )
     return work.db.exec(standing.limit(1)).first() is not None

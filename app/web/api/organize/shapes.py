@@ -41,9 +41,10 @@ class OrganizedTrack(BaseModel):
     revealed: bool
     on_hold: bool = Field(description="No entry runs on it until it is started.")
     judged: bool = Field(description="Entries have been run, so its rows, trials and seeds are fixed.")
-    rescore_due: bool = Field(description="For either of the next two reasons.")
+    rescore_due: bool = Field(description="For any of the next three reasons.")
     facts_changed: bool = Field(description="Task facts changed after some runs were scored.")
     older_rules: bool = Field(description="Some runs were scored by an older version of the rules.")
+    lacks_a_criterion: bool = Field(description="Some runs are older than a criterion that is ranked.")
     cost: Cost = Field(description="Of one entry, at most.")
     warnings: list[str]
     datasets: list[OrganizedDataset]
@@ -90,6 +91,7 @@ def _track(facts: TrackReadiness) -> OrganizedTrack:
         rescore_due=facts.rescore_due,
         facts_changed=facts.facts_changed,
         older_rules=facts.older_rules,
+        lacks_a_criterion=facts.lacks_a_criterion,
         cost=facts.cost,
         warnings=facts.warnings,
         datasets=[organized_dataset(dataset) for dataset in track.datasets],
