@@ -60,8 +60,10 @@ def score_case(data: dict[str, Any], rules: RuleSet, sizes: SizeCache | None = N
         raise Refusal("A true_formula needs rows, or its box, such as [-5, 5].")
     program = parse(case.formula, features)
     rows = np.array(case.rows or [], float).reshape(len(case.rows or []), len(features))
-    sample = on_rows(program, features, rows) if case.rows else on_seeded_points(program, features, case.box)
-    sized = size_of(program, rules, sizes, sample=sample, typeset=False)
+    sample = on_rows(program, features, rows)
+    if not sample.is_defined:
+        sample = on_seeded_points(program, features, case.box)
+    sized = size_of(program, rules, sizes, sample=sample)
 
     nodes = sized.scored.nodes
     result: dict[str, Any] = {"nodes": nodes, "simplicity": simplicity(nodes), "simplified": sized.simplified}

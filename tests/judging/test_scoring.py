@@ -160,6 +160,26 @@ def test_the_2022_rules_count_a_rated_formula_without_simplifying():
     assert (score(text, SRBENCH_2022).nodes, score(text, STANDARD, Task.TRUST).nodes) == (1, 5)
 
 
+@pytest.mark.parametrize(("text", "nodes"), [("abs(sqrt(-2))*x1", 5), ("x1*exp(1000)/exp(999)", 3)])
+def test_the_2022_rules_count_what_sympy_finds_a_real_value_for(text, nodes):
+    assert score(text, SRBENCH_2022).nodes == nodes
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("x1 - (x2 + x3)", "x1−(x2+x3)"),
+        ("exp(-(x1 - x2))", "exp(−(x1−x2))"),
+        ("-2*-3*x1*-x2", "−2·3·x1·x2"),
+        ("x1 - x2*(-0.5)", "x1+0.5·x2"),
+        ("(-x1)**x2*(x3 <= 1)", "(−x1)x2·(x3≤1)"),
+    ],
+)
+def test_mathml_keeps_brackets_and_signs(text, shown):
+    tree = ElementTree.fromstring(f"<p>{typeset_truth(text, FEATURES).replace('<wbr>', '')}</p>")
+    assert "".join(tree.itertext()) == shown
+
+
 def test_200_levels_of_brackets():
     assert score("sin(" * 200 + "x1" + ")" * 200).nodes == 201
 

@@ -42,7 +42,7 @@ def by_itself(formula, **case):
 
 def sized(formula):
     program = parse(formula, XYZ)
-    return size_of(program, STANDARD, sample=on_rows(program, XYZ, X), typeset=False)
+    return size_of(program, STANDARD, sample=on_rows(program, XYZ, X))
 
 
 def sines(count):
@@ -92,6 +92,8 @@ def test_nodes_are_those_of_sympys_tree(text):
         ("cosh(x)**2 - sinh(x)**2 + y", "y + 1"),
         ("cos(x)**2 - sin(x)**2", "cos(2*x)"),
         ("sin(x)/cos(x)", "tan(x)"),
+        ("sin(x + pi/2) + cos(y - 3*pi/2) + cos(z + 2*pi)", "cos(x) - sin(y) + cos(z)"),
+        ("sin(pi/6)*where(x > x, y, x)", "x/2"),
         ("2*sin(x)*cos(x)", "sin(2*x)"),
         ("x*sqrt(4)*cos(pi) + sin(0.5)*0", "-2*x"),
         ("max(max(x, 1), x, 2) + max(y**2, 0)", "Max(x, 2) + y**2"),
@@ -119,6 +121,18 @@ def test_a_model_cannot_hide_behind_a_smaller_expression(hidden):
     assert found.r2 == pytest.approx(1)
     assert min(found.nodes, by_itself(hidden)["nodes"]) >= honest.nodes
     assert found.details["features_used"] == XYZ
+
+
+def test_a_model_cannot_hide_beside_a_large_offset():
+    problem = replace(PROBLEM, y_train=PROBLEM.y_train + 1e11, y_test=PROBLEM.y_test + 1e11)
+    found = score(f"where(0*sqrt(x - 9) == 0, 1e11, 1e11 + {MODEL})", problem)
+    assert (found.r2, found.nodes > score(MODEL).nodes) == (pytest.approx(1), True)
+
+
+def test_a_model_cannot_hide_in_the_rounding_of_repeated_terms():
+    # Each bracket rounds to a whole number, so together they are a staircase.
+    steps = [f"(0.1*x + {n % 3}/3 + 6755399441055744.0 + -6755399441055744.0)" for n in range(30)]
+    assert score(" + ".join(steps)).nodes > 30 * 6
 
 
 def test_what_does_not_reproduce_the_values_is_not_counted():

@@ -1,7 +1,6 @@
-"""SymPy trees as MathML Core, which browsers draw by themselves."""
+"""SymPy trees as MathML Core, for the rule sets that count those."""
 
 import html
-import re
 from typing import Any
 from xml.dom.minidom import Element
 
@@ -10,8 +9,8 @@ import sympy
 from sympy.printing.mathml import MathMLPresentationPrinter
 from sympy.printing.precedence import PRECEDENCE
 
-DIGITS = 4
-SUBSCRIPTED = re.compile(r"([^\W\d_])_?([0-9]+)")
+from app.judging.formulas.typesetting import DIGITS, SUBSCRIPTED
+
 SIGNS = {"-": "−"}
 
 

@@ -99,7 +99,7 @@ class _Parser:
             cause = ONLY_A_CONDITION if self.kinds == [Kind.CONDITION] else NOT_ONE_NUMBER
             raise self.fault(f"its result is {self.kinds[0]}, but {cause}", 0)
         # Such a constant is harmless in a branch that no row takes, or as a bound.
-        if self.not_finite and is_never_finite(written_tree(self.steps)):
+        if self.not_finite and is_never_finite(written_tree(self.steps, exact=True)):
             raise self.not_finite
         return self.steps
 

@@ -1,7 +1,6 @@
 """Between programs and SymPy trees. SymPy can take any time over a formula, so call this in a child."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import sympy
@@ -9,7 +8,6 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from app.judging.formulas.functions import FUNCTIONS, Kind
 from app.judging.formulas.program import FEATURE, NUMBER, Program, Step, interpret, number
-from app.judging.formulas.tree import Tree, fold
 from app.judging.outcomes import InvalidFormula
 
 # Far beyond any double, yet still quick to compute with.
@@ -49,7 +47,6 @@ CLASSES = {
     type(sympy.zoo): "(nan)",
     type(sympy.I): "(nan)",
 }
-_CLASS_OF = {name: kind for kind, name in CLASSES.items()}
 
 
 class _Terms(list[Any]):
@@ -135,40 +132,6 @@ def _refuse_huge_power(base: sympy.Expr, exponent: sympy.Expr) -> None:
             and _bits(root) * abs(power * exponent) > MAX_BITS
         ):
             raise InvalidFormula(NOT_FINITE)
-
-
-def unevaluated(tree: Tree) -> sympy.Expr:
-    """The same tree in SymPy's classes, to be printed. SymPy gets no chance to rewrite it."""
-
-    def visit(node: Tree, args: list[Any]) -> Any:
-        if node.head == FEATURE:
-            return sympy.Symbol(node.value)
-        if node.head == NUMBER:
-            return sympy.Float(node.value) if isinstance(node.value, float) else sympy.Rational(node.value)
-        function = FUNCTIONS[node.head]
-        if not args:
-            return sympy.pi if node.head == "(pi)" else sympy.E
-        args = [_as_kind(arg, function.kind_at(place)) for place, arg in enumerate(args)]
-        kind = _CLASS_OF[node.head]
-        if node.head in ("add", "mul", "pow"):
-            return kind(*args, evaluate=False)
-        return _bare(kind, args)
-
-    return fold(tree, visit)
-
-
-def _bare(kind: type, args: Sequence[Any]) -> Any:
-    """Even with `evaluate=False`, some classes rewrite their arguments, in exponential time."""
-    return sympy.Basic.__new__(kind, *args)
-
-
-def _as_kind(value: Any, kind: Kind) -> Any:
-    if kind == Kind.CONDITION and value.is_Number:
-        return sympy.true if value else sympy.false
-    if kind == Kind.NUMBER and not isinstance(value, sympy.Expr):
-        cases = [(sympy.S.One, value), (sympy.S.Zero, sympy.true)]
-        return _bare(sympy.Piecewise, [_bare(ExprCondPair, case) for case in cases])
-    return value
 
 
 def to_program(expression: sympy.Basic) -> Program:

@@ -14,7 +14,8 @@ from app.judging.problem import Box, Floats
 
 MAX_WORK = 5_000_000_000  # steps of the formula times rows
 # Room for rounding error, and far too little for a hidden model: a share of the spread, and of the value.
-OF_SPREAD, OF_VALUE = 1e-6, 1e-9
+OF_SPREAD, OF_VALUE = 1e-6, 1e-13
+OF_SEEDED_VALUE = 1e-9  # seeded points reach further than a dataset's rows, and decide no accuracy
 POINTS = 400
 SEED = 2022
 # The powers of ten that seeded points span on each side of 1. A wider span is tried where none is defined.
@@ -29,6 +30,7 @@ class Sample:
     features: Sequence[str]
     tables: Sequence[Floats]
     values: Sequence[Floats]
+    of_value: float = OF_VALUE
 
     @property
     def is_defined(self) -> bool:
@@ -37,7 +39,9 @@ class Sample:
 
     def is_reproduced_by(self, program: Program) -> bool:
         return self.is_defined and all(
-            _matches(evaluate(program, self.features, table), values)[np.isfinite(values)].all()
+            _matches(evaluate(program, self.features, table), values, self.of_value)[
+                np.isfinite(values)
+            ].all()
             for table, values in zip(self.tables, self.values, strict=True)
         )
 
@@ -85,13 +89,13 @@ def _where_stable(
     """Made-up points can lie where only rounding decides the value, as for `sin(exp(90))`. Those go."""
     values = evaluate(program, features, points)
     nudged = evaluate(program, features, points * (1 + NUDGE * random.uniform(-1, 1, points.shape)))
-    stable = _matches(nudged, values)
-    return Sample(features, [points[stable]], [values[stable]])
+    stable = _matches(nudged, values, OF_SEEDED_VALUE)
+    return Sample(features, [points[stable]], [values[stable]], OF_SEEDED_VALUE)
 
 
-def _matches(found: Floats, values: Floats) -> np.ndarray:
+def _matches(found: Floats, values: Floats, of_value: float) -> np.ndarray:
     if not (finite := np.isfinite(values)).any():
         return finite
     with np.errstate(all="ignore"):
-        allowed = OF_SPREAD * local_scale(values, values[finite]) + OF_VALUE * np.abs(values)
+        allowed = OF_SPREAD * local_scale(values, values[finite]) + of_value * np.abs(values)
         return finite & ((found == values) | (np.isfinite(found) & (np.abs(found - values) <= allowed)))

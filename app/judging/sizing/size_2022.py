@@ -11,14 +11,15 @@ import sympy
 from app.judging.formulas.mathml import to_mathml
 from app.judging.formulas.program import Program
 from app.judging.formulas.symbolic import count_nodes, is_plain_linear, round_floats, to_program, to_sympy
+from app.judging.formulas.typesetting import MAX_TYPESET_NODES
 from app.judging.outcomes import InvalidFormula
 from app.judging.rule_sets import RuleSet
 from app.judging.score import SizeCache
 from app.judging.sizing.child import Exhausted, allow_cpu_seconds, giving_up_after, in_child
 from app.judging.sizing.expression import Expression
-from app.judging.sizing.typesetting import MAX_TYPESET_NODES, PRINT_SECONDS
 
 SIMPLIFY_SECONDS = 10.0
+PRINT_SECONDS = 2.0
 NOT_SIMPLIFIED: dict[str, Any] = {"simplified": False, "scored": None}
 
 

@@ -27,11 +27,15 @@ def smallest_expression(program: Program, sample: Sample) -> Smallest:
     """Raises NotFinite where no input could make the formula finite."""
     written = written_tree(program)
     found = simplify(written)
-    if not sample.is_defined and any(map(is_never_finite, [written, *found.candidates])):
+    if not sample.is_defined and any(
+        map(is_never_finite, [written_tree(program, exact=True), *found.candidates])
+    ):
         raise NotFinite(NEVER_FINITE)
     simplified = found.complete
-    for tree in found.candidates:
+    # Even gathering repeated terms can drop a model, which the rounding inside each bracket computed.
+    for tree in dict.fromkeys([*found.candidates, written]):
         if tree.size <= written.size and sample.is_reproduced_by(smaller := program_of(tree)):
             return Smallest(written, tree, smaller, simplified)
         simplified = simplified and tree.size >= written.size
-    return Smallest(written, written, program, simplified)
+    exact = written_tree(program, exact=True)
+    return Smallest(exact, exact, program, simplified and exact.size <= written.size)

@@ -131,6 +131,8 @@ class Algebra:
         if tree.constant is not None and (folded := _folded(tree)):
             return folded
         first = args[0]
+        if head in ("lt", "gt") and first == args[1]:
+            return ZERO
         if (head, first.head) in INVERSES:
             return first.args[0]
         if head in ("re", "conjugate") or (head == "abs" and first.nonnegative):
@@ -227,9 +229,11 @@ def _folded(tree: Tree) -> Tree | None:
     if not math.isfinite(value):
         return numeral(value)
     # The double nearest to pi is not pi, so its sine is not quite 0.
-    slack = 1e-15 if tree.head in PERIODIC and tree.args[0].head != NUMBER else 0
-    if abs(value) < LARGEST_FOLDED and abs(value - round(value)) <= slack:
-        return numeral(round(value))
+    at_a_share_of_pi = tree.head in PERIODIC and tree.args[0].head != NUMBER
+    if abs(value) < LARGEST_FOLDED:
+        nearest = Fraction(round(2 * value), 2) if at_a_share_of_pi else Fraction(round(value))
+        if abs(value - nearest) <= (1e-15 if at_a_share_of_pi else 0):
+            return numeral(nearest)
     if all(arg.head == NUMBER for arg in tree.args) and any(isinstance(a.value, float) for a in tree.args):
         return numeral(value)
     return None

@@ -96,6 +96,18 @@ def turn_the_sign(algebra: Algebra, tree: Tree) -> Iterator[Tree]:
     yield algebra.mul(MINUS_ONE, turned) if tree.head in ODD else turned
 
 
+def drop_quarter_turns(algebra: Algebra, tree: Tree) -> Iterator[Tree]:
+    """`sin(x + pi/2)` is `cos(x)`."""
+    for term in parts("add", tree.args[0]):
+        number, factors = split_coefficient(term)
+        if [factor.head for factor in factors] == ["(pi)"] and 2 * number % 1 == 0:
+            turns = (int(2 * number) + (tree.head == "cos")) % 4
+            rest = algebra.add(tree.args[0], negated(algebra, term))
+            yield algebra.mul(
+                MINUS_ONE if turns > 1 else ONE, algebra.call("cos" if turns % 2 else "sin", rest)
+            )
+
+
 def split_an_absolute_value(algebra: Algebra, tree: Tree) -> Iterator[Tree]:
     """`abs(exp(x)*y)` is `exp(x)*abs(y)`."""
     factors = parts("mul", tree.args[0])

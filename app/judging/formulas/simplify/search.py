@@ -33,6 +33,8 @@ REWRITES: dict[str, list[Callable[[Algebra, Tree], Iterator[Tree]]]] = {
     ],
     "pow": [arithmetic.multiply_out, identities.replace_a_square, arithmetic.split_a_power],
     "abs": [identities.turn_the_sign, identities.split_an_absolute_value],
+    "sin": [identities.turn_the_sign, identities.drop_quarter_turns],
+    "cos": [identities.turn_the_sign, identities.drop_quarter_turns],
     "exp": [identities.split_an_exponential],
     "log": [identities.split_a_logarithm],
 }
