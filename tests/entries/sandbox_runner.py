@@ -10,7 +10,7 @@ from tasks.judge import Budget, judge
 from tasks.public_check import public_check, public_problem
 
 
-class Bench:
+class SandboxRunner:
     def __init__(self, settings):
         self.settings = settings
         self.owner = secrets.token_hex(8)
