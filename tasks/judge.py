@@ -43,6 +43,9 @@ class Verdict:
     score: Score | None = None
     warnings: tuple[str, ...] = ()
     advice: str | None = None  # chosen by the type of the fault
+    # Both are measured from outside, over all the entry's processes. None where the fit never began.
+    cpu_seconds: float | None = None  # over the same span as `seconds`
+    memory_mb: float | None = None  # the peak, from the import to the formula
 
 
 def judge(
@@ -79,7 +82,14 @@ def judge(
             verdict = Verdict(Outcome.INVALID_FORMULA, f"The entry's answer cannot be read: {error}.")
         else:
             verdict = verdict_for(answer, problem, rules, sizes)
-    return replace(verdict, log=fitting.log, seconds=fitting.seconds, warnings=(*warnings, *verdict.warnings))
+    return replace(
+        verdict,
+        log=fitting.log,
+        seconds=fitting.seconds,
+        cpu_seconds=fitting.cpu_seconds,
+        memory_mb=fitting.memory_mb,
+        warnings=(*warnings, *verdict.warnings),
+    )
 
 
 def verdict_for(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCache | None = None) -> Verdict:

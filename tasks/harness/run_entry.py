@@ -57,6 +57,10 @@ class Channel:
     def hear(self) -> Any:
         return json.loads(self._incoming.readline())
 
+    def wait_for_end(self) -> None:
+        """The worker can measure this process only while it lives, and ends it when it has."""
+        self._incoming.read()
+
     def hear_array(self, *shape: int) -> Any:
         import numpy as np
 
@@ -114,6 +118,7 @@ class EntryRunner:
                 x_test = (x_test - self.answer["x_mean"]) / self.answer["x_scale"]
             self.channel.tell(test_predictions=self._predict(x_test))
         self.channel.tell(train_predictions=self._predict(x))
+        self.channel.wait_for_end()
 
     def _configure(self) -> None:
         self.stage = "set-up"

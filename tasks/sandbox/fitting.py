@@ -59,6 +59,8 @@ class Fitting:
     exit_code: int | None = None
     signal_name: str | None = None
     seconds: float = 0
+    cpu_seconds: float | None = None
+    memory_mb: float | None = None
     log: str = ""
 
 
@@ -114,6 +116,7 @@ def _converse(
         harness = psutil.Process(sandbox.sender_pid)
     except psutil.NoSuchProcess:
         harness = None
+    cpu_of_import = sandbox.cpu_seconds()
     sandbox.send(_job(given, budget) + _raw(given.x) + _raw(given.y))
     fitting.started, began = True, time.monotonic()
     last_call = began + budget.seconds + budget.grace_seconds
@@ -126,6 +129,8 @@ def _converse(
                 harness.send_signal(signal.SIGALRM)
         hear("formula", last_call, _WITH_FORMULA)
     fitting.seconds = time.monotonic() - began
+    fitting.cpu_seconds = sandbox.cpu_seconds() - cpu_of_import
+    fitting.memory_mb = sandbox.peak_memory_mb()
     if "formula" not in replies:
         return False
     # The formula is settled: nothing that the entry says after it has seen test features can replace it.

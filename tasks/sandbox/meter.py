@@ -1,4 +1,4 @@
-"""Measures a sandbox from outside: its processes, their memory, and what they have written."""
+"""Measures a sandbox from outside: its processes, their CPU time and memory, and what they have written."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from app.faults import DiskFull
+from tasks.sandbox.cpu_time import CpuTime
 from tasks.sandbox.plan import PARTS, PREFIX, Breach, Plan
 from tasks.sandbox.trees import UnreadableTree, footprint, walk
 from tasks.settings import MB, BuildSettings
@@ -40,20 +41,23 @@ class Meter:
                 if inside != PREFIX and not any((layer / part).is_dir() for layer in plan.layers)
             ]
         self._memory_mounts = [opened(inside) for inside in in_memory]
-        self._next_walk = 0.0
+        self._cpu_time = CpuTime()
+        self.peak_bytes = 0
+        self._next_walk = self._next_exact_sum = 0.0
         self._free_at_walk = self._on_disk = 0
 
     def breach(self) -> Breach | None:
         limits = self._plan.limits
-        processes = [self._proc / name for name in os.listdir(self._proc) if name.isdigit() and name != "1"]
+        processes = self._processes()
+        self._cpu_time.read(processes)
         statuses = {process: _fields(process / "status") for process in processes}
         if sum(status.get(b"Threads", 0) for status in statuses.values()) > self._max_tasks:
             return Breach.PROCESSES
         files = sum(map(_used_bytes, self._memory_mounts))
         if files >= limits.disk_mb * MB:
             return Breach.DISK
-        # Summed plainly, pages that forks share count many times. The exact sum is slow, so it comes second.
-        if all(_memory(statuses, files, exact) > limits.memory_mb * MB for exact in (False, True)):
+        self._raise_peak(statuses, files)
+        if self.peak_bytes > limits.memory_mb * MB:
             return Breach.MEMORY
         return self._disk_breach(self._plan.scratch, processes) if self._plan.scratch else None
 
@@ -61,6 +65,29 @@ class Meter:
         """Full folders still show after the sandbox has ended."""
         self._next_walk = 0
         return self.breach()
+
+    def cpu_seconds(self) -> float:
+        """So far, of all its processes. It also takes a reading of their memory."""
+        processes = self._processes()
+        self._cpu_time.read(processes)
+        statuses = {process: _fields(process / "status") for process in processes}
+        self._next_exact_sum = 0
+        self._raise_peak(statuses, sum(map(_used_bytes, self._memory_mounts)))
+        return self._cpu_time.seconds
+
+    def _processes(self) -> list[Path]:
+        pids = sorted(int(name) for name in os.listdir(self._proc) if name.isdigit() and name != "1")
+        return [self._proc / str(pid) for pid in pids]
+
+    def _raise_peak(self, statuses: dict[Path, dict[bytes, int]], files: int) -> None:
+        """Summed plainly, pages that forks share count many times. The exact sum is slow, so it is rarer."""
+        alone = [_memory({process: status}, files, exact=False) for process, status in statuses.items()]
+        self.peak_bytes = max([self.peak_bytes, *alone])
+        plain, began = _memory(statuses, files, exact=False), time.monotonic()
+        due = began >= self._next_exact_sum or plain > self._plan.limits.memory_mb * MB
+        if plain > self.peak_bytes and due:
+            self.peak_bytes = max(self.peak_bytes, min(plain, _memory(statuses, files, exact=True)))
+            self._next_exact_sum = began + 20 * (time.monotonic() - began)
 
     def _disk_breach(self, scratch: Path, processes: list[Path]) -> Breach | None:
         limit = self._plan.limits.disk_mb * MB

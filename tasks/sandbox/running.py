@@ -114,6 +114,15 @@ class Sandbox:
     def last_breach(self) -> Breach | None:
         return self.breach or (self._meter.last_breach() if self._meter else None)
 
+    def cpu_seconds(self) -> float:
+        assert self._meter
+        return self._meter.cpu_seconds()
+
+    def peak_memory_mb(self) -> float:
+        """The most that any reading found, by the measure of the memory limit."""
+        assert self._meter
+        return self._meter.peak_bytes / MB
+
     def signal_name(self) -> str | None:
         try:
             return signal.Signals((self.exit_code or 0) - 128).name
