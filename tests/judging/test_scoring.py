@@ -160,9 +160,10 @@ def test_the_2022_rules_count_a_rated_formula_without_simplifying():
     assert (score(text, SRBENCH_2022).nodes, score(text, STANDARD, Task.TRUST).nodes) == (1, 5)
 
 
-@pytest.mark.parametrize(("text", "nodes"), [("abs(sqrt(-2))*x1", 5), ("x1*exp(1000)/exp(999)", 3)])
-def test_the_2022_rules_count_what_sympy_finds_a_real_value_for(text, nodes):
-    assert score(text, SRBENCH_2022).nodes == nodes
+@pytest.mark.parametrize(("text", "nodes"), [("abs(sqrt(-2))*x1", 5), ("log(-1)*x1", 4), ("x1 + 1/0", 3)])
+def test_the_2022_rules_count_a_formula_that_has_no_real_value(text, nodes):
+    found = score(text, SRBENCH_2022, Task.SOLUTION)
+    assert (found.nodes, found.r2, found.agrees, found.task_score) == (nodes, 1, False, 0)
 
 
 @pytest.mark.parametrize(

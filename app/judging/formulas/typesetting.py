@@ -78,7 +78,12 @@ class _MathML(Printer):
         return Piece(_group("mfrac", side(above), side(below)), PRODUCT)
 
     def power(self, base: Piece, exponent: Piece) -> Piece:
-        return Piece(_group("msup", _group("mrow", self.within(base, ATOM)), self._row(exponent)), POWER)
+        below = self.within(base, ATOM)
+        if below.startswith("<msub>"):  # a feature such as x1: the exponent stands above its subscript
+            return Piece(
+                _group("msubsup", below[len("<msub>") : -len("</msub>")], self._row(exponent)), POWER
+            )
+        return Piece(_group("msup", _group("mrow", below), self._row(exponent)), POWER)
 
     def call(self, head: str, args: Sequence[Piece]) -> Piece:
         rows = [self._row(arg) for arg in args]

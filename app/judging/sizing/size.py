@@ -6,7 +6,7 @@ from app.judging.formulas.program import Program, features_in
 from app.judging.formulas.text import text_of
 from app.judging.formulas.tree import Tree, features_of
 from app.judging.formulas.typesetting import mathml_of
-from app.judging.formulas.written import is_never_finite, written_tree
+from app.judging.formulas.written import written_tree
 from app.judging.outcomes import NotFinite
 from app.judging.rule_sets import RuleSet
 from app.judging.score import SizeCache
@@ -36,10 +36,10 @@ def size_of(
     try:
         same_values = smallest_expression(program, sample).program
     except NotFinite:
-        # SymPy can find a way through complex or huge numbers, as for `abs(sqrt(-2))`.
-        if counted is None or is_never_finite(written_tree(counted[0].program)):
+        # These rules take values from `predict`, and count `log(-1)`, which a protected method may print.
+        if counted is None:
             raise
-        same_values = counted[0].program
+        same_values = program
     if counted is None:
         written = _described(written_tree(program, exact=True), program, sample.features)
         counted = written, written, False
