@@ -6,7 +6,8 @@ from app.jobs.queue import drop_jobs, enqueue
 from app.leaderboard.standings.snapshots import request_standings
 from app.leaderboard.standings.summaries import qualifies
 from app.pipeline.run import current_evaluations, discard, staged_evaluations, start_evaluation
-from app.pipeline.timeline import move, record, tell_organizers, title_of
+from app.pipeline.states import change_status
+from app.pipeline.timeline import record, tell_organizers, title_of
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.jobs import Job, JobKind
@@ -28,7 +29,7 @@ def advance(work: UnitOfWork, submission: Submission) -> None:
     elif checked:
         _advance_runs(work, submission)
     elif not work.db.exec(select(Job.id).where(Job.submission_id == submission.id)).first():
-        move(work, submission, Status.QUEUED, "Waiting for a worker.")
+        change_status(work, submission, Status.QUEUED, "Waiting for a worker.")
         enqueue(work, JobKind.BUILD, submission.id, submission)
 
 
@@ -44,7 +45,7 @@ def halt(work: UnitOfWork, submission: Submission, status: Status, message: str)
     if submission.team.chosen_number == submission.number and status != Status.DISQUALIFIED:
         submission.team.chosen_number = None
     was_in_play = submission.status in IN_PLAY
-    move(work, submission, status, message)
+    change_status(work, submission, status, message)
     if was_in_play:
         refresh_boards(work, submission)
 
@@ -85,7 +86,7 @@ def tracks_for(submission: Submission) -> list[Track]:
 
 def _await_approval(work: UnitOfWork, submission: Submission) -> None:
     if submission.status != Status.AWAITING_APPROVAL:
-        move(work, submission, Status.AWAITING_APPROVAL, "Waiting for an organizer's approval.")
+        change_status(work, submission, Status.AWAITING_APPROVAL, "Waiting for an organizer's approval.")
         message = f"{title_of(submission)} of {submission.team.name} awaits approval."
         tell_organizers(work, submission.competition, message, "moderation")
 
@@ -100,7 +101,7 @@ def _advance_runs(work: UnitOfWork, submission: Submission) -> None:
         admitted = passed.get(gate, False) if gate else True
         evaluation = evaluations.get(track.id)
         if admitted and evaluation is None:
-            move(work, submission, Status.RUNNING, "Running on the hidden datasets.")
+            change_status(work, submission, Status.RUNNING, "Running on the hidden datasets.")
             evaluation = start_evaluation(work, submission, track)
             if gate:
                 record(work, submission, f"Qualified for {track.settings.title}.")
@@ -118,7 +119,7 @@ def _advance_runs(work: UnitOfWork, submission: Submission) -> None:
             pending |= passed[track.slug] is None
     if not pending and submission.status != Status.COMPLETE:
         unqualified = " It did not qualify." if False in passed.values() else ""
-        move(work, submission, Status.COMPLETE, f"All runs have ended.{unqualified}")
+        change_status(work, submission, Status.COMPLETE, f"All runs have ended.{unqualified}")
         refresh_boards(work, submission)
 
 

@@ -5,14 +5,14 @@ from typing import Any
 from app.faults import Abandoned
 from app.jobs import leases
 from app.pipeline.advance import build_record_of, submission_of
-from app.pipeline.timeline import move
+from app.pipeline.states import change_status
 from app.portal import UnitOfWork
 from app.store.tables.jobs import Job
 from app.store.tables.submissions import Status, Submission
 
 
 def start_build(work: UnitOfWork, job: Job) -> None:
-    move(work, update_build_record(work, job), Status.BUILDING, "Building its environment.")
+    change_status(work, update_build_record(work, job), Status.BUILDING, "Building its environment.")
 
 
 def update_build_record(work: UnitOfWork, job: Job, **fields: Any) -> Submission:
@@ -27,4 +27,4 @@ def update_build_record(work: UnitOfWork, job: Job, **fields: Any) -> Submission
 def fail_build(work: UnitOfWork, job: Job, failure: dict[str, Any], log: str) -> None:
     submission = update_build_record(work, job, failure=failure, log=log)
     leases.finish(work, job)
-    move(work, submission, Status.BUILD_FAILED, failure["message"])
+    change_status(work, submission, Status.BUILD_FAILED, failure["message"])

@@ -6,20 +6,23 @@ from app.jobs import leases
 from app.judging.outcomes import Outcome
 from app.pipeline.advance import advance
 from app.pipeline.build import update_build_record
-from app.pipeline.timeline import move, record
+from app.pipeline.states import change_status
+from app.pipeline.timeline import record
 from app.portal import UnitOfWork
 from app.store.tables.jobs import Job
 from app.store.tables.submissions import Status
 
 
 def start_check(work: UnitOfWork, job: Job, **fields: Any) -> None:
-    move(work, update_build_record(work, job, **fields), Status.CHECKING, "Running the public check.")
+    change_status(
+        work, update_build_record(work, job, **fields), Status.CHECKING, "Running the public check."
+    )
 
 
 def fail_check(work: UnitOfWork, job: Job, failure: dict[str, Any], **fields: Any) -> None:
     submission = update_build_record(work, job, failure=failure, **fields)
     leases.finish(work, job)
-    move(work, submission, Status.CHECK_FAILED, failure["message"])
+    change_status(work, submission, Status.CHECK_FAILED, failure["message"])
 
 
 def pass_check(work: UnitOfWork, job: Job, check: dict[str, Any], **fields: Any) -> None:

@@ -11,7 +11,8 @@ from app.jobs import leases, queue
 from app.judging.outcomes import Outcome
 from app.pipeline.advance import build_record_of, submission_of
 from app.pipeline.score import end_run
-from app.pipeline.timeline import move, record, tell_organizers, title_of
+from app.pipeline.states import change_status
+from app.pipeline.timeline import record, tell_organizers, title_of
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition
 from app.store.tables.jobs import Job, JobKind, JobState
@@ -58,7 +59,7 @@ def give_up(work: UnitOfWork, viewer: Viewer, job_id: int) -> None:
     if job.kind == JobKind.BUILD:
         failure = {"step": "build", "message": message, "log_tail": "", "advice": "Ask the organizers."}
         build_record_of(work, submission).failure = failure
-        move(work, submission, Status.BUILD_FAILED, message)
+        change_status(work, submission, Status.BUILD_FAILED, message)
     else:
         end_run(work, submission, work.get(Run, job.subject_id), Outcome.CRASHED, message=message)
 

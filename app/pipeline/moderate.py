@@ -9,6 +9,7 @@ from app.competitions.audit import record_action
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.pipeline.advance import advance, halt
+from app.pipeline.states import change_status
 from app.pipeline.timeline import record, tell_team, title_of
 from app.portal import UnitOfWork
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Status, Submission
@@ -93,9 +94,10 @@ def _decide(
         submission.reason = reason
         halt(work, submission, _STOPS[decision], message)
         return
-    if decision == Decision.REINSTATE:
-        submission.status = Status.QUEUED
     submission.reason, submission.approved_at = "", work.now
-    record(work, submission, message)
+    if decision == Decision.REINSTATE:
+        change_status(work, submission, Status.QUEUED, message)
+    else:
+        record(work, submission, message)
     tell_team(work, submission, f"was {done.lower()}")
     advance(work, submission)

@@ -1,4 +1,4 @@
-"""A submission's status and history, and who is told of a change."""
+"""A submission's history, and the notices that tell people of it."""
 
 from collections.abc import Sequence
 
@@ -7,29 +7,11 @@ from sqlmodel import select
 from app.accounts.notices import notify
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, Role, Staff, TeamMember
-from app.store.tables.submissions import Event, Status, Submission
-
-_TOLD = {
-    Status.COMPLETE: "is complete",
-    Status.BUILD_FAILED: "failed to build",
-    Status.CHECK_FAILED: "failed the public check",
-    Status.REJECTED: "was rejected",
-    Status.CHANGES_REQUESTED: "needs changes",
-    Status.DISQUALIFIED: "was disqualified",
-}
+from app.store.tables.submissions import Event, Submission
 
 
 def record(work: UnitOfWork, submission: Submission, message: str) -> None:
     work.db.add(Event(submission_id=submission.id, message=message, at=work.now))
-
-
-def move(work: UnitOfWork, submission: Submission, status: Status, message: str) -> None:
-    if submission.status == status:
-        return
-    submission.status = status
-    record(work, submission, message)
-    if status in _TOLD:
-        tell_team(work, submission, _TOLD[status])
 
 
 def tell_team(work: UnitOfWork, submission: Submission, what: str) -> None:

@@ -1,0 +1,61 @@
+"""A submission's statuses, and which may follow which. `advance` decides when one does."""
+
+from app.pipeline.timeline import record, tell_team
+from app.portal import UnitOfWork
+from app.store.tables.submissions import Status, Submission
+
+# Its team or an organizer can stop an entry in any of these ways before its runs begin.
+_STOPPED = {Status.CANCELLED, Status.REJECTED, Status.CHANGES_REQUESTED, Status.DISQUALIFIED}
+# Where an entry goes when no job of its own is owed. It is complete at once if it has nothing to run.
+_NEXT_DUE = {Status.QUEUED, Status.AWAITING_APPROVAL, Status.RUNNING, Status.COMPLETE}
+
+TRANSITIONS: dict[Status, set[Status]] = {
+    # An organizer who gives up on a build job fails the build, wherever it had got to.
+    Status.QUEUED: {Status.BUILDING, Status.BUILD_FAILED, *_NEXT_DUE, *_STOPPED},
+    Status.BUILDING: {
+        Status.CHECKING,
+        Status.BUILD_FAILED,
+        Status.QUEUED,
+        Status.AWAITING_APPROVAL,
+        *_STOPPED,
+    },
+    # A job that is tried again starts with the build.
+    Status.CHECKING: {Status.CHECK_FAILED, Status.BUILDING, Status.BUILD_FAILED, *_NEXT_DUE, *_STOPPED},
+    Status.AWAITING_APPROVAL: {*_NEXT_DUE, *_STOPPED},
+    Status.RUNNING: {Status.COMPLETE, Status.CANCELLED, Status.DISQUALIFIED},
+    # It runs again on a track that is new, or that it has newly qualified for.
+    Status.COMPLETE: {Status.RUNNING, Status.WITHDRAWN, Status.DISQUALIFIED},
+    # An organizer can take back these three.
+    Status.REJECTED: {Status.QUEUED},
+    Status.CHANGES_REQUESTED: {Status.QUEUED},
+    Status.DISQUALIFIED: {Status.QUEUED},
+    Status.BUILD_FAILED: set(),
+    Status.CHECK_FAILED: set(),
+    Status.CANCELLED: set(),
+    Status.WITHDRAWN: set(),
+}
+
+_NOTICES = {
+    Status.COMPLETE: "is complete",
+    Status.BUILD_FAILED: "failed to build",
+    Status.CHECK_FAILED: "failed the public check",
+    Status.REJECTED: "was rejected",
+    Status.CHANGES_REQUESTED: "needs changes",
+    Status.DISQUALIFIED: "was disqualified",
+}
+
+
+class IllegalTransition(RuntimeError):
+    """A bug of ours: a use case refuses a request before it comes to this."""
+
+
+def change_status(work: UnitOfWork, submission: Submission, status: Status, message: str) -> None:
+    """The only place where a status changes. `message` goes on the submission's timeline."""
+    if submission.status == status:
+        return
+    if status not in TRANSITIONS[submission.status]:
+        raise IllegalTransition(f"Submission {submission.id} cannot go from {submission.status} to {status}.")
+    submission.status = status
+    record(work, submission, message)
+    if status in _NOTICES:
+        tell_team(work, submission, _NOTICES[status])
