@@ -1,6 +1,6 @@
 """What an organizer should know before opening: the cost of an entry, and what would hold it up."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from sqlmodel import select
 
@@ -10,6 +10,7 @@ from app.competitions.rescoring import facts_changed, lacks_a_criterion, scored_
 from app.competitions.staff import staff_of
 from app.competitions.visibility import Viewer
 from app.jobs import workers
+from app.jobs.resources import Resources
 from app.judging.tasks import is_rated
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Role, Track
@@ -73,24 +74,17 @@ def _of_data(track: Track, has_expert: bool) -> list[str]:
 
 
 def _of_workers(work: UnitOfWork, track: Track) -> list[str]:
-    online = [worker for worker in workers.online(work) if not worker.draining]
-    cores, memory_mb = track.settings.cores, track.settings.memory_mb
-    if any(len(worker.cpus) >= cores and worker.memory_mb >= memory_mb for worker in online):
+    online = [Resources.of_worker(worker) for worker in workers.online(work) if not worker.draining]
+    needs = Resources.of_track(track)
+    if any(resources.covers(needs) for resources in online):
         return []
     if not online:
         return ["No worker is online, so its runs would wait."]
-    largest = max(online, key=lambda worker: (len(worker.cpus), worker.memory_mb))
-    return [
-        f"No online worker can hold its runs, which need {_room(cores, memory_mb)}. "
-        f"The largest has {_room(len(largest.cpus), largest.memory_mb)}."
-    ]
+    largest = max(online, key=astuple)
+    return [f"No online worker can hold its runs, which need {needs}. The largest has {largest}."]
 
 
-def _of_final_rerun(track: Track, staging: Reevaluation | None) -> list[str]:
-    if track.settings.rerun_at_close and staging and staging.kind != ReevaluationKind.FINAL:
+def _of_final_rerun(track: Track, staged: Reevaluation | None) -> list[str]:
+    if track.settings.rerun_at_close and staged and staged.kind != ReevaluationKind.FINAL:
         return ["Its rerun on fresh seeds cannot begin until you apply or discard its staged change."]
     return []
-
-
-def _room(cores: int, memory_mb: int) -> str:
-    return f"{cores} core{'' if cores == 1 else 's'} and {memory_mb:,} MB"

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from sqlmodel import col, func, select, update
 
 from app.jobs.queue import LANES, change_jobs
+from app.jobs.resources import Resources
 from app.jobs.workers import named
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Team
@@ -54,7 +55,8 @@ def next_job(work: UnitOfWork, worker: Worker, lane: str) -> Job | None:
         return None
     # Where the fairest job needs more than is free, wait: filling in small ones would starve it.
     free_memory = worker.memory_mb - sum(other.memory_mb for other in held)
-    return job if job.cores <= len(_free_cpus(worker, held)) and job.memory_mb <= free_memory else None
+    free = Resources(len(_free_cpus(worker, held)), free_memory)
+    return job if free.covers(Resources.of_job(job)) else None
 
 
 def slots(worker: Worker) -> dict[str, int]:
@@ -68,7 +70,7 @@ def _fairest(work: UnitOfWork, worker: Worker, lane: str) -> Job | None:
         select(Job.team_id, func.min(Job.id), func.max(Team.served_at))
         .outerjoin(Team, col(Team.id) == Job.team_id)
         .where(Job.state == JobState.QUEUED, in_lane, Job.not_before <= work.now)
-        .where(Job.cores <= len(worker.cpus), Job.memory_mb <= worker.memory_mb)
+        .where(Resources.of_worker(worker).covers_job())
         .group_by(col(Job.team_id))
     ).all()
     if not waiting:

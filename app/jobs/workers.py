@@ -8,6 +8,7 @@ from sqlmodel import and_, col, delete, false, not_, or_, select
 
 from app.faults import NotFound
 from app.jobs.queue import change_jobs, wake
+from app.jobs.resources import Resources
 from app.portal import UnitOfWork
 from app.store.tables.jobs import Job, JobKind, JobState, Worker
 
@@ -60,7 +61,7 @@ def sort_out_unfit(work: UnitOfWork) -> set[int]:
     if not workers:
         return set()
     workers = [worker for worker in workers if not worker.draining] or workers
-    fits = or_(false(), *(and_(Job.cores <= len(w.cpus), Job.memory_mb <= w.memory_mb) for w in workers))
+    fits = or_(false(), *(Resources.of_worker(worker).covers_job() for worker in workers))
     is_build = col(Job.kind) == JobKind.BUILD
     if not any(worker.build_slots for worker in workers):
         fits = and_(fits, not_(is_build))

@@ -11,12 +11,10 @@ from app.competitions.editing import change_settings
 from app.competitions.track_editing import add_track, change_track
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
-from app.jobs.queue import change_jobs, wake
 from app.pipeline.advance import advance
+from app.pipeline.run import resize_waiting_runs
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
-from app.store.tables.jobs import Job, JobKind, JobState
-from app.store.tables.results import Run
 from app.store.tables.submissions import IN_PLAY, Status, Submission
 
 
@@ -51,7 +49,7 @@ def start_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
 def amend_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> list[str]:
     changed = change_track(work, viewer, track, changes)
     if {"budget", "cores", "memory_mb"} & set(changed):
-        _resize_waiting_runs(work, track)
+        resize_waiting_runs(work, track)
     if {"kind", "after"} & set(changed):
         _move_on(work, viewer, IN_PLAY)
     return changed
@@ -63,19 +61,3 @@ def _move_on(work: UnitOfWork, viewer: Viewer, statuses: Iterable[Status]) -> No
     )
     for submission in work.db.exec(waiting.order_by("id")).all():
         advance(work, work.lock(submission))
-
-
-def _resize_waiting_runs(work: UnitOfWork, track: Track) -> None:
-    """So that turning a track down frees the runs that no worker could hold."""
-    settings = track.settings
-    for dataset in track.datasets:
-        change_jobs(
-            work,
-            col(Job.kind) == JobKind.RUN,
-            col(Job.state) != JobState.LEASED,
-            col(Job.subject_id).in_(select(Run.id).where(Run.dataset_id == dataset.id)),
-            cores=settings.cores,
-            memory_mb=settings.memory_mb,
-            budget_seconds=settings.seconds_for(dataset.train_rows),
-        )
-    wake(work, JobKind.RUN)

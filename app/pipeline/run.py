@@ -1,16 +1,19 @@
 """Step 5: queues a submission's runs on a track, and ends the evaluation that they make up."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
 
 from sqlmodel import col, select
 
 from app.competitions.datasets import seeds_of
-from app.jobs.queue import drop_jobs, enqueue
+from app.jobs.queue import change_jobs, drop_jobs, enqueue, wake
+from app.jobs.resources import Resources
 from app.leaderboard.standings.snapshots import request_standings
 from app.leaderboard.standings.summaries import summarise
 from app.portal import UnitOfWork
-from app.store.tables.competitions import TeamKind, Track
-from app.store.tables.jobs import Job, JobKind
+from app.store.tables.competitions import Dataset, TeamKind, Track
+from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, Run
 from app.store.tables.submissions import Submission
 
@@ -78,13 +81,24 @@ def start_evaluation(
 
 
 def queue_run(work: UnitOfWork, evaluation: Evaluation, run: Run) -> None:
-    submission, settings = evaluation.submission, evaluation.track.settings
+    submission = evaluation.submission
     if submission.team.kind == TeamKind.BASELINE:
         enqueue(work, JobKind.SCORE, run.id, submission)
         return
-    seconds = settings.seconds_for(run.dataset.train_rows)
-    needs = {"cores": settings.cores, "memory_mb": settings.memory_mb, "budget_seconds": seconds}
-    enqueue(work, JobKind.RUN, run.id, submission, **needs)
+    enqueue(work, JobKind.RUN, run.id, submission, **_job_fields(evaluation.track, run.dataset))
+
+
+def resize_waiting_runs(work: UnitOfWork, track: Track) -> None:
+    """Gives them the track's present limits, so that scaling it down frees runs that fit no worker."""
+    for dataset in track.datasets:
+        change_jobs(
+            work,
+            col(Job.kind) == JobKind.RUN,
+            col(Job.state) != JobState.LEASED,
+            col(Job.subject_id).in_(select(Run.id).where(Run.dataset_id == dataset.id)),
+            **_job_fields(track, dataset),
+        )
+    wake(work, JobKind.RUN)
 
 
 def end_if_done(work: UnitOfWork, evaluation: Evaluation) -> bool:
@@ -104,3 +118,8 @@ def discard(work: UnitOfWork, evaluation: Evaluation) -> None:
     evaluation.standing = EvaluationState.DISCARDED
     runs = select(Run.id).where(Run.evaluation_id == evaluation.id)
     drop_jobs(work, col(Job.kind).in_((JobKind.RUN, JobKind.SCORE)), col(Job.subject_id).in_(runs))
+
+
+def _job_fields(track: Track, dataset: Dataset) -> dict[str, Any]:
+    seconds = track.settings.seconds_for(dataset.train_rows)
+    return asdict(Resources.of_track(track)) | {"budget_seconds": seconds}
