@@ -9,6 +9,7 @@ from app.accounts.links import revoke_links
 from app.competitions.audit import record_action
 from app.competitions.comparability import changed_fields, has_evaluations, spelt_changes
 from app.competitions.visibility import Viewer
+from app.events import SettingsChanged, announce
 from app.faults import NotFound, Refusal
 from app.formats.competitions.spec import CompetitionSettings
 from app.formats.validation import validated
@@ -23,7 +24,7 @@ _TEXTS = {"title", "summary", "pages"}
 
 
 def change_settings(work: UnitOfWork, viewer: Viewer, changes: Mapping[str, Any]) -> list[str]:
-    """Returns the fields that changed. `amendments.amend_settings` also moves waiting entries on."""
+    """Returns the fields that changed."""
     viewer.require_organizer()
     competition = work.lock(viewer.competition)
     old = competition.settings.model_dump(mode="json")
@@ -46,6 +47,7 @@ def change_settings(work: UnitOfWork, viewer: Viewer, changes: Mapping[str, Any]
     record_action(work, viewer, "Changed the settings", spelt_changes(old, new, changed))
     competition.settings = settings
     request_boards(work, competition)
+    announce(work, SettingsChanged(competition, frozenset(changed)))
     return changed
 
 

@@ -1,4 +1,4 @@
-"""Adding, changing and removing tracks. `amendments` has what follows for waiting entries."""
+"""Adding, starting, changing and removing tracks."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,8 +14,10 @@ from app.competitions.comparability import (
     spelt_changes,
 )
 from app.competitions.creation import new_track, spec_of
+from app.competitions.datasets import require_drawable
 from app.competitions.editing import request_boards, require_editable
 from app.competitions.visibility import Viewer
+from app.events import TrackChanged, TrackStarted, announce
 from app.faults import Refusal
 from app.formats.competitions.spec import CompetitionSpec, TrackSettings, TrackSpec
 from app.formats.validation import validated
@@ -42,7 +44,23 @@ def add_track(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) -> Tr
     competition.tracks.append(track)
     work.db.flush()
     request_boards(work, competition)
+    if track.datasets:
+        require_drawable(work.portal, track)
+        announce(work, TrackStarted(track))
     return track
+
+
+def start_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
+    """Ends its hold. The entries that are in play are run on it, which fixes its datasets."""
+    viewer.require_organizer()
+    require_drawable(work.portal, track)
+    record_action(work, viewer, "Started a track", track.settings.title)
+    if not work.lock(track).on_hold:
+        raise Refusal("This track is not on hold.")
+    if not track.datasets:
+        raise Refusal("Add a dataset before you start the track.")
+    track.on_hold = False
+    announce(work, TrackStarted(track))
 
 
 def change_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> list[str]:
@@ -66,6 +84,7 @@ def change_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mappin
     record_action(work, viewer, f"Changed the track {settings.title}", spelt_changes(old, new, changed))
     track.settings = settings
     request_boards(work, competition)
+    announce(work, TrackChanged(track, frozenset(changed)))
     return changed
 
 

@@ -1,63 +1,46 @@
-"""An organizer's changes that also bear on entries under way."""
+"""What a change to a competition, a track or a team means for the entries under way."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from sqlmodel import col, select
 
-from app.competitions.audit import record_action
-from app.competitions.datasets import require_drawable
-from app.competitions.editing import change_settings
-from app.competitions.track_editing import add_track, change_track
-from app.competitions.visibility import Viewer
-from app.faults import Refusal
-from app.pipeline.advance import advance
+from app.events import SettingsChanged, TeamAbandoned, TrackChanged, TrackStarted, handles
+from app.pipeline.advance import advance, halt
 from app.pipeline.run import resize_waiting_runs
 from app.portal import UnitOfWork
-from app.store.tables.competitions import Track
-from app.store.tables.submissions import IN_PLAY, Status, Submission
+from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Status, Submission
 
 
-def amend_settings(work: UnitOfWork, viewer: Viewer, changes: Mapping[str, Any]) -> list[str]:
-    changed = change_settings(work, viewer, changes)
-    if "moderation" in changed:
-        _move_on(work, viewer, [Status.AWAITING_APPROVAL])
-    return changed
+@handles(SettingsChanged)
+def release_entries_that_need_no_approval(work: UnitOfWork, change: SettingsChanged) -> None:
+    if "moderation" in change.fields:
+        _advance_all(work, change.competition.id, [Status.AWAITING_APPROVAL])
 
 
-def append_track(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) -> Track:
-    track = add_track(work, viewer, fields)
-    if track.datasets:
-        require_drawable(work.portal, track)
-        _move_on(work, viewer, IN_PLAY)
-    return track
+@handles(TrackStarted)
+def run_entries_on_the_track(work: UnitOfWork, change: TrackStarted) -> None:
+    _advance_all(work, change.track.competition_id, IN_PLAY)
 
 
-def start_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
-    """Ends its hold. The entries that are in play are run on it, which fixes its datasets."""
-    viewer.require_organizer()
-    require_drawable(work.portal, track)
-    record_action(work, viewer, "Started a track", track.settings.title)
-    if not work.lock(track).on_hold:
-        raise Refusal("This track is not on hold.")
-    if not track.datasets:
-        raise Refusal("Add a dataset before you start the track.")
-    track.on_hold = False
-    _move_on(work, viewer, IN_PLAY)
+@handles(TrackChanged)
+def update_waiting_runs(work: UnitOfWork, change: TrackChanged) -> None:
+    if change.fields & {"budget", "cores", "memory_mb"}:
+        resize_waiting_runs(work, change.track)
+    if change.fields & {"kind", "after"}:
+        _advance_all(work, change.track.competition_id, IN_PLAY)
 
 
-def amend_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> list[str]:
-    changed = change_track(work, viewer, track, changes)
-    if {"budget", "cores", "memory_mb"} & set(changed):
-        resize_waiting_runs(work, track)
-    if {"kind", "after"} & set(changed):
-        _move_on(work, viewer, IN_PLAY)
-    return changed
+@handles(TeamAbandoned)
+def cancel_entries_under_way(work: UnitOfWork, change: TeamAbandoned) -> None:
+    of_team = select(Submission).where(Submission.team_id == change.team.id)
+    for submission in work.db.exec(of_team.where(col(Submission.status).in_(UNDER_WAY))).all():
+        if work.lock(submission).status in UNDER_WAY:
+            halt(work, submission, Status.CANCELLED, "Cancelled, as the team's last account was deleted.")
 
 
-def _move_on(work: UnitOfWork, viewer: Viewer, statuses: Iterable[Status]) -> None:
+def _advance_all(work: UnitOfWork, competition_id: int, statuses: Iterable[Status]) -> None:
     waiting = select(Submission).where(
-        Submission.competition_id == viewer.competition.id, col(Submission.status).in_(statuses)
+        Submission.competition_id == competition_id, col(Submission.status).in_(statuses)
     )
     for submission in work.db.exec(waiting.order_by("id")).all():
         advance(work, work.lock(submission))

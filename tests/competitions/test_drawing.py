@@ -1,8 +1,8 @@
 import pytest
 
 from app.competitions.lifecycle import set_state
+from app.competitions.track_editing import add_track
 from app.faults import Refusal
-from app.pipeline.handlers import append_track
 from app.store.tables.competitions import State
 from tests.fixtures.portal import TRACK
 
@@ -18,4 +18,4 @@ def test_a_generator_that_fails_on_one_trial_is_refused_before_an_entry_can_meet
         job_runner.as_user(organizer, lambda work, viewer: set_state(work, viewer, State.OPEN))
     factory.competition(organizer, slug="open")
     with pytest.raises(Refusal, match="trial 2"):
-        job_runner.as_user(organizer, lambda work, viewer: append_track(work, viewer, RISKY), slug="open")
+        job_runner.as_user(organizer, lambda work, viewer: add_track(work, viewer, RISKY), slug="open")

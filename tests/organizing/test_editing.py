@@ -5,14 +5,13 @@ import pytest
 from sqlmodel import select
 
 from app.competitions.dataset_editing import add_dataset, change_dataset, remove_dataset
-from app.competitions.editing import delete_competition, remove_page, save_page
+from app.competitions.editing import change_settings, delete_competition, remove_page, save_page
 from app.competitions.pending_files import issue_ticket, read_ticket
 from app.competitions.readiness import readiness_of
 from app.competitions.table_sources import uploaded_source
-from app.competitions.track_editing import remove_track
+from app.competitions.track_editing import add_track, change_track, remove_track, start_track
 from app.faults import Forbidden, Refusal
 from app.jobs import workers
-from app.pipeline.handlers import amend_settings, amend_track, append_track, start_track
 from app.pipeline.reevaluate import apply_reevaluation
 from app.pipeline.sweeper import sweep
 from app.store.tables.competitions import Dataset
@@ -41,8 +40,8 @@ def jobs(portal, kind):
 def test_settings_change_in_part_and_are_audited(organized):
     cup = organized(quota={"daily": 2, "total": 9})
     changes = {"closes": "2099-05-01 23:59 Europe/Paris", "quota": {"daily": 3}}
-    assert cup.do(amend_settings, changes) == ["closes", "quota"]
-    assert cup.do(amend_settings, changes) == []
+    assert cup.do(change_settings, changes) == ["closes", "quota"]
+    assert cup.do(change_settings, changes) == []
     spec = cup.spec()
     assert (spec.closes, spec.quota.daily, spec.quota.total) == (
         datetime(2099, 5, 1, 21, 59, tzinfo=UTC),
@@ -55,7 +54,7 @@ def test_settings_change_in_part_and_are_audited(organized):
 
 def test_a_date_that_is_not_even_text_is_refused(organized):
     with pytest.raises(Refusal):
-        organized().do(amend_settings, {"closes": "\ud800"})
+        organized().do(change_settings, {"closes": "\ud800"})
 
 
 def test_what_would_make_results_incomparable_is_refused(organized, factory):
@@ -64,10 +63,10 @@ def test_what_would_make_results_incomparable_is_refused(organized, factory):
     factory.work_off(lanes=["build"])
     before = cup.spec()
     attempts = [
-        lambda: cup.do(amend_settings, {"rules": "srbench-2022"}),
-        lambda: on_track(cup, amend_track, {"trials": 3}),
-        lambda: on_track(cup, amend_track, {"seeds": [1, 2]}),
-        lambda: on_track(cup, amend_track, {"kind": "qualification"}),
+        lambda: cup.do(change_settings, {"rules": "srbench-2022"}),
+        lambda: on_track(cup, change_track, {"trials": 3}),
+        lambda: on_track(cup, change_track, {"seeds": [1, 2]}),
+        lambda: on_track(cup, change_track, {"kind": "qualification"}),
         lambda: on_track(cup, add_dataset, {"name": "more", "generate": PLANE}),
         lambda: on_track(cup, remove_track),
         lambda: on_dataset(cup, change_dataset, {"generate": CURVE}),
@@ -82,7 +81,7 @@ def test_what_would_make_results_incomparable_is_refused(organized, factory):
     assert cup.actions() == ["Created the competition"]
 
     allowed = {"title": "Renamed", "budget": "1 min", "criteria": ["accuracy"], "aggregate": "harmonic"}
-    assert set(on_track(cup, amend_track, allowed)) == set(allowed)
+    assert set(on_track(cup, change_track, allowed)) == set(allowed)
     assert on_dataset(cup, change_dataset, {"group": "Planes"}) == ["group"]
 
 
@@ -111,7 +110,7 @@ def test_changed_task_facts_call_for_a_rescore_until_one_is_applied(organized, f
 def test_easing_moderation_moves_waiting_entries_on(organized, factory, moderation, status):
     cup = organized(moderation="before-build")
     submission = factory.submission(cup.competition)
-    cup.do(amend_settings, {"moderation": moderation})
+    cup.do(change_settings, {"moderation": moderation})
     assert factory.fresh(submission).status == "queued"
     factory.work_off()
     assert factory.fresh(submission).status == status
@@ -120,7 +119,7 @@ def test_easing_moderation_moves_waiting_entries_on(organized, factory, moderati
 def test_a_track_added_after_the_opening_waits_for_all_its_datasets(organized, factory):
     cup = organized(tracks=[TRACK | {"trials": 1}])
     early = factory.judged(cup.competition)
-    cup.do(append_track, {"slug": "extra", "title": "Extra"})
+    cup.do(add_track, {"slug": "extra", "title": "Extra"})
     with pytest.raises(Refusal, match="Add a dataset"):
         on_track(cup, start_track, slug="extra")
     on_track(cup, add_dataset, {"name": "one", "generate": PLANE}, slug="extra")
@@ -137,7 +136,7 @@ def test_a_track_added_after_the_opening_waits_for_all_its_datasets(organized, f
 def test_a_track_added_with_its_datasets_runs_at_once(organized, factory):
     cup = organized(tracks=[TRACK | {"trials": 1}])
     submission = factory.judged(cup.competition)
-    cup.do(append_track, TRACK | {"slug": "extra"})
+    cup.do(add_track, TRACK | {"slug": "extra"})
     assert factory.fresh(submission).status == "running"
 
 
@@ -148,7 +147,7 @@ def test_turning_a_track_down_frees_the_runs_that_no_worker_could_hold(organized
     assert {job.state for job in jobs(cup.portal, JobKind.RUN)} == {JobState.UNFIT}
     assert "need 128 cores and 2,048 MB" in cup.do(readiness_of)[0].warnings[0]
 
-    on_track(cup, amend_track, {"cores": 2, "budget": 7})
+    on_track(cup, change_track, {"cores": 2, "budget": 7})
     sweep(cup.portal)
     assert {(job.state, job.budget_seconds) for job in jobs(cup.portal, JobKind.RUN)} == {
         (JobState.QUEUED, 7)
@@ -171,10 +170,10 @@ def test_a_gate_cannot_be_taken_from_under_a_track(organized):
     with pytest.raises(Refusal, match="comes after this track"):
         on_track(cup, remove_track, slug="gate")
     with pytest.raises(Refusal, match="earlier track of the kind qualification"):
-        on_track(cup, amend_track, {"kind": "ranked"}, slug="gate")
-    on_track(cup, amend_track, {"after": None})
+        on_track(cup, change_track, {"kind": "ranked"}, slug="gate")
+    on_track(cup, change_track, {"after": None})
     on_track(cup, remove_track, slug="gate")
-    assert on_track(cup, amend_track, {"trials": 4}) == ["trials"]
+    assert on_track(cup, change_track, {"trials": 4}) == ["trials"]
     assert [track.slug for track in cup.spec().tracks] == ["main"]
 
 

@@ -3,13 +3,13 @@ from datetime import UTC, datetime
 
 import pytest
 
+from app.competitions.track_editing import start_track
 from app.faults import Abandoned, Forbidden, NotFound, Refusal
 from app.jobs import workers
 from app.jobs.claiming import claim
 from app.jobs.queue import change_jobs
 from app.leaderboard.reading import read_board
 from app.pipeline.check import pass_check
-from app.pipeline.handlers import start_track
 from app.pipeline.moderate import Decision, decide
 from app.store.tables.accounts import Notice
 from app.store.tables.competitions import AuditEntry, Track

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from sqlmodel import col, select
 
+from app.accounts.deletion import delete_account
 from app.accounts.digests import new_secret
 from app.accounts.links import issue_link
 from app.accounts.registration import find_user, register
@@ -15,7 +16,6 @@ from app.faults import NotFound
 from app.portal import Portal, UnitOfWork
 from app.settings import Settings
 from app.store.tables.accounts import Purpose, User
-from app.submissions.departure import delete_account
 
 account = typer.Typer(help="Manage the accounts of the portal on this machine.", no_args_is_help=True)
 

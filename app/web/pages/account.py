@@ -3,10 +3,10 @@
 from fastapi import Request, Response
 
 from app.accounts import credentials, notices, tokens
+from app.accounts.deletion import delete_account
 from app.accounts.names import clean_name
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
-from app.submissions.departure import delete_account
 from app.web.dependencies import BrowserUserDep, FormText, UserDep, WorkDep
 from app.web.pages.signing_in import signed_in, signed_out
 from app.web.rendering import redirect, render

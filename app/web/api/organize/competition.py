@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from fastapi import Body, File, Form, Response, UploadFile
 from pydantic import BaseModel
 
+from app.competitions import editing
 from app.competitions.audit import audit_log
 from app.competitions.creation import require_host
 from app.competitions.editing import delete_competition
 from app.competitions.import_export import MAX_UPLOAD_MB, Origin, bring_in
 from app.competitions.lifecycle import set_state
-from app.pipeline.handlers import amend_settings
 from app.store.tables.competitions import State
 from app.web.api.organize.shapes import PREFIX, Confirmation, Limit, Offset, OrganizedCompetition, organized
 from app.web.dependencies import OrganizerDep, UserDep, WorkDep
@@ -85,7 +85,7 @@ def change_settings(
     ],
 ) -> OrganizedCompetition:
     """Takes any top-level field of competition.yml but `slug` and `tracks`. Null means its default."""
-    amend_settings(work, viewer, changes)
+    editing.change_settings(work, viewer, changes)
     return organized(work, viewer)
 
 

@@ -7,10 +7,9 @@ from fastapi import Body, File, Form, UploadFile
 from app.competitions.dataset_editing import add_dataset, change_dataset, dataset_of, remove_dataset
 from app.competitions.lifecycle import reveal_track
 from app.competitions.table_sources import uploaded_source
-from app.competitions.track_editing import remove_track
+from app.competitions.track_editing import add_track, change_track, remove_track, start_track
 from app.faults import Refusal
 from app.formats.yaml_text import load_yaml
-from app.pipeline.handlers import amend_track, append_track, start_track
 from app.web.api.organize.shapes import (
     PREFIX,
     Confirmation,
@@ -34,7 +33,7 @@ def add_a_track(
     fields: Annotated[dict[str, Any], Body(examples=[{"slug": "extra", "title": "Extra", "trials": 3}])],
 ) -> OrganizedTrack:
     """A track as in competition.yml. After the opening, one without datasets is put on hold."""
-    return organized_track(work, viewer, append_track(work, viewer, fields).slug)
+    return organized_track(work, viewer, add_track(work, viewer, fields).slug)
 
 
 @router.patch("/{track}")
@@ -45,7 +44,7 @@ def change_a_track(
     changes: Annotated[dict[str, Any], Body(examples=[{"budget": "10 min", "cores": 2}])],
 ) -> OrganizedTrack:
     """Once entries have been run, `kind`, `after`, `trials` and `seeds` are fixed."""
-    amend_track(work, viewer, viewer.track(track), changes)
+    change_track(work, viewer, viewer.track(track), changes)
     return organized_track(work, viewer, track)
 
 

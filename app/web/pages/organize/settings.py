@@ -3,9 +3,8 @@
 from fastapi import Request, Response
 
 from app.competitions.comparability import has_evaluations
-from app.competitions.editing import remove_page, save_page
+from app.competitions.editing import change_settings, remove_page, save_page
 from app.faults import NotFound
-from app.pipeline.handlers import amend_settings
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, settings_fields, text, zones
 from app.web.refused_forms import refused_form_of
@@ -24,7 +23,7 @@ def settings(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
 
 @router.post("/settings")
 def save_settings(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
-    changed = amend_settings(work, viewer, settings_fields(form))
+    changed = change_settings(work, viewer, settings_fields(form))
     return redirect(
         request, url_in(viewer, "organize.settings.settings"), "Saved." if changed else "Nothing has changed."
     )

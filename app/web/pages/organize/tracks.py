@@ -6,9 +6,8 @@ from app.competitions.comparability import has_evaluations
 from app.competitions.editing import require_editable
 from app.competitions.lifecycle import reveal_track
 from app.competitions.readiness import readiness_of
-from app.competitions.track_editing import remove_track
+from app.competitions.track_editing import add_track, change_track, remove_track, start_track
 from app.formats.competitions.spec import TrackSettings
-from app.pipeline.handlers import amend_track, append_track, start_track
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, require_confirmed, text, track_fields
 from app.web.rendering import redirect, render
@@ -35,7 +34,7 @@ def new_track(request: Request, viewer: OrganizerDep) -> Response:
 @router.post("/tracks")
 def add(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
     fields = track_fields(form) | {"slug": text(form, "slug"), "revealed": "revealed" in form}
-    track = append_track(work, viewer, fields)
+    track = add_track(work, viewer, fields)
     return redirect(
         request,
         url_in(viewer, "organize.tracks.track_page", track=track.slug),
@@ -67,7 +66,7 @@ def track_settings(request: Request, work: WorkDep, viewer: OrganizerDep, track:
 
 @router.post("/tracks/{track}/settings")
 def save(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
-    changed = amend_track(work, viewer, viewer.track(track), track_fields(form))
+    changed = change_track(work, viewer, viewer.track(track), track_fields(form))
     return redirect(
         request,
         url_in(viewer, "organize.tracks.track_page", track=track),
