@@ -25,8 +25,8 @@ def export(heartbeat: LeaseHeartbeat, settings: Settings) -> None:
         made_from = fingerprint(work, work.get(Export, requested.id))
     with portal.scratch() as scratch:
         out = scratch / "export.zip"
-        arguments = ["export", "--settled", competition.slug, requested.kind, str(out)]
-        _run_command(heartbeat, settings, arguments, scratch / "log")
+        arguments = [str(competition.id), requested.kind, str(out)]
+        _run_writer(heartbeat, settings, arguments, scratch / "log")
         blob, size = heartbeat.persist(lambda: portal.blobs.put(out)), out.stat().st_size
 
     def record(work: UnitOfWork) -> None:
@@ -36,9 +36,9 @@ def export(heartbeat: LeaseHeartbeat, settings: Settings) -> None:
     heartbeat.store(record)
 
 
-def _run_command(heartbeat: LeaseHeartbeat, settings: Settings, arguments: list[str], log: Path) -> None:
-    """In a process of its own, which may load the web pages, and gives its memory back when it ends."""
-    command = [sys.executable, "-m", "app.cli", *arguments]
+def _run_writer(heartbeat: LeaseHeartbeat, settings: Settings, arguments: list[str], log: Path) -> None:
+    """In a process of its own, which can run at a low priority, be killed, and give its memory back."""
+    command = [sys.executable, "-m", "tasks.export_writer", *arguments]
     environment = os.environ | {"SRARENA_DATA_DIR": str(settings.data_dir)}
     with log.open("wb") as out, subprocess.Popen(command, env=environment, stdout=out, stderr=out) as process:
         try:

@@ -7,20 +7,20 @@ from typing import Annotated
 import typer
 from sqlmodel import select
 
-from app.competitions.visibility import Viewer
 from app.exports.export_cache import settle
 from app.faults import NotFound, Refusal
 from app.portal import Portal
 from app.settings import Settings
-from app.store.tables.competitions import Competition, Role
+from app.store.tables.competitions import Competition
 from app.store.tables.exports import ExportKind
+from tasks.export_writer import write_export
 
 
 def export(
     slug: Annotated[str, typer.Argument(help="The competition's slug.")],
     kind: Annotated[ExportKind, typer.Argument(case_sensitive=False, help="Which of the two.")],
     out: Annotated[Path, typer.Argument(help="The zip to write.")],
-    settled: Annotated[bool, typer.Option("--settled", hidden=True)] = False,  # a worker has done that
+    settled: Annotated[bool, typer.Option("--settled", hidden=True)] = False,  # skips the wait for the boards
 ) -> None:
     """Write a competition's results archive, or a static copy of its site.
 
@@ -36,16 +36,8 @@ def export(
         raise NotFound(f"This portal has no competition with the slug {slug!r}.")
     if not settled:
         settle(portal, competition)
-    with portal.work() as work, tempfile.TemporaryDirectory(dir=out.parent) as folder:
-        operator = Viewer(work.get(Competition, competition.id), work.now, roles=frozenset({Role.ORGANIZER}))
+    with tempfile.TemporaryDirectory(dir=out.parent) as folder:
         draft = Path(folder) / out.name
-        if kind == ExportKind.ARCHIVE:
-            from app.exports.archive import write_archive
-
-            write_archive(work, operator, draft)
-        else:
-            from app.web.files.static_site import write_site
-
-            write_site(portal, operator, draft)
+        write_export(portal, competition.id, kind, draft)
         draft.replace(out)
     print(f"Wrote {out}")
