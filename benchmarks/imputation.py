@@ -35,8 +35,9 @@ from app.judging.ranking.run_records import RunRecord, rank_runs
 from app.judging.ranking.summaries import ACCURACY, TASK, comparable
 from app.judging.rule_sets import STANDARD
 from app.judging.scoring import warm_up
+from tasks.backends.base import ReadyEntry
+from tasks.backends.bubblewrap import Bubblewrap
 from tasks.environments.building import Failure, build_entry
-from tasks.environments.cache import BuiltEntry, use_build
 from tasks.judge import Budget, judge
 from tasks.settings import BuildSettings
 
@@ -90,7 +91,7 @@ def run_all(
         file.truncate(sum(len(line) + 1 for line in lines))
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         entries = {variant: variant_entry(*variant, scratch, settings) for variant in variants}
-        builds: dict[str, BuiltEntry] = {}
+        builds: dict[str, ReadyEntry] = {}
         warm_up()
         for done, trial in enumerate(trials, 1):
             problem = problem_of(tables[trial.dataset], trial)
@@ -98,7 +99,7 @@ def run_all(
                 if (run := stored.get((entry.digest, *trial))) is None:
                     if entry.digest not in builds:
                         builds[entry.digest] = stack.enter_context(
-                            use_build(settings, _build(entry, settings))
+                            Bubblewrap(settings).open(_build(entry, settings))
                         )
                     run = {
                         "digest": entry.digest,
@@ -138,7 +139,7 @@ def _build(entry: Entry, settings: BuildSettings) -> str:
     return build.key
 
 
-def _judged(built: BuiltEntry, problem: Problem, seed: int, settings: BuildSettings) -> Run:
+def _judged(built: ReadyEntry, problem: Problem, seed: int, settings: BuildSettings) -> Run:
     budget = Budget(3600, 60, 2048, tuple(sorted(os.sched_getaffinity(0))[:2]))
     started = time.monotonic()
     verdict = judge(built, problem, seed, budget, STANDARD, settings)

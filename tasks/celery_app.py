@@ -3,7 +3,6 @@
 import logging
 import socket
 import warnings
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
@@ -12,49 +11,22 @@ from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import configure_mappers
 
-from app.accounts.mail import deliver
 from app.faults import Abandoned, PortalFault
-from app.jobs import leases
 from app.jobs.claiming import claim, slots
 from app.jobs.queue import LANE_OF, LANES
 from app.judging.scoring import warm_up
-from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
 from app.logs import configure_logging
-from app.portal import QUEUE, Portal, UnitOfWork, broker_url
+from app.portal import QUEUE, Portal, broker_url
 from app.store.database import is_outage, open_database
-from app.store.tables.jobs import Job, JobKind, Worker
+from app.store.tables.jobs import Job, Worker
+from tasks.backends.bubblewrap import Bubblewrap
 from tasks.failed_jobs import end_failed_try
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.keeper import own_queue
-from tasks.steps.build import build
-from tasks.steps.export import export
-from tasks.steps.run import run
-from tasks.steps.score import score
+from tasks.steps.dispatch import do_job
 from tasks.worker_settings import WorkerSettings
 
 log = logging.getLogger(__name__)
-
-Step = Callable[[LeaseHeartbeat, WorkerSettings], None]
-
-
-def _in_one_transaction(use_case: Callable[[UnitOfWork, Job], None]) -> Step:
-    def step(heartbeat: LeaseHeartbeat, _: WorkerSettings) -> None:
-        with heartbeat.portal.work() as work:
-            use_case(work, heartbeat.job)
-            leases.finish(work, heartbeat.job)
-
-    return step
-
-
-STEPS: dict[JobKind, Step] = {
-    JobKind.BUILD: build,
-    JobKind.RUN: run,
-    JobKind.SCORE: score,
-    JobKind.STANDINGS: _in_one_transaction(lambda work, job: refresh_standings(work, job.subject_id)),
-    JobKind.UNCERTAINTY: _in_one_transaction(lambda work, job: refresh_uncertainty(work, job.subject_id)),
-    JobKind.MAIL: _in_one_transaction(deliver),
-    JobKind.EXPORT: export,
-}
 
 
 @cache
@@ -90,7 +62,7 @@ def perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
             for queue in (own_queue(settings), QUEUE):  # another slot may be free too, here or elsewhere
                 portal.send(LANE_OF[job.kind], queue)
             try:
-                STEPS[job.kind](heartbeat, settings)
+                do_job(heartbeat, settings, Bubblewrap(settings))
             except Abandoned:
                 raise
             except Exception as error:  # their faults are results, so whatever is raised is ours

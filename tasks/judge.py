@@ -1,6 +1,5 @@
-"""One judged run: fit in the sandbox, score outside it. The portal and the command line both come here."""
+"""One judged run: a back end fits, and we score. The portal and the command line both come here."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from app.judging.answer import Answer
@@ -9,18 +8,16 @@ from app.judging.problem import Problem
 from app.judging.rule_sets import RuleSet
 from app.judging.score import Score, SizeCache
 from app.judging.scoring import score_answer
+from tasks.backends.base import Budget, Fitting, Given, Log, ReadyEntry
 from tasks.environments.advice import advice_for_exception
-from tasks.environments.cache import BuiltEntry
-from tasks.sandbox.fitting import Budget, Fitting, Given, fit_in_sandbox
 from tasks.sandbox.locks import KeepGoing, always
 from tasks.sandbox.output import printable
-from tasks.sandbox.plan import Breach, explain_breach
+from tasks.sandbox.plan import Breach
 from tasks.sandbox.replies import answer_from
 from tasks.settings import BuildSettings
 
 __all__ = ["Budget", "Verdict", "judge", "verdict_for"]
 
-Log = Callable[[str], None]
 
 _MORE_TIME = (
     "Keep to `est.max_time` or SRARENA_TIME_LIMIT, or let TimeOutException end `fit` with the "
@@ -49,7 +46,7 @@ class Verdict:
 
 
 def judge(
-    built: BuiltEntry,
+    built: ReadyEntry,
     problem: Problem,
     seed: int,
     budget: Budget,
@@ -64,7 +61,7 @@ def judge(
     """`seed` is the one that the entry gets. Raises PortalFault where the fault is ours."""
     x_test = None if rules.accuracy_from_formula else problem.x_test
     given = Given(problem.features, problem.x_given, problem.y_train, x_test, seed % 2**32, is_check)
-    fitting = fit_in_sandbox(built.layers, built.module, given, budget, settings, keep_going, log)
+    fitting = built.fit(given, budget, keep_going, log)
     replies = fitting.replies
     said = replies.get("warnings")
     warnings = [printable(str(warning))[:200] for warning in said[:10]] if isinstance(said, list) else []
@@ -115,8 +112,7 @@ def _unfinished(fitting: Fitting, budget: Budget, settings: BuildSettings) -> Ve
         allowed = f"{budget.seconds:g} seconds and a grace period of {budget.grace_seconds:g}"
         return Verdict(Outcome.TIMED_OUT, f"{late} after the time limit of {allowed}.", advice=_MORE_TIME)
     if fitting.breach:
-        reason = explain_breach(fitting.breach, fitting.limits, settings)
-        message = f"The entry was stopped, because it {reason}."
+        message = f"The entry was stopped, because it {fitting.breach_reason}."
         if fitting.breach is Breach.MEMORY:
             return Verdict(Outcome.OUT_OF_MEMORY, message, advice=_LESS_MEMORY)
         return Verdict(Outcome.CRASHED, message)

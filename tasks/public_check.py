@@ -9,7 +9,7 @@ import numpy as np
 from app.judging.outcomes import Outcome
 from app.judging.problem import Problem, split
 from app.judging.rule_sets import RuleSet
-from tasks.environments.cache import BuiltEntry
+from tasks.backends.base import ReadyEntry
 from tasks.environments.failures import Failure, failure
 from tasks.judge import Budget, Verdict, judge
 from tasks.sandbox.locks import KeepGoing, always
@@ -35,7 +35,7 @@ def public_problem(with_gaps: bool = False) -> Problem:
 
 
 def public_check(
-    built: BuiltEntry,
+    built: ReadyEntry,
     rules: RuleSet,
     settings: BuildSettings,
     log: Callable[[str], None],

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from app.formats.entries.entry import read_entry
 from app.pipeline.build import fail_build, start_build
 from app.store.tables.submissions import Submission
-from tasks.environments.building import build_entry
+from tasks.backends.base import Backend
 from tasks.environments.failures import Failure
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.live_log import LiveLog
@@ -14,7 +14,7 @@ from tasks.steps.check import check
 from tasks.worker_settings import WorkerSettings
 
 
-def build(heartbeat: LeaseHeartbeat, settings: WorkerSettings) -> None:
+def build(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -> None:
     portal, job = heartbeat.portal, heartbeat.job
     with portal.work() as work:
         submission = work.get(Submission, job.subject_id)
@@ -30,9 +30,9 @@ def build(heartbeat: LeaseHeartbeat, settings: WorkerSettings) -> None:
         # It was admitted, and the portal's zip of it may be larger than what was uploaded.
         roomy = settings.model_copy(update={"max_upload_mb": 2 * settings.max_unpacked_mb})
         entry = read_entry(scratch / "entry.zip", scratch / "entry", roomy)
-        built = build_entry(entry, owner, settings, log.write, heartbeat.keep_going)
+        built = backend.build(entry, owner, log.write, heartbeat.keep_going)
     if isinstance(built, Failure):
         failure = asdict(built)
         heartbeat.store(lambda work: fail_build(work, job, failure, log.text))
     else:
-        check(heartbeat, settings, built, time.monotonic() - began, log)
+        check(heartbeat, settings, backend, built, time.monotonic() - began, log)

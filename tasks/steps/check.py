@@ -7,9 +7,8 @@ from app.judging.rule_sets import rule_set
 from app.pipeline.advance import build_record_of
 from app.pipeline.check import fail_check, pass_check, start_check
 from app.store.tables.submissions import Submission
+from tasks.backends.base import Backend
 from tasks.environments.building import Build
-from tasks.environments.cache import use_build
-from tasks.environments.packing import pack_build
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import Verdict
 from tasks.live_log import LiveLog
@@ -18,11 +17,16 @@ from tasks.worker_settings import WorkerSettings
 
 
 def check(
-    heartbeat: LeaseHeartbeat, settings: WorkerSettings, build: Build, build_seconds: float, log: LiveLog
+    heartbeat: LeaseHeartbeat,
+    settings: WorkerSettings,
+    backend: Backend,
+    build: Build,
+    build_seconds: float,
+    log: LiveLog,
 ) -> None:
     portal, job = heartbeat.portal, heartbeat.job
     facts = {"build_key": build.key, "packages": build.packages, "build_seconds": build_seconds}
-    with use_build(settings, build.key) as built:
+    with backend.open(build.key) as built:
         heartbeat.store(lambda work: start_check(work, job, **facts))
         with portal.work() as work:
             submission = work.get(Submission, job.subject_id)
@@ -48,9 +52,7 @@ def check(
             failure = asdict(result.failure)
             heartbeat.store(lambda work: fail_check(work, job, failure, **found))
             return
-        manifest = heartbeat.persist(
-            lambda: pack_build(settings, build.key, portal.blobs.put, portal.blobs.has)
-        )
+        manifest = heartbeat.persist(lambda: backend.pack(build.key, portal.blobs))
     heartbeat.store(lambda work: pass_check(work, job, manifest=manifest, **found))
 
 

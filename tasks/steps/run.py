@@ -8,15 +8,15 @@ from app.competitions.datasets import problem_of
 from app.judging.rule_sets import rule_set
 from app.pipeline.advance import build_record_of
 from app.store.tables.results import Run
-from tasks.environments.cache import BuildMissing, BuiltEntry, use_build
-from tasks.environments.packing import unpack_build
+from tasks.backends.base import Backend, ReadyEntry
+from tasks.environments.cache import BuildMissing
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import Budget, judge
 from tasks.steps.score import LeasedSizes, record_verdict
 from tasks.worker_settings import WorkerSettings
 
 
-def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings) -> None:
+def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -> None:
     portal, job = heartbeat.portal, heartbeat.job
     with portal.work() as work:
         run = work.get(Run, job.subject_id)
@@ -26,7 +26,7 @@ def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings) -> None:
     assert manifest is not None
     problem = problem_of(portal, dataset, run.data_seed)
     budget = Budget(job.budget_seconds, track.settings.grace_seconds, job.memory_mb, tuple(job.cpus))
-    with _build_here(heartbeat, settings, manifest) as built:
+    with _build_here(heartbeat, backend, manifest) as built:
         verdict = judge(
             built,
             problem,
@@ -48,13 +48,13 @@ def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings) -> None:
 
 @contextmanager
 def _build_here(
-    heartbeat: LeaseHeartbeat, settings: WorkerSettings, manifest: dict[str, Any]
-) -> Iterator[BuiltEntry]:
+    heartbeat: LeaseHeartbeat, backend: Backend, manifest: dict[str, Any]
+) -> Iterator[ReadyEntry]:
     """The very build that passed the check: fetched where this machine lacks it, and never made again."""
     with ExitStack() as stack:
         try:
-            built = stack.enter_context(use_build(settings, manifest["key"]))
+            built = stack.enter_context(backend.open(manifest["key"]))
         except BuildMissing:
-            unpack_build(settings, manifest, heartbeat.portal.blobs.copy, heartbeat.keep_going)
-            built = stack.enter_context(use_build(settings, manifest["key"]))
+            backend.unpack(manifest, heartbeat.portal.blobs, heartbeat.keep_going)
+            built = stack.enter_context(backend.open(manifest["key"]))
         yield built

@@ -12,10 +12,9 @@ from app.store.tables.competitions import TeamKind
 from app.store.tables.results import Run, RunDetail
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import Verdict, verdict_for
-from tasks.worker_settings import WorkerSettings
 
 
-def score(heartbeat: LeaseHeartbeat, _settings: WorkerSettings) -> None:
+def score(heartbeat: LeaseHeartbeat) -> None:
     """A run of the baseline, or a stored answer scored again."""
     portal = heartbeat.portal
     with portal.work() as work:

@@ -4,8 +4,8 @@ import os
 import secrets
 
 from app.judging.rule_sets import STANDARD
+from tasks.backends.bubblewrap import Bubblewrap
 from tasks.environments.building import Build, build_entry
-from tasks.environments.cache import use_build
 from tasks.judge import Budget, judge
 from tasks.public_check import public_check, public_problem
 
@@ -38,10 +38,10 @@ class SandboxRunner:
         """Takes an entry or its build, and gives the verdict."""
         build = entry if isinstance(entry, Build) else self.build(entry)
         budget = Budget(seconds, grace, memory_mb, tuple(sorted(os.sched_getaffinity(0))[-cores:]))
-        with use_build(self.settings, build.key) as built:
+        with Bubblewrap(self.settings).open(build.key) as built:
             return judge(built, problem or public_problem(), seed, budget, rules, self.settings)
 
     def check(self, entry, rules=STANDARD, **competition):
         build = entry if isinstance(entry, Build) else self.build(entry)
-        with use_build(self.settings, build.key) as built:
+        with Bubblewrap(self.settings).open(build.key) as built:
             return public_check(built, rules, self.settings, self._note, **competition)

@@ -58,7 +58,7 @@ def score_waiting_runs(portal):
             return
         if job.kind == "score":
             with LeaseHeartbeat(portal, job) as heartbeat:
-                score(heartbeat, portal.settings)
+                score(heartbeat)
         else:  # the bootstrap shares this lane
             with portal.work() as work:
                 Factory(portal).do(work, job)

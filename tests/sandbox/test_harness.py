@@ -133,7 +133,7 @@ def test_a_run_that_the_kernel_kills_for_the_machines_memory_is_our_fault(
 ):
     build = sandbox_runner.build(make_entry(fitting("os.kill(os.getpid(), signal.SIGKILL)")))
     assert sandbox_runner.run(build).outcome == "crashed"
-    monkeypatch.setattr("tasks.sandbox.fitting.kills_for_memory", count().__next__)
+    monkeypatch.setattr("tasks.backends.bubblewrap.kills_for_memory", count().__next__)
     with pytest.raises(PortalFault, match="ran out of memory"):
         sandbox_runner.run(build)
 

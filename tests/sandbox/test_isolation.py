@@ -11,7 +11,7 @@ import pytest
 
 from app.faults import Abandoned, PortalFault
 from app.judging.rule_sets import SRBENCH_2022, STANDARD
-from tasks.environments.cache import use_build
+from tasks.backends.bubblewrap import Bubblewrap
 from tasks.judge import Budget, judge
 from tasks.public_check import public_problem
 from tasks.sandbox.running import Sandbox
@@ -148,7 +148,7 @@ def test_a_run_is_not_root_on_the_host_and_ends_when_unwanted(sandbox_runner, ma
         return not users
 
     budget = Budget(300, 1, 1024, tuple(os.sched_getaffinity(0)))
-    with use_build(sandbox_runner.settings, build.key) as built, pytest.raises(Abandoned):
+    with Bubblewrap(sandbox_runner.settings).open(build.key) as built, pytest.raises(Abandoned):
         judge(built, public_problem(), 0, budget, STANDARD, sandbox_runner.settings, keep_going=keep_going)
     assert 0 not in users
     assert running(sleeper) == []
@@ -179,7 +179,7 @@ def test_the_sandbox_dies_with_its_worker(during, sandbox_runner, make_entry, sl
 
 
 def test_a_sandbox_that_cannot_start_is_our_fault(sandbox_runner, make_entry, tmp_path):
-    with use_build(sandbox_runner.settings, sandbox_runner.build(make_entry(fitting())).key) as built:
+    with Bubblewrap(sandbox_runner.settings).open(sandbox_runner.build(make_entry(fitting())).key) as built:
         absent_core = Budget(1, 1, 1024, (max(os.sched_getaffinity(0)) + 900,))
         with pytest.raises(PortalFault, match="cannot start"):
             judge(built, public_problem(), 0, absent_core, STANDARD, sandbox_runner.settings)

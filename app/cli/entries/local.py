@@ -53,16 +53,15 @@ def check(
         with _uploaded(entry_path, settings) as entry:
             result.update(name=entry.metadata.name, status="accepted", warnings=list(entry.warnings))
             if not static:
-                from tasks.environments.building import build_entry
-                from tasks.environments.cache import use_build
+                from tasks.backends.bubblewrap import Bubblewrap
                 from tasks.public_check import public_check
 
-                build = build_entry(entry, OWNER, settings, _log)
+                build = Bubblewrap(settings).build(entry, OWNER, _log)
                 if isinstance(build, Failure):
                     failed = build
                     result.update(status=Outcome.BUILD_FAILED)
                 else:
-                    with use_build(settings, build.key) as built:
+                    with Bubblewrap(settings).open(build.key) as built:
                         checked = public_check(built, chosen, settings, _log, run_seconds=run_seconds)
                     failed = checked.failure
                     warnings = [*entry.warnings, *checked.warnings]
@@ -102,8 +101,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Build an entry, run it once on a table in the sandbox, and score it."""
-    from tasks.environments.building import build_entry
-    from tasks.environments.cache import use_build
+    from tasks.backends.bubblewrap import Bubblewrap
     from tasks.judge import Budget, Verdict, judge
 
     settings, chosen = BuildSettings(), rule_set(rules)
@@ -118,11 +116,11 @@ def run(
 
     with _uploaded(entry_path, settings) as entry:
         problem = _problem(table, test, target, drop or [], seed)
-        build = build_entry(entry, OWNER, settings, _log)
+        build = Bubblewrap(settings).build(entry, OWNER, _log)
     if isinstance(build, Failure):
         verdict = Verdict(Outcome.BUILD_FAILED, build.message, advice=build.advice)
     else:
-        with use_build(settings, build.key) as built:
+        with Bubblewrap(settings).open(build.key) as built:
             verdict = judge(built, problem, seed, budget, chosen, settings, log=_log)
     result = _fields(verdict) | {"advice": verdict.advice, "warnings": [*entry.warnings, *verdict.warnings]}
     if as_json:

@@ -24,7 +24,7 @@ from app.judging.outcomes import Outcome
 from app.judging.problem import Problem
 from app.judging.rule_sets import RuleSet, rule_set
 from app.judging.tasks import is_rated
-from tasks.environments.cache import use_build
+from tasks.backends.bubblewrap import Bubblewrap
 from tasks.environments.failures import Failure
 from tasks.environments.pinning import build_as_recorded
 from tasks.judge import Budget, Verdict, judge
@@ -112,7 +112,7 @@ def _judged(
         if others:
             notes.append(f"Installed only {when}: {', '.join(sorted(others))}")
     _log(f"Running it, for up to {budget.seconds:g} s\n")
-    with use_build(settings, build.key) as built:
+    with Bubblewrap(settings).open(build.key) as built:
         rules = rule_set(archive.spec.rules)
         return judge(built, problem, run.result.seed or 0, budget, rules, settings, log=_log)
 

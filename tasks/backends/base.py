@@ -1,0 +1,88 @@
+"""The interface of a back end, which builds entries and fits them. Scoring is never its job."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from app.judging.problem import Floats
+from tasks.sandbox.locks import KeepGoing, always
+from tasks.sandbox.plan import Breach
+
+if TYPE_CHECKING:
+    from app.formats.entries.entry import Entry
+    from app.store.blobs import Blobs
+    from tasks.environments.building import Build
+    from tasks.environments.failures import Failure
+
+Log = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Budget:
+    seconds: float
+    grace_seconds: float
+    memory_mb: int
+    cpus: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """All that an entry may see of a problem."""
+
+    features: Sequence[str]
+    x: Floats
+    y: Floats
+    x_test: Floats | None
+    seed: int
+    is_check: bool
+
+
+@dataclass
+class Fitting:
+    """What came of a fit. `replies` and `log` are the entry's own word, and the rest is the back end's."""
+
+    replies: dict[str, Any] = field(default_factory=dict)
+    started: bool = False  # the import went well, and the clock was started
+    alarmed: bool = False
+    breach: Breach | None = None
+    breach_reason: str = ""  # completes "It was stopped because it ..."
+    exit_code: int | None = None
+    signal_name: str | None = None
+    seconds: float = 0
+    cpu_seconds: float | None = None
+    memory_mb: float | None = None
+    log: str = ""
+
+
+class ReadyEntry(ABC):
+    """A built entry that is on this machine, and can be fitted any number of times."""
+
+    imputes: bool  # its regressor defines `impute`
+
+    @abstractmethod
+    def fit(self, given: Given, budget: Budget, keep_going: KeepGoing, log: Log | None) -> Fitting:
+        """The entry's failures are in the result. Ours raise PortalFault."""
+
+
+class Backend(ABC):
+    @abstractmethod
+    def build(
+        self, entry: "Entry", owner: str, log: Log, keep_going: KeepGoing = always
+    ) -> "Build | Failure":
+        """What one owner's code made is never used for another's."""
+
+    @abstractmethod
+    def open(self, key: str) -> AbstractContextManager[ReadyEntry]:
+        """Keeps the build on this machine while the block lasts. Raises BuildMissing if it is not here."""
+
+    # A back end that serves only one machine can leave the next two as they are.
+
+    def pack(self, key: str, blobs: "Blobs") -> dict[str, Any]:
+        """Stores the build for other machines. Returns a manifest, which has at least its `key`."""
+        return {"key": key}
+
+    def unpack(self, manifest: dict[str, Any], blobs: "Blobs", keep_going: KeepGoing) -> None:
+        """Fetches a packed build, so that `open` finds it."""
+        return

@@ -1,0 +1,44 @@
+"""Which step does each kind of job."""
+
+from collections.abc import Callable
+from typing import assert_never
+
+from app.accounts.mail import deliver
+from app.jobs import leases
+from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
+from app.portal import UnitOfWork
+from app.store.tables.jobs import JobKind
+from tasks.backends.base import Backend
+from tasks.heartbeat import LeaseHeartbeat
+from tasks.steps.build import build
+from tasks.steps.export import export
+from tasks.steps.run import run
+from tasks.steps.score import score
+from tasks.worker_settings import WorkerSettings
+
+
+def do_job(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -> None:
+    job = heartbeat.job
+    match job.kind:
+        case JobKind.BUILD:
+            build(heartbeat, settings, backend)
+        case JobKind.RUN:
+            run(heartbeat, settings, backend)
+        case JobKind.SCORE:
+            score(heartbeat)
+        case JobKind.EXPORT:
+            export(heartbeat, settings)
+        case JobKind.STANDINGS:
+            _in_one_transaction(heartbeat, lambda work: refresh_standings(work, job.subject_id))
+        case JobKind.UNCERTAINTY:
+            _in_one_transaction(heartbeat, lambda work: refresh_uncertainty(work, job.subject_id))
+        case JobKind.MAIL:
+            _in_one_transaction(heartbeat, lambda work: deliver(work, job))
+        case _:
+            assert_never(job.kind)
+
+
+def _in_one_transaction(heartbeat: LeaseHeartbeat, use_case: Callable[[UnitOfWork], None]) -> None:
+    with heartbeat.portal.work() as work:
+        use_case(work)
+        leases.finish(work, heartbeat.job)
