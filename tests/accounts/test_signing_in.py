@@ -180,7 +180,7 @@ def test_deleting_an_account_keeps_its_results_without_its_name(portal, client_f
     client, _ = client_for(user), client_for(user, token=True)
     assert send(client, "/account", "/account/delete", current=NEW).status_code == 422
     assert "Your account is deleted." in send(client, "/account", "/account/delete", current=PASSWORD).text
-    factory.work_off()
+    factory.run_jobs()
     assert (factory.fresh(judged).status, factory.fresh(waiting).status) == ("complete", "cancelled")
     board = visitor.get("/api/v1/competitions/cup/tracks/main/leaderboard").text
     assert ("Former team" in board, "Private Person" in board) == (True, False)

@@ -122,7 +122,7 @@ def test_a_new_name_reaches_the_board_and_consent_is_kept(cup, client_for, facto
     factory.judged(cup, user=user)
     client = client_for(user)
     send(client, PAGE, f"{PAGE}/settings", name="Renamed", shares_code="true")
-    factory.work_off()
+    factory.run_jobs()
     assert "Renamed" in client.get("/competitions/cup/tracks/main").text
     assert client.patch(API, json={"name": "renamed"}).json()["shares_code"] is True
 

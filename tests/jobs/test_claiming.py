@@ -9,7 +9,7 @@ from tests.fixtures.portal import TRACK
 
 def waiting_runs(factory, competition):
     submission = factory.submission(competition)
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     return submission
 
 
@@ -38,8 +38,7 @@ def test_a_newcomer_does_not_wait_behind_500_runs(factory, job_runner):
     build = job_runner.claim(lane="build")  # though every core is taken
     assert build.submission_id == newcomer.id
     for job in build, first:
-        with factory.portal.work(job_runner.at(1)) as work:
-            factory.do(work, job)
+        factory.run_job(job, now=job_runner.at(1))
     assert (first.submission_id, job_runner.claim(at=2).submission_id) == (early.id, newcomer.id)
 
 
@@ -50,8 +49,7 @@ def test_teams_take_turns_on_one_core(factory, job_runner):
     served = []
     for second in range(6):
         served.append((job := job_runner.claim(at=second)).submission_id)
-        with factory.portal.work(job_runner.at(second)) as work:
-            factory.do(work, job)
+        factory.run_job(job, now=job_runner.at(second))
     assert served == ids * 2
 
 

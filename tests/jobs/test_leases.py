@@ -24,14 +24,13 @@ def participant(factory, job_runner, organizer):
     """Has one run waiting."""
     user = factory.user()
     factory.submission(factory.competition(organizer, tracks=[ONE_RUN], quota={"total": 1}), user)
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     job_runner.worker()
     return user
 
 
 def deliver(factory, job_runner, job, at, formula="2*x1 + x2"):
-    with factory.portal.work(job_runner.at(at)) as work:
-        factory.do(work, job, formula)
+    factory.run_job(job, formula, now=job_runner.at(at))
 
 
 def test_a_result_counts_only_while_its_lease_holds(factory, job_runner, participant):
@@ -87,7 +86,7 @@ def test_tries_are_bounded_and_our_fault_costs_no_quota(job_runner, organizer, p
 
 def test_the_organizer_can_try_again(factory, job_runner, organizer, stuck):
     job_runner.as_user(organizer, lambda work, viewer: failed_jobs.retry(work, viewer, stuck.id))
-    factory.work_off()
+    factory.run_jobs()
     assert job_runner.rows(Run)[0].outcome == "finished"
 
 

@@ -80,12 +80,12 @@ def test_submissions_are_decided_all_or_none(organized, factory, client_for):
 def test_a_held_up_run_is_tried_again_or_given_up(organized, factory, client_for):
     cup = organized()
     api, submission = client_for(cup.organizer, token=True), factory.submission(cup.competition)
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     first, second = cup.break_runs(2)
     assert [job["id"] for job in answer(api.get(f"{cup.api}/operations"))["held_up"]] == [first, second]
     answer(api.post(f"{cup.api}/jobs/{first}/retry"), 204)
     answer(api.post(f"{cup.api}/jobs/{second}/give-up"), 204)
-    factory.work_off()
+    factory.run_jobs()
     outcomes = [run["outcome"] for run in answer(api.get(f"{cup.api}/submissions/{submission.id}/runs"))]
     assert sorted(outcomes) == ["crashed", "finished", "finished", "finished"]
 

@@ -73,7 +73,7 @@ def test_moderate_extend_and_stage(organized, factory, command_of):
     assert "Birch #1" in run("submissions", "cup", "--status", "awaiting-approval")
     assert "Give a reason" in run("decide", "cup", "ask-for-changes", first.id, refused=True)
     run("decide", "cup", "approve", first.id, second.id)
-    factory.work_off(lambda run: "x1" if run.evaluation.submission_id == first.id else "x3 + x2*x3")
+    factory.run_jobs(lambda run: "x1" if run.evaluation.submission_id == first.id else "x3 + x2*x3")
 
     assert "2099-01-02T11:00:00Z" in run("extend", "cup", "ash", "2099-01-02 12:00 Europe/Paris")
     assert "no team called" in run("extend", "cup", "Cedar", "none", refused=True)
@@ -85,7 +85,7 @@ def test_moderate_extend_and_stage(organized, factory, command_of):
     assert "discarded" in run("discard", "cup", dropped)
     staged = json.loads(run("stage", "cup", "rerun", "main", "--submission", first.id, "--json"))["id"]
     assert "not all ended" in run("apply", "cup", staged, refused=True)
-    factory.work_off("x3**3 + x2*x3*sin(x3) + 50")
+    factory.run_jobs("x3**3 + x2*x3*sin(x3) + 50")
     standings = json.loads(run("staged", "cup", staged, "--wait", "--json"))["standings"]
     assert [(each["name"], each["place"], each["new_place"]) for each in standings] == [
         ("Birch", 2, 1),

@@ -60,7 +60,7 @@ def test_a_date_that_is_not_even_text_is_refused(organized):
 def test_what_would_make_results_incomparable_is_refused(organized, factory):
     cup = organized()
     factory.submission(cup.competition)
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     before = cup.spec()
     attempts = [
         lambda: cup.do(change_settings, {"rules": "srbench-2022"}),
@@ -98,7 +98,7 @@ def test_changed_task_facts_call_for_a_rescore_until_one_is_applied(organized, f
     on_dataset(cup, change_dataset, {"task": "absence", "irrelevant": "x3"})
     assert state() == (True, 0)
     reevaluation = cup.do(stage_by_ids, "main", ReevaluationKind.RESCORE, None, None)
-    factory.work_off()
+    factory.run_jobs()
     with cup.acting() as (work, viewer):
         apply_reevaluation(work, viewer, reevaluation_in(work, viewer, reevaluation.id))
     assert state() == (False, 1)
@@ -112,7 +112,7 @@ def test_easing_moderation_moves_waiting_entries_on(organized, factory, moderati
     submission = factory.submission(cup.competition)
     cup.do(change_settings, {"moderation": moderation})
     assert factory.fresh(submission).status == "queued"
-    factory.work_off()
+    factory.run_jobs()
     assert factory.fresh(submission).status == status
 
 
@@ -129,7 +129,7 @@ def test_a_track_added_after_the_opening_waits_for_all_its_datasets(organized, f
     on_track(cup, start_track, slug="extra")
     assert factory.fresh(early).status == "running"
     assert len(jobs(cup.portal, JobKind.RUN)) == 4
-    factory.work_off()
+    factory.run_jobs()
     assert factory.fresh(early).status == "complete"
 
 
@@ -153,7 +153,7 @@ def test_turning_a_track_down_frees_the_runs_that_no_worker_could_hold(organized
         (JobState.QUEUED, 7)
     }
     assert cup.do(readiness_of)[0].warnings == []
-    factory.work_off()
+    factory.run_jobs()
     assert factory.fresh(submission).status == "complete"
 
 

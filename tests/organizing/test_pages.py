@@ -166,7 +166,7 @@ def test_markup_in_an_entry_shows_as_text(organized, factory, client_for):
     cup, user = organized(moderation="before-runs"), factory.user(MARKUP)
     factory.submission(cup.competition, user)
     submission = factory.submission(cup.competition, user, entry_files(MARKUP, **{"<img src=x>.txt": MARKUP}))
-    factory.work_off()
+    factory.run_jobs()
     client, here = client_for(cup.organizer), f"/submissions/{submission.id}"
     views = [f"{here}?show={view}" for view in ("changes", "build", "runs")]
     for path in "/moderation", "/submissions", "/teams", f"{here}?file=<img src=x>.txt", *views:
@@ -187,7 +187,7 @@ def test_every_page_shows_while_empty_and_while_work_is_held_up(organized, facto
     assert {client.get(path.format(slug="cup")).status_code for path in plain} == {200}
     factory.judged(cup.competition, Outcome.CRASHED)
     factory.submission(cup.competition)
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     cup.break_runs(2)
     assert {client.get(path.format(slug="cup")).status_code for path in plain} == {200}
     operations = client.get(f"{cup.root}/operations").text

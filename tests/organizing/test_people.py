@@ -63,7 +63,7 @@ def test_a_team_out_of_competition_leaves_the_ranking_and_comes_back(organized, 
     factory.judged(cup.competition, Outcome.CRASHED, name="Other")
     for out, place in (True, 1), (False, 2):
         cup.do(change_team, leader.team_id, {"out_of_competition": out})
-        factory.work_off()
+        factory.run_jobs()
         with cup.acting() as (work, viewer):
             table = compute_standings(work, viewer.track("main"))
         assert dict(zip((entry.name for entry in table.entries), table.places, strict=True))["Other"] == place

@@ -43,7 +43,7 @@ def test_operations_give_only_counts_of_other_competitions(organized, factory):
     )
     factory.submission(cup.competition, name="Mine")
     factory.submission(other.competition, name="Foreign")
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     cup.break_runs(2)
     other.break_runs(1, "A foreign fault.")
 

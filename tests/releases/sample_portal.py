@@ -7,20 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from app.competitions.datasets import problem_of
 from app.competitions.visibility import view_competition
 from app.formats.results.srbench_2022 import write_result
-from app.judging.answer import Answer
-from app.judging.baseline import linear_baseline
 from app.judging.outcomes import Outcome, Task
-from app.judging.rule_sets import rule_set
 from app.judging.score import Score
 from app.leaderboard import trust
 from app.leaderboard.imported import import_results
-from app.pipeline.score import StoredSizes, record_run
 from app.store.tables.competitions import Role, Staff, State, Team
-from app.store.tables.results import Run
-from tasks.judge import verdict_for
+from tests.fixtures.backend import fitting_of
 from tests.fixtures.exports import change, write_table
 from tests.fixtures.portal import CURVE, PLANE, REGRESSOR, Factory, entry_files, write_files
 
@@ -77,27 +71,25 @@ def files_of(name):
 class SampleMaker(Factory):
     """Fits each entry in this process, because a real build holds third-party files and their addresses."""
 
-    def do(self, work, job, *_):
-        if job.kind not in ("run", "score"):
-            return super().do(work, job)
-        run = work.get(Run, job.subject_id)
-        submission = run.evaluation.submission
-        rules = rule_set(submission.competition.settings.rules)
-        problem = problem_of(self.portal, run.dataset, run.data_seed)
-        if submission.team.kind == "baseline":
-            score = linear_baseline(problem, rules)
-            return record_run(work, job, Outcome.FINISHED, score, None, formula=score.details["formula"])
-        if failure := FAILURES.get((submission.name, run.dataset.spec.name, run.trial)):
-            return record_run(work, job, failure, None, 20.0, message="It gave no formula.", log="Fitting.\n")
-        answer = _answer(submission.name, problem, rules)
-        verdict = verdict_for(answer, problem, rules, StoredSizes(self.portal))
-        detail = {"formula": answer.formula, "answer": work.blobs.put_bytes(answer.to_bytes())}
-        message = "\n".join(filter(None, (verdict.message, *verdict.warnings)))
-        return record_run(work, job, verdict.outcome, verdict.score, 1.5, message=message, **detail)
+    def fit(self, run, given, *_):
+        name = run.evaluation.submission.name
+        if failure := FAILURES.get((name, run.dataset.spec.name, run.trial)):
+            return fitting_of(failure, "Fitting.\n", seconds=20.0)
+        with tempfile.TemporaryDirectory() as folder:
+            entry = runpy.run_path(str(write_files(Path(folder), files_of(name)) / "regressor.py"))
+        train = pd.DataFrame(given.x, columns=given.features)
+        train = train.fillna(train.mean())
+        est = entry["est"].fit(train, given.y)
+        replies = {"train_predictions": est.predict(train).tolist()}
+        if given.x_test is not None:
+            replies["test_predictions"] = est.predict(
+                pd.DataFrame(given.x_test, columns=given.features)
+            ).tolist()
+        return fitting_of(entry["model"](est, train), seconds=1.5, **replies)
 
     def enter(self, competition, name, now, user=None):
         submission = self.submission(competition, user or self.user(f"Team {name}"), files_of(name), now)
-        self.work_off(now=now)
+        self.run_jobs(now=now)
         return submission
 
 
@@ -108,18 +100,8 @@ def fill(portal, folder):
     _revealed_cup(factory, host, folder)
     _frozen_classic(factory, host)
     _imported(portal, host, folder / "results")
-    factory.work_off(now=day(30))
+    factory.run_jobs(now=day(30))
     return host
-
-
-def _answer(name, problem, rules):
-    with tempfile.TemporaryDirectory() as folder:
-        entry = runpy.run_path(str(write_files(Path(folder), files_of(name)) / "regressor.py"))
-    train, test = (pd.DataFrame(x, columns=problem.features) for x in (problem.x_given, problem.x_test))
-    train = train.fillna(train.mean())
-    est = entry["est"].fit(train, problem.y_train)
-    tested = None if rules.accuracy_from_formula else est.predict(test)
-    return Answer(entry["model"](est, train), est.predict(train), tested)
 
 
 def _revealed_cup(factory, host, folder):

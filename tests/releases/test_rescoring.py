@@ -15,9 +15,7 @@ from app.jobs.claiming import claim
 from app.judging.answer import Answer
 from app.judging.rule_sets import rule_set
 from app.store.tables.results import Evaluation, Run, RunDetail
-from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import verdict_for
-from tasks.steps.score import score
 from tests.fixtures.portal import Factory
 from tests.releases.record import HERE, recorded
 from tests.releases.samples import boards_of, organizer_of
@@ -56,19 +54,14 @@ def score_waiting_runs(portal):
             job = claim(work, "test", "score")
         if job is None:
             return
-        if job.kind == "score":
-            with LeaseHeartbeat(portal, job) as heartbeat:
-                score(heartbeat)
-        else:  # the bootstrap shares this lane
-            with portal.work() as work:
-                Factory(portal).do(work, job)
+        Factory(portal).run_job(job)
 
 
 def rescore(portal, organizer, slug, track, **scope):
     staged = organizer.post(api(slug, "/stagings"), json={"track": track, "kind": "rescore", **scope})
     score_waiting_runs(portal)
     organizer.post(api(slug, f"/stagings/{staged.raise_for_status().json()['id']}/apply")).raise_for_status()
-    Factory(portal).work_off(lanes=["standings"])
+    Factory(portal).run_jobs(lanes=["standings"])
 
 
 def current_runs(work, slug):

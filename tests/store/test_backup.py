@@ -120,7 +120,7 @@ def assert_moves_in_mid_competition(source, target, file, succeed):
     competition = factory.competition()
     factory.judged(competition, name="Line", log="é\0\u2028\r\n'; --")
     unfinished = factory.submission(competition, name="Curve")
-    factory.work_off(lanes=("build", "standings"))
+    factory.run_jobs(lanes=("build", "standings"))
     with source.work() as work:
         held = claim(work, "test", "run")
         work.db.add(FormulaSize(key="odd", value={"z": [None, 1e-320, 2**70, "\0"], "a": {}}))
@@ -140,10 +140,9 @@ def assert_moves_in_mid_competition(source, target, file, succeed):
         assert (job.state, job.tries, job.lease, job.cpus) == ("queued", 0, None, [])
         assert work.db.exec(select(Worker)).all() == []
 
-    with source.work() as work:
-        factory.do(work, held, "x1**2 + sin(x2)")
+    factory.run_job(held, "x1**2 + sin(x2)")
     for portal in (source, target):
-        Factory(portal).work_off("x1**2 + sin(x2)")
+        Factory(portal).run_jobs("x1**2 + sin(x2)")
     assert Factory(target).fresh(unfinished).status == "complete"
     assert standings(target) == standings(source)
     assert {"Line", "Curve"} <= {name for name, *_ in standings(target)}

@@ -24,7 +24,7 @@ def test_the_deadline_is_one_instant(factory):
 
 def test_a_timely_upload_is_taken_though_the_close_came_before_its_turn(factory):
     competition = factory.competition(closes=CLOSES, late_entries=True)
-    factory.work_off(now=CLOSES + timedelta(minutes=5), lanes=[])
+    factory.run_jobs(now=CLOSES + timedelta(minutes=5), lanes=[])
     assert factory.fresh(competition).state == "closed"
     assert [factory.submission(competition, now=now).late for now in (CLOSES, CLOSES + INSTANT)] == [
         False,
@@ -44,7 +44,7 @@ def test_an_extension_is_one_teams_and_holds_off_the_close(factory, job_runner):
     ]
     states = []
     for days in 1, 3:
-        factory.work_off(now=CLOSES + timedelta(days=days), lanes=[])
+        factory.run_jobs(now=CLOSES + timedelta(days=days), lanes=[])
         states.append(factory.fresh(competition).state)
     assert states == ["open", "closed"]
 

@@ -43,7 +43,7 @@ def on_own(job_runner, user, action, submission, **options):
 
 
 def board(factory, job_runner, track="main"):
-    factory.work_off()
+    factory.run_jobs()
     entries = job_runner.as_user(
         None, lambda work, viewer: read_board(work, viewer, viewer.track(track)).entries
     )
@@ -114,14 +114,13 @@ def test_a_late_entry_is_assessed_in_the_qualification_only(factory, job_runner)
 def test_last_runs_that_end_together_complete_the_entry_once(factory, job_runner):
     user = factory.user()
     submission = factory.submission(factory.competition(), user)
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     job_runner.worker(cpus=range(4))
 
     def crash(job):
         from app.judging.outcomes import Outcome
 
-        with factory.portal.work(job_runner.at(1)) as work:
-            factory.do(work, job, Outcome.CRASHED)
+        factory.run_job(job, Outcome.CRASHED, now=job_runner.at(1))
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(crash, [job_runner.claim() for _ in range(4)]))
@@ -132,12 +131,12 @@ def test_last_runs_that_end_together_complete_the_entry_once(factory, job_runner
 def test_cancelling_stops_the_work_under_way(factory, job_runner):
     user = factory.user()
     submission = factory.submission(factory.competition(), user)
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     job_runner.worker()
     job = job_runner.claim()
     on_own(job_runner, user, team_actions.cancel, submission)
-    with pytest.raises(Abandoned), factory.portal.work(job_runner.at(1)) as work:
-        factory.do(work, job)
+    with pytest.raises(Abandoned):
+        factory.run_job(job, now=job_runner.at(1))
     assert (board(factory, job_runner), factory.fresh(submission).status) == ([], "cancelled")
 
 
@@ -175,9 +174,9 @@ def test_progress_counts_runs_and_the_queue(factory, job_runner):
 
     assert (progress().queue_place, progress().runs_total) == (2, 6)
     assert "No worker" in progress().held_up
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     assert (progress().runs_done, progress().seconds_left, progress().held_up) == (0, 20, None)
-    factory.work_off(BEATS_LINEAR)
+    factory.run_jobs(BEATS_LINEAR)
     assert (progress().runs_done, progress().runs_total, progress().seconds_left) == (6, 6, None)
     [(label, runs)] = on_own(job_runner, user, outcomes_of, submission)[0].datasets
     assert (label, [(run.run_id, run.outcome) for run in runs]) == ("Dataset 1", [(None, "finished")] * 2)
@@ -186,7 +185,7 @@ def test_progress_counts_runs_and_the_queue(factory, job_runner):
 def test_after_the_deadline_a_running_entry_cannot_be_cancelled_for_its_results(factory, job_runner):
     competition, user = factory.competition(closes=datetime(2040, 1, 1, tzinfo=UTC)), factory.user()
     running = factory.submission(competition, user)
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     queued, afterwards = factory.submission(competition, user), datetime(2041, 1, 1, tzinfo=UTC)
     with pytest.raises(Refusal, match="only until the deadline"):
         on_own(job_runner, user, team_actions.cancel, running, now=afterwards)
@@ -201,14 +200,14 @@ def test_a_gate_on_hold_fails_nobody_and_opens_once_it_is_started(factory, job_r
     factory.judged(competition, BEATS_LINEAR)
     assert job_runner.rows(Event)[-1].message == "All runs have ended."
     job_runner.as_user(organizer, lambda work, viewer: start_track(work, viewer, viewer.track("gate")))
-    factory.work_off(BEATS_LINEAR)
+    factory.run_jobs(BEATS_LINEAR)
     assert board(factory, job_runner) == ["Line"]
 
 
 def test_an_entry_that_waits_for_a_stuck_baseline_is_told_so(factory, job_runner):
     user = factory.user()
     submission = factory.submission(factory.competition(tracks=GATED), user)
-    factory.work_off(BEATS_LINEAR, lanes=["build", "run"])
+    factory.run_jobs(BEATS_LINEAR, lanes=["build", "run"])
     with factory.portal.work() as work:
         change_jobs(work, Job.kind == "score", state="stuck")
     progress = on_own(job_runner, user, lambda work, _, own: progress_of(work, own), submission)

@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlmodel import select
 
 from app.competitions.lifecycle import set_state
 from app.competitions.readiness import readiness_of
@@ -9,7 +10,7 @@ from app.leaderboard.reading import read_board
 from app.leaderboard.standings.snapshots import preview
 from app.pipeline.reevaluate import apply_reevaluation, discard_reevaluation, stage
 from app.store.tables.competitions import Dataset, State
-from app.store.tables.results import Evaluation, Reevaluation, ReevaluationKind, Run
+from app.store.tables.results import Evaluation, Reevaluation, ReevaluationKind, Run, RunDetail
 from app.store.tables.submissions import Submission
 from tests.fixtures.portal import TRACK
 
@@ -38,7 +39,7 @@ def settle(job_runner, organizer, how, reevaluation):
 
 
 def board(factory, job_runner):
-    factory.work_off()
+    factory.run_jobs()
     entries = job_runner.as_user(
         None, lambda work, viewer: read_board(work, viewer, viewer.track("main")).entries
     )
@@ -68,7 +69,7 @@ def test_one_run_is_redone_on_its_seeds_and_the_others_are_carried_over(factory,
     factory.judged(factory.competition(organizer, tracks=[PLANE_ONLY]), "x3")
     first, second = job_runner.rows(Run)
     staged(job_runner, organizer, "rerun", run=second)
-    factory.work_off()
+    factory.run_jobs()
     carried, redone = job_runner.rows(Run)[2:]
     assert (carried.r2, redone.r2, redone.data_seed) == (first.r2, 1, second.data_seed)
 
@@ -78,8 +79,10 @@ def test_a_rescore_uses_the_stored_answers_and_the_corrected_facts(factory, job_
     with factory.portal.work() as work:
         dataset = work.get(Dataset, 1)
         dataset.spec = type(dataset.spec).model_validate(dataset.spec.model_dump() | {"task": "absence"})
+        for detail in work.db.exec(select(RunDetail)):
+            detail.formula = "x3"  # only what pages show, which a rescore must not read
     staged(job_runner, organizer, "rescore")
-    factory.work_off(lanes=["score"])
+    factory.run_jobs(lanes=["score"])
     assert [(run.task_score, run.seconds) for run in job_runner.rows(Run)] == [(0, 1)] * 2 + [(1, 1)] * 2
 
 
@@ -89,7 +92,7 @@ def test_a_rerun_of_the_qualification_opens_or_shuts_the_gate(
 ):
     factory.judged(factory.competition(organizer, tracks=[GATE, PLANE_ONLY | {"after": "gate"}]), first)
     reevaluation = staged(job_runner, organizer, "rerun", track="gate")
-    factory.work_off(then)
+    factory.run_jobs(then)
     settle(job_runner, organizer, apply_reevaluation, reevaluation)
     assert board(factory, job_runner) == after
 
@@ -115,7 +118,7 @@ def test_a_late_entry_gets_the_fresh_seeds_with_the_baseline(factory, job_runner
     closes = datetime.now(UTC) + timedelta(days=1)
     competition = factory.competition(organizer, tracks=[gate], closes=closes, late_entries=True)
     assert factory.judged(competition, now=closes + timedelta(seconds=1)).late
-    factory.work_off(now=closes + timedelta(hours=1))
+    factory.run_jobs(now=closes + timedelta(hours=1))
     assert [each.round for each in job_runner.rows(Evaluation, Evaluation.standing == "current")] == [1, 1]
 
 
@@ -136,7 +139,7 @@ def test_an_entry_that_loses_its_qualification_leaves_the_next_tracks_staged_cha
 ):
     factory.judged(factory.competition(organizer, tracks=[GATE, PLANE_ONLY | {"after": "gate"}]), "x1**2")
     of_gate, of_main = (staged(job_runner, organizer, "rerun", track=track) for track in ("gate", "main"))
-    factory.work_off("x3")
+    factory.run_jobs("x3")
     settle(job_runner, organizer, apply_reevaluation, of_gate)
     assert (
         job_runner.as_user(organizer, lambda work, _: preview(work, work.get(Reevaluation, of_main.id))) == []

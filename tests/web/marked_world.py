@@ -87,7 +87,7 @@ class World:
             "participant": self._enter("participant", "2.618034", freezes - timedelta(hours=1)),
             "rival": self._enter("rival", "1.618034", freezes + timedelta(minutes=1)),
         }
-        factory.work_off(now=freezes + timedelta(minutes=30))
+        factory.run_jobs(now=freezes + timedelta(minutes=30))
 
     def _enter(self, role, weight, now):
         def formula(run):
@@ -100,7 +100,7 @@ class World:
         files = entry_files(f"zqentry{role}", f"{REGRESSOR}# zqcode{role}, by zqauthor@example.org\n")
         files["metadata.yml"] = files["metadata.yml"].replace("one@", "zqauthor@")
         submission = self.factory.submission(self.cup, self.users[role], files, now)
-        self.factory.work_off(formula, f"zqrunlog{role}", now)
+        self.factory.run_jobs(formula, f"zqrunlog{role}", now)
         with self.portal.work() as work:
             own = select(BuildRecord).where(BuildRecord.submission_id == submission.id)
             work.db.exec(own).one().log = f"zqbuildlog{role}"

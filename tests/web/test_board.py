@@ -288,7 +288,7 @@ def test_every_page_copes_with_odd_boards(scored_track_of, client_for, rules, tr
 def test_an_empty_board_shows_the_judging(factory, visitor):
     factory.submission(factory.competition())
     assert "1 entry being built and checked" in visitor.get("/competitions/cup/tracks/main").text
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     assert "1 entry running (0 of 4 runs done)" in visitor.get("/competitions/cup/tracks/main").text
 
 

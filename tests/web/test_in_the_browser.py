@@ -112,7 +112,7 @@ def test_a_live_page_keeps_focus_and_scrolling_and_announces_the_status(portal, 
     with page.expect_response(lambda response: response.status == 304):
         pass
 
-    factory.work_off()
+    factory.run_jobs()
     expect(page.locator("#announcer")).to_have_text("Complete")
     expect(shown).to_be_focused()
     expect(page.locator("#notices-link")).to_contain_text("1")

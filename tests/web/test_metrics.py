@@ -43,7 +43,7 @@ def test_they_tell_the_state_of_a_competition_and_no_name(portal, factory, visit
     competition = factory.competition(slug="hidden-cup")
     factory.judged(competition, Outcome.CRASHED, name="Hidden method", now=earlier)
     factory.submission(competition, now=earlier)
-    factory.work_off(lanes=("build",), now=earlier)
+    factory.run_jobs(lanes=("build",), now=earlier)
     with portal.work() as work:
         facts = {"cpus": [0, 1, 2, 3], "memory_mb": 2**20, "build_slots": 2}
         workers.report(work, "ready", disk_free_bytes=2**40, **facts)

@@ -101,10 +101,10 @@ def test_progress_is_followed_through_the_api_and_on_the_page(client, user, fact
     api, page = f"/api/v1/submissions/{submission.id}", f"/submissions/{submission.id}"
     assert client.get(api).json()["progress"]["queue_place"] == 1
     assert client.get(f"{page}/packages.txt").status_code == 404
-    factory.work_off(lanes=["build"])
+    factory.run_jobs(lanes=["build"])
     assert "0 of 4" in client.get(page).text
     assert "data-live=" in client.get(page).text
-    factory.work_off()
+    factory.run_jobs()
     ended = client.get(api).json()
     assert (ended["status"], ended["ended"], ended["progress"]["runs_done"]) == ("complete", True, 4)
     assert (ended["tracks"][0]["place"], ended["tracks"][0]["datasets"][0]["summary"]["accuracy"]) == (1, 1.0)
@@ -152,7 +152,7 @@ def test_choose_withdraw_and_cancel(client, user, factory, root):
     third = factory.submission(competition, user)
 
     def on_the_board():
-        factory.work_off()
+        factory.run_jobs()
         return [entry["name"] for entry in client.get(f"{API}/tracks/main/leaderboard").json()["entries"]]
 
     assert client.post(f"{root}/{third.id}/cancel").status_code == 200
