@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from app.pipeline.states import TRANSITIONS, IllegalTransition, change_status
@@ -17,3 +20,17 @@ def test_a_transition_that_the_table_lacks_is_refused(factory):
     with pytest.raises(IllegalTransition, match="queued to withdrawn"), factory.portal.work() as work:
         change_status(work, work.get(Submission, submission.id), Status.WITHDRAWN, "Withdrawn.")
     assert factory.fresh(submission).status == Status.QUEUED
+
+
+def test_the_docs_give_the_same_table():
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
+    stopped = re.search(r'"Stopped" stands for (.*)', page)[1]
+    rows = re.findall(
+        r"^\| `(\w+)` \|.*\| (.*) \|$", page.split("## A submission's statuses")[1], re.MULTILINE
+    )
+    documented = {
+        status: set(re.findall(r"`(\w+)`", after.replace("stopped", stopped)))
+        for status, after in rows
+        if status in list(Status)
+    }
+    assert documented == {status: after - {status} for status, after in TRANSITIONS.items()}
