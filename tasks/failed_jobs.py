@@ -31,14 +31,14 @@ def end_failed_try(heartbeat: LeaseHeartbeat, settings: WorkerSettings, error: E
         outage = fault
     elif may_be_source and (host := absent_source(settings)):
         outage = f"The package source {host} does not answer the worker {settings.name}. {fault}"
-    if excuse := problem or outage:
-        log.warning("Handing back %s %d. %s", job.kind, job.subject_id, excuse)
+    if cause := problem or outage:
+        log.warning("Handing back %s %d. %s", job.kind, job.subject_id, cause)
 
     def end(work: UnitOfWork) -> None:
         if problem:
             workers.report(work, settings.name, ailment=problem)  # the keeper clears it
         # Counted even where the worker is unhealthy: it may be this job that fills its disk each time.
-        if not (excuse and leases.postpone(work, job, excuse)):
+        if not (cause and leases.postpone(work, job, cause)):
             note_fault(work, job, fault)
 
     heartbeat.store(end)

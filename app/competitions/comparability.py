@@ -33,7 +33,7 @@ def changed_fields(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     return [field for field in new if old[field] != new[field]]
 
 
-def spelt_changes(old: Mapping[str, Any], new: Mapping[str, Any], fields: Iterable[str]) -> str:
+def describe_changes(old: Mapping[str, Any], new: Mapping[str, Any], fields: Iterable[str]) -> str:
     """For the audit log."""
     return "\n".join(f"{field}: {_short(old[field])} → {_short(new[field])}" for field in fields)
 

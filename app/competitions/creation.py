@@ -9,7 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import select
 
 from app.competitions.audit import record_action
-from app.competitions.datasets import take_in
+from app.competitions.datasets import store_dataset
 from app.competitions.visibility import Viewer, viewer_of
 from app.faults import Forbidden, Refusal
 from app.formats.competitions.spec import CompetitionSettings, CompetitionSpec, TrackSettings, TrackSpec
@@ -64,7 +64,7 @@ def require_host(user: User) -> None:
 
 def new_track(work: UnitOfWork, spec: TrackSpec, position: int, folder: Path | None) -> Track:
     datasets = [
-        Dataset(position=place, **take_in(work.portal, dataset, folder))
+        Dataset(position=place, **store_dataset(work.portal, dataset, folder))
         for place, dataset in enumerate(spec.datasets)
     ]
     settings = part_of(spec, TrackSettings)

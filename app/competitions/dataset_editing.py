@@ -8,8 +8,8 @@ from app.competitions.comparability import (
     LABELS,
     TASK_FACTS,
     changed_fields,
+    describe_changes,
     require_unjudged,
-    spelt_changes,
 )
 from app.competitions.datasets import inspected, local_files, problem_of
 from app.competitions.editing import request_boards, require_editable
@@ -90,7 +90,7 @@ def change_dataset(
 
     require_comparable()
     row = inspected(work.portal, spec, local_files(work.portal, dataset))
-    record_action(work, viewer, f"Changed the dataset {spec.name}", spelt_changes(old, new, changed))
+    record_action(work, viewer, f"Changed the dataset {spec.name}", describe_changes(old, new, changed))
     work.lock(track)
     require_comparable()
     dataset.sqlmodel_update(row)

@@ -21,7 +21,7 @@ class Seeds(NamedTuple):
     entry: int  # the one that the entry is told
 
 
-def take_in(portal: Portal, spec: DatasetSpec, folder: Path | None) -> dict[str, Any]:
+def store_dataset(portal: Portal, spec: DatasetSpec, folder: Path | None) -> dict[str, Any]:
     """Fetches, checks and stores a dataset's files. Returns the fields of its row."""
     from app.datasets.sources import fetch_files
 
@@ -33,7 +33,7 @@ def take_in(portal: Portal, spec: DatasetSpec, folder: Path | None) -> dict[str,
 
 
 def inspected(portal: Portal, spec: DatasetSpec, files: dict[str, Path]) -> dict[str, Any]:
-    """As `take_in`, for files that are already here."""
+    """As `store_dataset`, for files that are already here."""
     from app.datasets.sources import load_problem
     from app.judging.truth import check_truth
 

@@ -7,7 +7,7 @@ from sqlmodel import col, delete, select
 
 from app.accounts.links import revoke_links
 from app.competitions.audit import record_action
-from app.competitions.comparability import changed_fields, has_evaluations, spelt_changes
+from app.competitions.comparability import changed_fields, describe_changes, has_evaluations
 from app.competitions.visibility import Viewer
 from app.events import SettingsChanged, announce
 from app.faults import NotFound, Refusal
@@ -44,7 +44,7 @@ def change_settings(work: UnitOfWork, viewer: Viewer, changes: Mapping[str, Any]
             "compared with theirs.",
             field="rules",
         )
-    record_action(work, viewer, "Changed the settings", spelt_changes(old, new, changed))
+    record_action(work, viewer, "Changed the settings", describe_changes(old, new, changed))
     competition.settings = settings
     request_boards(work, competition)
     announce(work, SettingsChanged(competition, frozenset(changed)))

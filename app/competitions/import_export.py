@@ -65,7 +65,7 @@ class RefusalWithFiles(Refusal):
         self.ticket, self.names = ticket, names
 
 
-def bring_in(work: UnitOfWork, user: User, origin: Origin) -> Viewer:
+def import_competition(work: UnitOfWork, user: User, origin: Origin) -> Viewer:
     require_host(user)
     ceilings = validated(Ceilings, origin.ceilings)
     with work.portal.scratch() as scratch:
@@ -101,7 +101,7 @@ def keeping_files(work: UnitOfWork, user: User, origin: Origin, ticket: str) -> 
             raise RefusalWithFiles(refusal, ticket, [*file_blobs, *data_blobs]) from None
 
 
-def take_out(work: UnitOfWork, viewer: Viewer, out: BinaryIO) -> None:
+def export_competition(work: UnitOfWork, viewer: Viewer, out: BinaryIO) -> None:
     """The bundle holds the hidden tables and the secret seed."""
     from app.formats.competitions.bundle import write_bundle
 
@@ -142,9 +142,9 @@ def _lay_out(data: Sequence[NamedFile], spec: CompetitionSpec, scratch: Path, fo
     archives = [stream for name, stream in data if name.lower().endswith(_ARCHIVE_ENDINGS)]
     if len(archives) > MAX_DATA_ARCHIVES:
         raise Refusal(f"Upload at most {MAX_DATA_ARCHIVES} archives of tables.", field="data")
-    wanted = {name for track in spec.tracks for each in track.datasets for name in each.files.values()}
+    expected = {name for track in spec.tracks for each in track.datasets for name in each.files.values()}
     tables = [
-        Member(_place_of(name, wanted), _size(stream), False, partial(nullcontext, stream))  # type: ignore[arg-type]
+        Member(_place_of(name, expected), _size(stream), False, partial(nullcontext, stream))  # type: ignore[arg-type]
         for name, stream in data
         if stream not in archives
     ]
@@ -156,9 +156,9 @@ def _lay_out(data: Sequence[NamedFile], spec: CompetitionSpec, scratch: Path, fo
         shutil.move(scratch, folder / f"uploaded-{os.urandom(4).hex()}")
 
 
-def _place_of(name: str, wanted: set[str]) -> str:
+def _place_of(name: str, expected: set[str]) -> str:
     """A browser sends `wind.csv` for what the description calls `tables/wind.csv`."""
-    alike = [path for path in wanted if PurePosixPath(path).name.casefold() == name.casefold()]
+    alike = [path for path in expected if PurePosixPath(path).name.casefold() == name.casefold()]
     return alike[0] if len(alike) == 1 else name
 
 

@@ -27,7 +27,7 @@ class TrackReadiness:
     facts_changed: bool
     older_rules: bool
     lacks_a_criterion: bool
-    staging: Reevaluation | None  # the one that is open
+    reevaluation: Reevaluation | None  # the one that is open
     warnings: list[str]
 
     @property
@@ -45,9 +45,11 @@ def _readiness(work: UnitOfWork, track: Track, has_expert: bool) -> TrackReadine
     staged = select(Reevaluation).where(
         Reevaluation.track_id == track.id, Reevaluation.standing == EvaluationState.STAGED
     )
-    staging, warnings = work.db.exec(staged).first(), []
+    reevaluation, warnings = work.db.exec(staged).first(), []
     if not track.competition.imported:
-        warnings = _of_data(track, has_expert) + _of_workers(work, track) + _of_final_rerun(track, staging)
+        warnings = (
+            _of_data(track, has_expert) + _of_workers(work, track) + _of_final_rerun(track, reevaluation)
+        )
     return TrackReadiness(
         track,
         track_cost(track),
@@ -55,7 +57,7 @@ def _readiness(work: UnitOfWork, track: Track, has_expert: bool) -> TrackReadine
         facts_changed=facts_changed(work, track),
         older_rules=scored_by_older_rules(work, track),
         lacks_a_criterion=lacks_a_criterion(work, track),
-        staging=staging,
+        reevaluation=reevaluation,
         warnings=warnings,
     )
 

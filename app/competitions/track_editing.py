@@ -9,9 +9,9 @@ from app.competitions.audit import record_action
 from app.competitions.comparability import (
     FIXED_TRACK_FIELDS,
     changed_fields,
+    describe_changes,
     has_evaluations,
     require_unjudged,
-    spelt_changes,
 )
 from app.competitions.creation import new_track, spec_of
 from app.competitions.datasets import require_drawable
@@ -81,7 +81,7 @@ def change_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mappin
     document = document_of(competition)
     document["tracks"][track.position] |= new
     validated(CompetitionSpec, document)
-    record_action(work, viewer, f"Changed the track {settings.title}", spelt_changes(old, new, changed))
+    record_action(work, viewer, f"Changed the track {settings.title}", describe_changes(old, new, changed))
     track.settings = settings
     request_boards(work, competition)
     announce(work, TrackChanged(track, frozenset(changed)))

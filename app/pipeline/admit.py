@@ -59,10 +59,12 @@ def require_admissible(work: UnitOfWork, viewer: Viewer, team: Team | None = Non
     window = window_of(competition, team, work.now)
     if window == Window.NOT_YET:
         opens = competition.state == State.OPEN and competition.settings.opens
-        raise Forbidden(f"Submissions open at {_spelt(opens)}." if opens else "Submissions are not open yet.")
+        raise Forbidden(
+            f"Submissions open at {_formatted(opens)}." if opens else "Submissions are not open yet."
+        )
     if window == Window.OVER:
         deadline = deadline_of(competition, team)
-        passed = f" The deadline was {_spelt(deadline)}." if deadline and deadline < work.now else ""
+        passed = f" The deadline was {_formatted(deadline)}." if deadline and deadline < work.now else ""
         raise Forbidden(f"This competition takes no more entries.{passed}")
     if team is None and competition.settings.registration == "approved":
         raise Forbidden("Register a team first. An organizer approves each team before it can submit.")
@@ -73,9 +75,11 @@ def require_admissible(work: UnitOfWork, viewer: Viewer, team: Team | None = Non
         raise TooMany(f"Your team has used its total quota of {competition.settings.quota.total}.")
     if left.next_at:
         daily = competition.settings.quota.daily
-        raise TooMany(f"Your team has used its daily quota of {daily}. Try again at {_spelt(left.next_at)}.")
+        raise TooMany(
+            f"Your team has used its daily quota of {daily}. Try again at {_formatted(left.next_at)}."
+        )
     return window
 
 
-def _spelt(instant: datetime) -> str:
+def _formatted(instant: datetime) -> str:
     return f"{instant:%Y-%m-%d %H:%M %Z}"

@@ -26,7 +26,7 @@ def note_fault(work: UnitOfWork, job: Job, fault: str) -> None:
     submission = submission_of(work, job) if job.submission_id else None
     if not leases.fail(work, job, fault):
         return
-    if job.competition_id is None:  # mail, which no organizer can mend; the notice is on the portal
+    if job.competition_id is None:  # mail, which no organizer can fix; the notice is on the portal
         queue.drop_jobs(work, col(Job.id) == job.id)
         return
     if submission and submission.status in UNDER_WAY and submission.costs_quota:

@@ -101,8 +101,8 @@ def _extend(work: UnitOfWork, viewer: Viewer, team: Team, changes: TeamChanges) 
     if competition.state != State.CLOSED and closes and until <= closes:
         message = f"An extension ends after the deadline, which is {closes:%Y-%m-%d %H:%M} UTC."
         raise Refusal(message, field="extended_until")
-    spelt = f"{until:%Y-%m-%d %H:%M} UTC"
-    _done(work, viewer, team, f"Gave an extension until {spelt}", f"may submit until {spelt}")
+    when = f"{until:%Y-%m-%d %H:%M} UTC"
+    _done(work, viewer, team, f"Gave an extension until {when}", f"may submit until {when}")
 
 
 def _done(work: UnitOfWork, viewer: Viewer, team: Team, action: str, told: str) -> None:

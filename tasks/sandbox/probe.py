@@ -14,7 +14,7 @@ _AS_A_BUILD = f"rm -r {PREFIX}/folder && mkdir {PREFIX}/folder"
 
 
 def require_sandbox(settings: BuildSettings) -> None:
-    """Starts a sandbox as a build does, and one as a run does. A PortalFault names the mend."""
+    """Starts a sandbox as a build does, and one as a run does. A PortalFault names the fix."""
     limits = SandboxLimits(memory_mb=256, disk_mb=16, cpus=tuple(os.sched_getaffinity(0)))
     with open_cache(settings) as cache, cache.scratch() as lower, cache.scratch() as scratch:
         layer = lower / "layer"

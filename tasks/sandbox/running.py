@@ -256,18 +256,18 @@ def _spawn(plan: Plan, settings: BuildSettings, channel: int) -> "subprocess.Pop
 def _cannot_start(reason: str) -> str:
     restricted = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
     if reason.startswith(("unshare:", "mount:")):
-        mend = "This root user may not mount. Run the worker as an ordinary user."
+        fix = "This root user may not mount. Run the worker as an ordinary user."
     elif "overlay" in reason:
-        mend = (
+        fix = (
             "It needs Linux 5.11 or newer, and SRARENA_CACHE_DIR on a local file system such as ext4 or XFS "
             "(in a container, a volume)."
         )
     elif restricted.exists() and restricted.read_text().strip() == "1":
-        mend = "Allow user namespaces: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+        fix = "Allow user namespaces: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
     else:
-        mend = (
+        fix = (
             "It needs unprivileged user namespaces: check the sysctl user.max_user_namespaces, and give "
             "a Docker container --security-opt seccomp=unconfined, apparmor=unconfined and "
             "systempaths=unconfined."
         )
-    return f"The sandbox cannot start ({reason[-500:]}). {mend}"
+    return f"The sandbox cannot start ({reason[-500:]}). {fix}"

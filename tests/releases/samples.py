@@ -39,7 +39,7 @@ def boards_of(portal):
 
 def make_samples(out):
     """Writes data.zip, backup.tar.zst, bundle.zip and the results archives. Returns the boards."""
-    from app.competitions.import_export import take_out
+    from app.competitions.import_export import export_competition
     from app.competitions.visibility import view_competition
     from tests.releases.sample_portal import fill
 
@@ -50,7 +50,7 @@ def make_samples(out):
         (portal.settings.private_dir / "secret-key").write_text("the sample's key, which is no secret")
         host = fill(portal, Path(scratch))
         with portal.work() as work, (out / "bundle.zip").open("wb") as bundle:
-            take_out(work, view_competition(work, host, "cup"), bundle)
+            export_competition(work, view_competition(work, host, "cup"), bundle)
         for slug in ARCHIVED:
             _srarena(data, "export", slug, "archive", out / f"{slug}-results.zip")
         _srarena(data, "backup", out / "backup.tar.zst", "--replace")

@@ -13,7 +13,7 @@ from sqlmodel import select
 
 from app.competitions.creation import spec_of
 from app.competitions.datasets import problem_of, seeds_of
-from app.competitions.import_export import Origin, bring_in
+from app.competitions.import_export import Origin, import_competition
 from app.competitions.visibility import view_competition
 from app.exports.archive import write_archive
 from app.exports.export_cache import settle
@@ -107,7 +107,7 @@ def test_an_old_archive_verifies_to_the_recorded_standings(release, command, slu
 def test_an_old_bundle_makes_the_same_competition_with_the_same_rows(release, portal, factory):
     host = factory.user(is_host=True)
     with portal.work() as work, (release / "bundle.zip").open("rb") as bundle:
-        competition = bring_in(work, host, Origin(file=("bundle.zip", bundle))).competition
+        competition = import_competition(work, host, Origin(file=("bundle.zip", bundle))).competition
         with open_archive(release / "cup-results.zip") as archive:
             assert spec_of(competition) == archive.spec
             for track, held in zip(competition.tracks, archive.manifest.tracks, strict=True):

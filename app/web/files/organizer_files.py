@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, StreamingResponse
 from starlette.datastructures import UploadFile
 
 from app.competitions.dataset_editing import require_room
-from app.competitions.import_export import NamedFile, take_out
+from app.competitions.import_export import NamedFile, export_competition
 from app.competitions.visibility import Viewer, view_competition
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
@@ -37,7 +37,7 @@ def require_room_before_reading(work: UnitOfWork, user: User, path: dict[str, st
 def bundle_response(work: UnitOfWork, viewer: Viewer) -> Response:
     # A file without a name, so that nothing is left behind where the download breaks off.
     bundle = tempfile.TemporaryFile(dir=work.settings.private_dir)  # noqa: SIM115
-    take_out(work, viewer, bundle)
+    export_competition(work, viewer, bundle)
     headers = {
         "content-disposition": f'attachment; filename="{viewer.competition.slug}-bundle.zip"',
         "content-length": str(bundle.tell()),

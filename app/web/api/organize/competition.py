@@ -10,7 +10,7 @@ from app.competitions import editing
 from app.competitions.audit import audit_log
 from app.competitions.creation import require_host
 from app.competitions.editing import delete_competition
-from app.competitions.import_export import MAX_UPLOAD_MB, Origin, bring_in
+from app.competitions.import_export import MAX_UPLOAD_MB, Origin, import_competition
 from app.competitions.lifecycle import set_state
 from app.store.tables.competitions import State
 from app.web.api.organize.shapes import PREFIX, Confirmation, Limit, Offset, OrganizedCompetition, organized
@@ -61,7 +61,7 @@ def create_a_competition(
     }
     described = next(iter(named_files([file])), None)
     origin = Origin(preset, "", described, named_files(data), slug, title, ceilings)
-    return organized(work, bring_in(work, user, origin))
+    return organized(work, import_competition(work, user, origin))
 
 
 @router.get(PREFIX)

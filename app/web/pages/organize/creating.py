@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import Request, Response
 
 from app.competitions.creation import create_competition, require_host
-from app.competitions.import_export import MAX_UPLOAD_MB, Ceilings, Origin, bring_in, keeping_files
+from app.competitions.import_export import MAX_UPLOAD_MB, Ceilings, Origin, import_competition, keeping_files
 from app.competitions.presets import PRESETS, preset_spec
 from app.competitions.visibility import Viewer
 from app.formats.competitions.spec import CompetitionSpec
@@ -53,7 +53,7 @@ def create_described(request: Request, work: WorkDep, user: UserDep, form: FormD
         ceilings=texts(form, *Ceilings.model_fields),
     )
     with keeping_files(work, user, origin, text(form, "kept")) as whole:
-        return _created(request, bring_in(work, user, whole))
+        return _created(request, import_competition(work, user, whole))
 
 
 def _created(request: Request, viewer: Viewer) -> Response:

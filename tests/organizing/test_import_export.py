@@ -11,7 +11,7 @@ import pytest
 from app.competitions.creation import spec_of
 from app.competitions.dataset_editing import add_dataset
 from app.competitions.datasets import problem_of, seeds_of
-from app.competitions.import_export import Origin, bring_in, take_out
+from app.competitions.import_export import Origin, export_competition, import_competition
 from app.faults import Forbidden, Refusal
 from app.portal import Portal
 from app.settings import Settings
@@ -64,19 +64,21 @@ def trials_of(portal, competition):
 def test_a_bundle_is_the_same_competition_on_another_portal(portal, factory, tmp_path):
     bundle, host = io.BytesIO(), factory.user(is_host=True)
     with portal.work() as work:
-        viewer = bring_in(work, host, Origin(text=DESCRIPTION, data=tables()))
-        take_out(work, viewer, bundle)
+        viewer = import_competition(work, host, Origin(text=DESCRIPTION, data=tables()))
+        export_competition(work, viewer, bundle)
         spec, trials = spec_of(viewer.competition), list(trials_of(portal, viewer.competition))
 
     other = Portal(Settings(data_dir=tmp_path / "other"))
     other.migrate()
     host = Factory(other).user(is_host=True)
     with other.work() as work:
-        copy = bring_in(work, host, Origin(file=("wind.zip", bundle))).competition
+        copy = import_competition(work, host, Origin(file=("wind.zip", bundle))).competition
         assert spec_of(copy) == spec
         assert spec.tracks[1].seeds == [7, 8]
         np.testing.assert_equal(list(trials_of(other, copy)), trials)
-        fresh = bring_in(work, host, Origin(text=DESCRIPTION, data=tables(), slug="fresh")).competition
+        fresh = import_competition(
+            work, host, Origin(text=DESCRIPTION, data=tables(), slug="fresh")
+        ).competition
         assert next(trials_of(other, fresh))[0] != trials[0][0]
 
 
@@ -90,7 +92,7 @@ def test_tables_may_come_in_an_archive_and_the_competition_turned_down(portal, f
     )
     host = factory.user(is_host=True)
     with portal.work() as work:
-        spec = spec_of(bring_in(work, host, origin).competition)
+        spec = spec_of(import_competition(work, host, origin).competition)
     track = spec.tracks[0]
     assert (spec.title, track.trials, track.cores, track.seconds_for(9), len(track.datasets)) == (
         "Small",
@@ -117,13 +119,13 @@ def test_tables_may_come_in_an_archive_and_the_competition_turned_down(portal, f
 def test_a_refusal_names_its_cause(portal, factory, origin, message):
     host = factory.user(is_host=True)
     with portal.work() as work, pytest.raises(Refusal, match=message):
-        bring_in(work, host, origin)
+        import_competition(work, host, origin)
 
 
 def test_only_a_host_creates(portal, factory):
     user = factory.user()
     with portal.work() as work, pytest.raises(Forbidden):
-        bring_in(work, user, Origin(preset="srbench-2022"))
+        import_competition(work, user, Origin(preset="srbench-2022"))
 
 
 def test_a_pmlb_dataset_is_fetched_by_name_and_its_hash_recorded(tmp_path):
