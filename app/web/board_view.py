@@ -6,11 +6,8 @@ from urllib.parse import urlencode
 from fastapi import Path, Query
 from pydantic import BaseModel, Field
 
-from app.competitions.visibility import Viewer
 from app.formats.field_types import OneOf
 from app.leaderboard.filtering import SORTS
-from app.store.tables.competitions import Track
-from app.web.urls import url_in
 
 TrackSlug = Annotated[str, Path(description="The track's slug.")]
 
@@ -34,7 +31,3 @@ class PagedView(View):
 
 
 PagedViewDep = Annotated[PagedView, Query()]
-
-
-def track_path(viewer: Viewer, track: Track) -> str:
-    return url_in(viewer, "board.standings", track=track.slug)

@@ -44,7 +44,8 @@ def test_templates_name_routes_with_their_parameters():
     assert len(calls) > 100
     faults = {}
     for page, call in calls:
-        defaults = {"slug", "track"} if page.startswith("board/") else {"slug"}
+        has_a_board = page.startswith("board/") and page != "board/run.html"
+        defaults = {"slug", "track"} if has_a_board else {"slug"}
         if fault := misfit(call.args[0].value, {keyword.key for keyword in call.kwargs}, defaults):
             faults[f"{page}:{call.lineno}"] = fault
     assert faults == {}
@@ -71,7 +72,6 @@ def test_no_template_spells_out_an_address():
     found = [
         f"{page}:{number}"
         for page in PAGES
-        if not page.startswith("board/")
         for number, line in enumerate((TEMPLATES / page).read_text().splitlines(), 1)
         if SPELT_OUT.search(line)
     ]

@@ -15,7 +15,7 @@ from app.leaderboard.trust import representative_run
 from app.store.tables.results import Evaluation
 from app.store.tables.submissions import Submission
 from app.submissions.progress import activity_of
-from app.web.board_view import PagedViewDep, track_path
+from app.web.board_view import PagedViewDep
 from app.web.dependencies import ViewerDep, WorkDep
 from app.web.rendering import render
 from app.web.requests.routing import page_router
@@ -91,7 +91,9 @@ def dataset(
 
 
 @router.get("/certainty")
-def how_sure(request: Request, work: WorkDep, viewer: ViewerDep, track: str, view: PagedViewDep) -> Response:
+def uncertainty(
+    request: Request, work: WorkDep, viewer: ViewerDep, track: str, view: PagedViewDep
+) -> Response:
     board = read_board(work, viewer, viewer.track(track))
     part = paged([row for row in in_order(board) if board.table.ranked[row]], view.page)
     entries = board.rows(part.indices)
@@ -183,5 +185,5 @@ def _narrowed(board: Board, task: str, difficulty: str) -> tuple[Board, str | No
 
 
 def _show(request: Request, viewer: Viewer, board: Board, template: str, **context: Any) -> Response:
-    context |= {"base": track_path(viewer, board.track), "percent": uncertainty_text.percent}
+    context |= {"percent": uncertainty_text.percent}
     return render(request, f"board/{template}.html", viewer=viewer, board=board, **context)

@@ -3,7 +3,6 @@
 from fastapi import Request, Response
 
 from app.leaderboard.runs import read_run, typeset_true_formula
-from app.web.board_view import track_path
 from app.web.dependencies import MaybeUserDep, WorkDep
 from app.web.rendering import render
 from app.web.requests.routing import page_router
@@ -20,5 +19,4 @@ def run(request: Request, work: WorkDep, user: MaybeUserDep, run_id: int) -> Res
         viewer=report.viewer,
         report=report,
         true_mathml=typeset_true_formula(report),
-        base=track_path(report.viewer, report.track),
     )
