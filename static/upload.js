@@ -81,7 +81,7 @@
 
   form.addEventListener("change", ({ target }) => {
     choose([...target.files].map((file) => [file.webkitRelativePath || file.name, file]));
-    target.value = ""; // so that the same file can be chosen again after it is mended
+    target.value = ""; // so that the same file can be chosen again after it is fixed
   });
 
   // On the whole page: a drop beside the zone would make the browser open the file.

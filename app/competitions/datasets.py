@@ -59,7 +59,7 @@ def problem_of(portal: Portal, dataset: Dataset, data_seed: int) -> "Problem":
 
 
 def require_drawable(portal: Portal, track: Track) -> None:
-    """A generator can fail on some seeds only, and once an entry has been run it can no longer be mended."""
+    """A generator can fail on some seeds only, and once an entry has been run it can no longer be fixed."""
     rounds = (0, 1) if track.settings.rerun_at_close else (0,)
     draws = list(product(rounds, range(track.settings.trials)))
     for dataset in (dataset for dataset in track.datasets if dataset.spec.generate):

@@ -31,7 +31,7 @@ _FROM_A_GENERATOR = ("true_formula", "box", "irrelevant")
 class DatasetSpec(Strict):
     name: str = Field("", max_length=100, description="Unique in its track. By default, the source's name.")
 
-    file: FileName | None = Field(None, description="One table, split afresh for each trial.")
+    file: FileName | None = Field(None, description="One table, split anew for each trial.")
     train: FileName | None = Field(None, description="A table of training rows, given with a test table.")
     test: FileName | None = Field(None, description="A table of test rows, with the same columns.")
     pmlb: str | None = Field(None, max_length=100, description="A PMLB dataset's name, such as 564_fried.")

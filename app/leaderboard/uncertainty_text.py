@@ -1,4 +1,4 @@
-"""How sure the board is, in plain words."""
+"""The board's uncertainty, in plain words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,9 +27,9 @@ def verdict(board: Board) -> str | None:
     if board.is_qualification or len(ranked) < 2:
         return None
     if board.sureness is None or not board.sureness_is_current:
-        return "How sure this order is will be worked out shortly."
+        return "The uncertainty of this order will be computed shortly."
     if not board.sureness.informative:
-        return "With one dataset and one trial, nothing can be said about how sure this order is."
+        return "With one dataset and one trial, the uncertainty of this order cannot be estimated."
     (leader,) = board.rows(ranked[:1])
     first = f"It comes first in {percent(leader.chance_of_first or 0)} of the resamples."
     if level := level_with(board, leader):

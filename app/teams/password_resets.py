@@ -1,6 +1,6 @@
 """Reset links that an organizer hands over, where there is no email.
 
-Whoever holds such a link can take the account. So it is issued, and later honoured, only where the account
+Whoever holds such a link can take over the account. So it is issued, and later honoured, only where the account
 has no right that the organizer lacks.
 """
 

@@ -27,11 +27,11 @@ _STATUS = {NotFound: 404, SignInNeeded: 401, Forbidden: 403, TooLarge: 413, TooM
 _TITLES = {
     401: "Sign in first",
     403: "Not allowed",
-    404: "Nothing here",
+    404: "Not found",
     413: "Too large",
     422: "That did not work",
-    429: "Too many for now",
-    500: "Our fault",
+    429: "Too many requests",
+    500: "Server error",
     503: "Back in a moment",
 }
 

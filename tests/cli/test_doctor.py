@@ -85,7 +85,7 @@ def test_services_that_never_answer_do_not_hang_it(tmp_path):
             timeout=600,
         )
     assert (ended.returncode, ended.stderr) == (1, "")
-    assert "failed   broker    No answer in 2 seconds.\n                   Mend: Start Redis" in ended.stdout
+    assert "failed   broker    No answer in 2 seconds.\n                   Fix: Start Redis" in ended.stdout
 
 
 def test_slips_in_the_settings_are_named(doctor, tmp_path):

@@ -1,4 +1,4 @@
-"""The 2022 competition through all three stages, with budgets and trials turned down."""
+"""The 2022 competition through all three stages, with budgets and trials scaled down."""
 
 import httpx
 import pytest

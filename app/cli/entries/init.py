@@ -12,7 +12,7 @@ from app.formats.entries.examples import STARTER, example_files, example_folder,
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made where it does not exist.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Created if it does not exist.")],
     name: Annotated[
         str, typer.Option("--from", metavar="NAME", help=f"One of {', '.join(example_names())}.")
     ] = STARTER,

@@ -39,7 +39,7 @@ def withdraw(submission_id: Id, url: Url, as_json: AsJson = False) -> None:
 def choose(
     submission_id: Id,
     url: Url,
-    undo: Annotated[bool, typer.Option("--undo", help="Take the choice back.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Undo the choice.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Make it the entry that counts, until the deadline."""

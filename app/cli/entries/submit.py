@@ -30,7 +30,7 @@ def submit(
     url: Annotated[str, typer.Option(help="The portal's address.", envvar="SRARENA_URL")],
     competition: Annotated[str, typer.Option(help="The competition's slug, as in its address.")],
     wait: Annotated[
-        bool, typer.Option("--wait", help="Follow it to its end. Exits with 1 unless it is complete.")
+        bool, typer.Option("--wait", help="Wait until it ends. Exits with 1 unless it is complete.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the submission as JSON.")] = False,
 ) -> None:

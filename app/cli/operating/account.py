@@ -51,7 +51,7 @@ def set_rights(
     host: Annotated[bool | None, typer.Option(help="May create competitions.")] = None,
     admin: Annotated[bool | None, typer.Option(help="Manages accounts.")] = None,
 ) -> None:
-    """Give or take rights."""
+    """Grant or revoke rights."""
     with _work() as work:
         user = _user(work, email)
         user.is_host = user.is_host if host is None else host

@@ -21,9 +21,9 @@ from app.store.backup import Contents, back_up, is_unmade
 
 def backup(
     file: Annotated[Path, typer.Argument(help="Where to write it, such as arena.tar.zst.")],
-    replace: Annotated[bool, typer.Option("--replace", help="Take the place of an existing FILE.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite FILE if it exists.")] = False,
     allow_lost: Annotated[
-        bool, typer.Option("--allow-lost", help="Go on where the file store has lost files.")
+        bool, typer.Option("--allow-lost", help="Continue even if the file store has lost files.")
     ] = False,
 ) -> None:
     """Write the whole portal to one file, while it runs. The file holds the hidden data and secrets."""
@@ -49,7 +49,7 @@ def backup(
 
 def restore(
     file: Annotated[Path, typer.Argument(help="A file made by `srarena backup`.")],
-    check: Annotated[bool, typer.Option("--check", help="Only say whether the file is whole.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Only check that the file is intact.")] = False,
 ) -> None:
     """Fill an empty portal from a backup, whichever database and file store it came from."""
     settings = Settings()

@@ -24,7 +24,7 @@ def doctor(
     timeout: Annotated[float, typer.Option(min=1, max=3600, help="Seconds to wait for the checks.")] = 120,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON only.")] = False,
 ) -> None:
-    """Check this machine and the portal's services, and name each mend. Exits with 1 on a failure."""
+    """Check this machine and the portal's services, and say how to fix each problem. Exits with 1 on a failure."""
     left_out = {name for names in skip or () for name in names.lower().replace(",", " ").split()}
     if unknown := left_out - set(CHECKS):
         raise Refusal(f"There is no check '{min(unknown)}'. The checks are {', '.join(CHECKS)}.")
@@ -40,13 +40,17 @@ def doctor(
         findings |= _examine(settings, names, timeout, threads)
     ok = all(finding.status != Severity.FAILED for finding in findings.values())
     if as_json:
-        checks = [{"name": name, **finding._asdict()} for name, finding in findings.items()]
+        # "mend" is the released name of the field.
+        checks = [
+            {"name": name, "status": finding.status, "detail": finding.detail, "mend": finding.fix}
+            for name, finding in findings.items()
+        ]
         print(json.dumps({"ok": ok, "checks": checks}, indent=2))
     else:
         for name, finding in findings.items():
             print(f"{finding.status:<9}{name:<10}{finding.detail}")
-            if finding.mend:
-                print(f"{'':<19}Mend: {finding.mend}")
+            if finding.fix:
+                print(f"{'':<19}Fix: {finding.fix}")
     if any(thread.is_alive() for thread in threads):
         sys.stdout.flush()
         os._exit(1)  # an orderly exit could wait for whatever hangs
@@ -58,14 +62,14 @@ def _examine(
 ) -> dict[str, Finding]:
     """Side by side, so that one which hangs does not keep the others from being made."""
     late = f"No answer in {seconds:g} seconds."
-    findings = {name: Finding(Severity.FAILED, late, CHECKS[name].mend) for name in names}
+    findings = {name: Finding(Severity.FAILED, late, CHECKS[name].fix) for name in names}
 
     def examine(name: str) -> None:
         try:
             found = CHECKS[name].make(settings)
         except Exception as error:  # each client library has kinds of its own
             cause = str(getattr(error, "orig", None) or error) or type(error).__name__
-            found = Finding(Severity.FAILED, cause, CHECKS[name].mend)
+            found = Finding(Severity.FAILED, cause, CHECKS[name].fix)
         findings[name] = found._replace(detail=" ".join(masked(found.detail, settings).split()))
 
     threads += [Thread(target=examine, args=(name,), daemon=True) for name in names]

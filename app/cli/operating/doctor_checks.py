@@ -47,12 +47,12 @@ class Severity(StrEnum):
 class Finding(NamedTuple):
     status: Severity
     detail: str
-    mend: str | None = None
+    fix: str | None = None
 
 
 class DoctorCheck(NamedTuple):
     make: Callable[[WorkerSettings], Finding]
-    mend: str  # where it raises or hangs
+    fix: str  # where it raises or hangs
 
 
 def _settings(settings: WorkerSettings) -> Finding:
@@ -112,8 +112,8 @@ def _files(settings: WorkerSettings) -> Finding:
         uploads = select(Submission.archive).where(col(Submission.archive).is_not(None))
         latest = session and session.exec(uploads.order_by(col(Submission.id).desc()).limit(1)).first()
     if not blobs.has(latest or "0" * 64) and latest:
-        mend = "Give every process the same SRARENA_BLOB_URL. If files are lost, restore a backup."
-        return Finding(Severity.FAILED, f"{where} lacks the latest entry that the database names.", mend)
+        fix = "Give every process the same SRARENA_BLOB_URL. If files are lost, restore a backup."
+        return Finding(Severity.FAILED, f"{where} lacks the latest entry that the database names.", fix)
     return Finding(Severity.OK, f"{where} holds the latest entry." if latest else f"Files go to {where}.")
 
 
@@ -126,8 +126,8 @@ def _disk(settings: WorkerSettings) -> Finding:
     ):
         nearest = next(path for path in (folder, *folder.parents) if path.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-            mend = f"Run as its owner, or set SRARENA_{name} to another folder."
-            return Finding(Severity.FAILED, f"{nearest} is not a folder that this user can write to.", mend)
+            fix = f"Run as its owner, or set SRARENA_{name} to another folder."
+            return Finding(Severity.FAILED, f"{nearest} is not a folder that this user can write to.", fix)
         free.append(shutil.disk_usage(nearest).free >> 20)
         if free[-1] < settings.min_free_disk_mb:
             detail = f"{free[-1]:,} MB are free for {folder}, which is under SRARENA_MIN_FREE_DISK_MB."
@@ -147,15 +147,15 @@ def _workers(settings: WorkerSettings) -> Finding:
         return Finding(Severity.FAILED, " ".join(ailing), "Run `srarena doctor` on that machine.")
     if all(worker.draining for worker in online):
         waiting = jobs.get(JobState.QUEUED, 0) + jobs.get(JobState.LEASED, 0)
-        mend = "Run `srarena drain NAME --undo`." if online else "Start `srarena serve` or `srarena worker`."
+        fix = "Run `srarena drain NAME --undo`." if online else "Start `srarena serve` or `srarena worker`."
         detail = f"No worker takes work, and {waiting:,} job(s) wait."
-        return Finding(Severity.FAILED if waiting else Severity.WARNING, detail, mend)
+        return Finding(Severity.FAILED if waiting else Severity.WARNING, detail, fix)
     if unfit := jobs.get(JobState.UNFIT):
         detail = f"{unfit:,} job(s) need a build slot, or more cores or memory than any worker has."
         return Finding(Severity.WARNING, detail, "Start such a worker, or have the track ask for less.")
     if stuck := jobs.get(JobState.STUCK):
-        mend = "An organizer sees why, and can retry them, under Organize, Operations."
-        return Finding(Severity.WARNING, f"{stuck:,} job(s) are out of tries.", mend)
+        fix = "An organizer sees why, and can retry them, under Organize, Operations."
+        return Finding(Severity.WARNING, f"{stuck:,} job(s) are out of tries.", fix)
     return Finding(Severity.OK, f"{len(online)} online, with {sum(len(w.cpus) for w in online)} core(s).")
 
 
@@ -224,6 +224,6 @@ CHECKS = {
         "For a folder, run as its owner.",
     ),
     "disk": DoctorCheck(_disk, "Check that this user can reach SRARENA_DATA_DIR and SRARENA_CACHE_DIR."),
-    "workers": DoctorCheck(_workers, "Mend the database first."),
+    "workers": DoctorCheck(_workers, "Fix the database first."),
     "mail": DoctorCheck(_mail, "Check SRARENA_SMTP_HOST, _PORT, _SECURITY, _USER and _PASSWORD."),
 }

@@ -24,7 +24,7 @@ competition = typer.Typer(
 )
 
 Ceiling = Annotated[
-    int | None, typer.Option(help="Turn every track down to at most this.", show_default=False)
+    int | None, typer.Option(help="Scale every track down to at most this.", show_default=False)
 ]
 Yes = Annotated[bool, typer.Option("--yes", help="Confirm a reveal, which cannot be undone.")]
 

@@ -90,7 +90,7 @@ def extend(
     url: Url,
     as_json: AsJson = False,
 ) -> None:
-    """Give a team a later deadline, or take that back."""
+    """Give a team a later deadline, or undo that."""
     changes = {"extended_until": None if _spelt(until) == "none" else until}
     _change_team(OrganizerClient(url, slug), name, changes, as_json)
 
@@ -146,14 +146,14 @@ def staged(
 
 @commands.command()
 def apply(slug: Slug, staging_id: StagingId, url: Url, as_json: AsJson = False) -> None:
-    """Put a staged change in force."""
+    """Apply a staged change."""
     applied = OrganizerClient(url, slug).ask("POST", f"/stagings/{staging_id}/apply")
     tell(applied, as_json, [_headline(applied)])
 
 
 @commands.command()
 def discard(slug: Slug, staging_id: StagingId, url: Url, as_json: AsJson = False) -> None:
-    """Drop a staged change."""
+    """Discard a staged change."""
     discarded = OrganizerClient(url, slug).ask("POST", f"/stagings/{staging_id}/discard")
     tell(discarded, as_json, [_headline(discarded)])
 

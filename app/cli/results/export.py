@@ -18,7 +18,9 @@ from tasks.export_writer import write_export
 
 def export(
     slug: Annotated[str, typer.Argument(help="The competition's slug.")],
-    kind: Annotated[ExportKind, typer.Argument(case_sensitive=False, help="Which of the two.")],
+    kind: Annotated[
+        ExportKind, typer.Argument(case_sensitive=False, help="The results archive, or the static site.")
+    ],
     out: Annotated[Path, typer.Argument(help="The zip to write.")],
     settled: Annotated[bool, typer.Option("--settled", hidden=True)] = False,  # skips the wait for the boards
 ) -> None:

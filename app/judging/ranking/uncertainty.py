@@ -1,4 +1,4 @@
-"""How sure a ranking is."""
+"""The uncertainty of a ranking."""
 
 import math
 from collections.abc import Sequence

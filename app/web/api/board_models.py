@@ -65,7 +65,7 @@ class Leaderboard(BaseModel):
     imported: bool
     updated_at: datetime | None
     ratings_missing: int
-    verdict: str | None = Field(description="How sure the lead is, in words.")
+    verdict: str | None = Field(description="The uncertainty of the lead, in words.")
     datasets: list[DatasetOut]
     total: int
     entries: list[EntryOut]

@@ -72,7 +72,7 @@ def require_csrf_token(request: Request, typed: object) -> None:
     expected = identity_of(request).csrf_token
     given = request.headers.get(CSRF_HEADER) or str(typed)
     if expected and not hmac.compare_digest(digest_of(expected), digest_of(given)):
-        raise Forbidden("This form is out of date. Load its page afresh, and send it again.")
+        raise Forbidden("This form is out of date. Reload its page, and send it again.")
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str, seconds: float) -> None:
