@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from app.judging.answer import Answer
+from app.judging.judged_run import Usage
 from app.judging.outcomes import InvalidFormula, InvalidImputation, InvalidPredictions, NotFinite, Outcome
 from app.judging.problem import Problem
 from app.judging.rule_sets import RuleSet
@@ -78,7 +79,8 @@ def judge(
         except ValueError as error:
             verdict = Verdict(Outcome.INVALID_FORMULA, f"The entry's answer cannot be read: {error}.")
         else:
-            verdict = verdict_for(answer, problem, rules, sizes)
+            usage = Usage(fitting.seconds, fitting.cpu_seconds, fitting.memory_mb)
+            verdict = verdict_for(answer, problem, rules, sizes, usage)
     return replace(
         verdict,
         log=fitting.log,
@@ -89,9 +91,15 @@ def judge(
     )
 
 
-def verdict_for(answer: Answer, problem: Problem, rules: RuleSet, sizes: SizeCache | None = None) -> Verdict:
+def verdict_for(
+    answer: Answer,
+    problem: Problem,
+    rules: RuleSet,
+    sizes: SizeCache | None = None,
+    usage: Usage | None = None,
+) -> Verdict:
     try:
-        score = score_answer(answer, problem, rules, sizes)
+        score = score_answer(answer, problem, rules, sizes, usage)
     except InvalidFormula as error:
         return Verdict(Outcome.INVALID_FORMULA, str(error), answer=answer, advice=error.advice)
     disagreement = (

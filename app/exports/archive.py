@@ -52,7 +52,7 @@ from app.store.tables.submissions import BuildRecord, Submission
 # Named one by one: a run's log, message and answer never leave the portal.
 _OF_RUN = (
     *(Run.id, Run.dataset_id, Run.trial, Run.data_seed, Run.entry_seed, Run.outcome, Run.seconds),
-    *(Run.scores, Run.nodes, Run.agrees, Run.simplified),
+    *(Run.scores, Run.nodes, Run.agrees, Run.simplified, Run.cpu_seconds, Run.memory_mb),
     *(Run.rules_version, RunDetail.formula, RunDetail.details),
 )
 

@@ -8,6 +8,7 @@ from app.competitions.audit import record_action
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.jobs.queue import enqueue
+from app.judging.judged_run import Usage
 from app.leaderboard.standings.snapshots import request_standings
 from app.pipeline.advance import advance
 from app.pipeline.run import discard, end_if_done, new_evaluation, queue_run, runs_of
@@ -166,7 +167,7 @@ def _stage_evaluation(
             continue
         # A run that gave no answer has nothing to score again.
         rescored = chosen and detail is not None and detail.answer is not None
-        kept = _IDENTITY | {"seconds"} if rescored else set(Run.model_fields) - {"id", "evaluation_id"}
+        kept = _IDENTITY | set(vars(Usage())) if rescored else set(Run.model_fields) - {"id", "evaluation_id"}
         run = work.add(Run(evaluation_id=evaluation.id, **old.model_dump(include=kept)))
         if detail:
             work.db.add(RunDetail(run_id=run.id, **detail.model_dump(exclude={"run_id"})))

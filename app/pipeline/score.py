@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy.exc import IntegrityError
 
 from app.jobs import leases
+from app.judging.judged_run import Usage
 from app.judging.outcomes import Outcome
 from app.judging.rule_sets import rule_set
 from app.judging.score import Score
@@ -19,11 +20,11 @@ _SCORED = ("scores", "nodes", "agrees", "simplified")
 
 
 def record_run(
-    work: UnitOfWork, job: Job, outcome: Outcome, score: Score | None, seconds: float | None, **detail: Any
+    work: UnitOfWork, job: Job, outcome: Outcome, score: Score | None, usage: Usage | None, **detail: Any
 ) -> None:
     submission = submission_of(work, job)
     leases.finish(work, job)
-    end_run(work, submission, work.get(Run, job.subject_id), outcome, score, seconds, **detail)
+    end_run(work, submission, work.get(Run, job.subject_id), outcome, score, usage, **detail)
 
 
 def end_run(
@@ -32,12 +33,13 @@ def end_run(
     run: Run,
     outcome: Outcome,
     score: Score | None = None,
-    seconds: float | None = None,
+    usage: Usage | None = None,
     **detail: Any,
 ) -> None:
-    """`detail` holds fields of RunDetail."""
+    """`detail` holds fields of RunDetail. Without `usage`, the run keeps what its fit took."""
     run.outcome, run.ended_at = outcome, work.now
-    run.seconds = run.seconds if seconds is None else seconds
+    if usage:
+        run.sqlmodel_update(vars(usage))
     if score:
         run.sqlmodel_update({name: getattr(score, name) for name in _SCORED})
     stored = work.db.get(RunDetail, run.id) or RunDetail(run_id=run.id)

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from app.competitions.datasets import problem_of
+from app.judging.judged_run import Usage
 from app.judging.rule_sets import rule_set
 from app.pipeline.advance import build_record_of
 from app.store.tables.results import Run
@@ -43,7 +44,9 @@ def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -
             "formula": answer.formula,
             "answer": heartbeat.persist(lambda: portal.blobs.put_bytes(answer.to_bytes())),
         }
-    record_verdict(heartbeat, verdict, verdict.seconds, **detail)
+    record_verdict(
+        heartbeat, verdict, Usage(verdict.seconds, verdict.cpu_seconds, verdict.memory_mb), **detail
+    )
 
 
 @contextmanager

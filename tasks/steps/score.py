@@ -5,6 +5,7 @@ from typing import Any
 from app.competitions.datasets import problem_of
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
+from app.judging.judged_run import Usage
 from app.judging.outcomes import Outcome
 from app.judging.rule_sets import rule_set
 from app.pipeline.score import StoredSizes, record_run
@@ -23,6 +24,7 @@ def score(heartbeat: LeaseHeartbeat) -> None:
         rules = rule_set(submission.competition.settings.rules)
         is_baseline = submission.team.kind == TeamKind.BASELINE
         stored = work.db.get(RunDetail, run.id)
+        usage = Usage(run.seconds, run.cpu_seconds, run.memory_mb)
     problem = problem_of(portal, dataset, run.data_seed)
     if is_baseline:
         scored = linear_baseline(problem, rules)
@@ -32,13 +34,13 @@ def score(heartbeat: LeaseHeartbeat) -> None:
     else:
         assert stored and stored.answer
         answer = Answer.from_bytes(portal.blobs.read(stored.answer))
-        record_verdict(heartbeat, verdict_for(answer, problem, rules, LeasedSizes(heartbeat)), None)
+        record_verdict(heartbeat, verdict_for(answer, problem, rules, LeasedSizes(heartbeat), usage), None)
 
 
-def record_verdict(heartbeat: LeaseHeartbeat, verdict: Verdict, seconds: float | None, **detail: Any) -> None:
+def record_verdict(heartbeat: LeaseHeartbeat, verdict: Verdict, usage: Usage | None, **detail: Any) -> None:
     detail["message"] = "\n".join(filter(None, (verdict.message, *verdict.warnings)))
     heartbeat.store(
-        lambda work: record_run(work, heartbeat.job, verdict.outcome, verdict.score, seconds, **detail)
+        lambda work: record_run(work, heartbeat.job, verdict.outcome, verdict.score, usage, **detail)
     )
 
 

@@ -153,6 +153,8 @@ def _fields(verdict: "Verdict") -> dict[str, Any]:
         "formula": verdict.answer.formula if verdict.answer else None,
         **{name: getattr(verdict.score, name, None) for name in scored},
         "seconds": round(verdict.seconds, 3),
+        "cpu_seconds": verdict.cpu_seconds,
+        "memory_mb": verdict.memory_mb,
         "message": verdict.message or None,
     }
 

@@ -23,7 +23,7 @@ from app.formats.results.srbench_2022 import MAX_RESULT_MB
 from app.formats.unpacking import MB, folder_members, is_junk
 from app.judging.outcomes import Outcome
 
-FORMAT = 2  # 2 added each run's `rules_version`
+FORMAT = 2  # 2 added each run's `rules_version`, `scores`, `cpu_seconds` and `memory_mb`
 CHECKSUMS = "SHA256SUMS"
 RATINGS = "ratings.json"
 MAX_INDEX_MB = 500
@@ -96,6 +96,8 @@ class RunFacts(BaseModel):
     agrees: bool | None
     simplified: bool | None
     rules_version: int | None = None  # None where the portal did not score it
+    cpu_seconds: float | None = None
+    memory_mb: float | None = None
 
 
 def results_folder(track: str, entry_id: int) -> str:

@@ -77,6 +77,8 @@ class Run(Row, table=True):
     # Of the rules that scored its answer, or found it invalid. None without an answer, and where imported.
     rules_version: int | None = None
     seconds: float | None = None
+    cpu_seconds: float | None = None
+    memory_mb: float | None = None  # the peak
     ended_at: datetime | None = instant(default=None)
 
     evaluation: Evaluation = Relationship()

@@ -120,6 +120,8 @@ class TrialOut(BaseModel):
     simplified: bool | None
     rules_version: int | None = Field(description="Of the rules that scored it. Null where none did here.")
     seconds: float | None
+    cpu_seconds: float | None
+    memory_mb: float | None = Field(description="The peak.")
 
 
 class RunOut(TrialOut):
