@@ -1,0 +1,16 @@
+"""Time: how long the fit took."""
+
+from app.judging.criteria.base import BaseCriterion
+from app.judging.judged_run import JudgedRun
+
+
+class Time(BaseCriterion):
+    key = "time"
+    label = "Time"
+    description = "The seconds from getting the rows to giving the formula. Lower is faster."
+    higher_is_better = False
+    decimals = 1
+    unit = "s"
+
+    def measure(self, run: JudgedRun) -> float | None:
+        return run.usage.seconds
