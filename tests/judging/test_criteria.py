@@ -19,3 +19,7 @@ def scores(formula="x", usage=USAGE):
 
 def test_time_is_the_seconds_of_the_fit():
     assert (scores()["time"], scores(usage=None)["time"]) == (12.5, None)
+
+
+def test_memory_is_the_peak_of_the_fit():
+    assert (scores()["memory"], scores(usage=None)["memory"]) == (300, None)

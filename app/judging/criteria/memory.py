@@ -1,0 +1,18 @@
+"""Memory: the most that the fit held at once."""
+
+from app.judging.criteria.base import BaseCriterion
+from app.judging.judged_run import JudgedRun
+
+
+class Memory(BaseCriterion):
+    key = "memory"
+    label = "Memory"
+    description = (
+        "The most memory that the entry's processes held at once, with its libraries. Lower is leaner."
+    )
+    higher_is_better = False
+    decimals = 0
+    unit = "MB"
+
+    def measure(self, run: JudgedRun) -> float | None:
+        return run.usage.memory_mb
