@@ -23,3 +23,8 @@ def test_time_is_the_seconds_of_the_fit():
 
 def test_memory_is_the_peak_of_the_fit():
     assert (scores()["memory"], scores(usage=None)["memory"]) == (300, None)
+
+
+def test_nodes_tell_apart_what_simplicity_rounds_together():
+    smaller, larger = scores("sin(x)*y + 2*cos(x) + 0*y"), scores("sin(x)*y + 2*cos(x) + 1")
+    assert (smaller["nodes"], larger["nodes"], smaller["simplicity"]) == (9, 10, larger["simplicity"])

@@ -1,0 +1,17 @@
+"""Nodes: the size of the formula, without the rounding of simplicity."""
+
+from app.judging.criteria.base import BaseCriterion
+from app.judging.judged_run import JudgedRun
+
+
+class Nodes(BaseCriterion):
+    key = "nodes"
+    label = "Nodes"
+    description = (
+        "The formula's size in nodes. Lower is simpler, and unlike with simplicity, each node counts."
+    )
+    higher_is_better = False
+    decimals = 0
+
+    def measure(self, run: JudgedRun) -> float:
+        return run.sized.scored.nodes
