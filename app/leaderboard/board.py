@@ -87,8 +87,8 @@ class Board:
     table: StandingsData
     updated_at: datetime | None
     history: History
-    sureness: RankUncertainty | None
-    sureness_is_current: bool  # False while it describes the standings before the latest change
+    uncertainty: RankUncertainty | None
+    uncertainty_is_current: bool  # False while it describes the standings before the latest change
 
     def __len__(self) -> int:
         return len(self.table.entries)
@@ -180,22 +180,24 @@ class Board:
             baseline=table.baseline[columns],
         )
         datasets = [self.datasets[column] for column in columns]
-        return replace(self, datasets=datasets, table=narrowed, history=History(), sureness=None)
+        return replace(self, datasets=datasets, table=narrowed, history=History(), uncertainty=None)
 
     @cached_property
-    def sureness_rows(self) -> dict[int, int]:
-        """An evaluation's id to its row in `sureness`."""
-        if self.sureness is None or not self.sureness.informative:
-            return {}
-        return {evaluation_id: row for row, evaluation_id in enumerate(self.sureness.evaluation_ids.tolist())}
-
-    def _interval(self, index: int) -> dict:
-        row = self.sureness_rows.get(int(self.table.evaluation_ids[index]))
-        if self.sureness is None or row is None:
+    def uncertainty_rows(self) -> dict[int, int]:
+        """An evaluation's id to its row in `uncertainty`."""
+        if self.uncertainty is None or not self.uncertainty.informative:
             return {}
         return {
-            "interval": (int(self.sureness.best_places[row]), int(self.sureness.worst_places[row])),
-            "chance_of_first": round(float(self.sureness.chance_of_first[row]), 3),
+            evaluation_id: row for row, evaluation_id in enumerate(self.uncertainty.evaluation_ids.tolist())
+        }
+
+    def _interval(self, index: int) -> dict:
+        row = self.uncertainty_rows.get(int(self.table.evaluation_ids[index]))
+        if self.uncertainty is None or row is None:
+            return {}
+        return {
+            "interval": (int(self.uncertainty.best_places[row]), int(self.uncertainty.worst_places[row])),
+            "chance_of_first": round(float(self.uncertainty.chance_of_first[row]), 3),
         }
 
     def _record(self, index: int) -> dict:

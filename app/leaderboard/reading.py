@@ -28,8 +28,8 @@ class _Unpacked(NamedTuple):
     full: StandingsData
     public: StandingsData
     history: History
-    sureness: RankUncertainty | None
-    sureness_is_current: bool
+    uncertainty: RankUncertainty | None
+    uncertainty_is_current: bool
     size: int
 
 
@@ -61,8 +61,8 @@ def read_board(work: UnitOfWork, viewer: Viewer, track: Track) -> Board:
         table=table,
         updated_at=stored.created_at if stored else None,
         history=stored.history if stored else History(),
-        sureness=stored.sureness if stored else None,
-        sureness_is_current=bool(stored and stored.sureness_is_current),
+        uncertainty=stored.uncertainty if stored else None,
+        uncertainty_is_current=bool(stored and stored.uncertainty_is_current),
     )
 
 

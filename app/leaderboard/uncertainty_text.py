@@ -26,9 +26,9 @@ def verdict(board: Board) -> str | None:
     ranked = [row for row, entry in enumerate(board.table.entries) if not entry.unranked]
     if board.is_qualification or len(ranked) < 2:
         return None
-    if board.sureness is None or not board.sureness_is_current:
+    if board.uncertainty is None or not board.uncertainty_is_current:
         return "The uncertainty of this order will be computed shortly."
-    if not board.sureness.informative:
+    if not board.uncertainty.informative:
         return "With one dataset and one trial, the uncertainty of this order cannot be estimated."
     (leader,) = board.rows(ranked[:1])
     first = f"It comes first in {percent(leader.chance_of_first or 0)} of the resamples."
@@ -54,14 +54,16 @@ def level_names(board: Board, entry: LeaderboardRow) -> str | None:
 
 
 def verdict_between(board: Board, first: LeaderboardRow, second: LeaderboardRow) -> str | None:
-    sureness, rows = _current(board), board.sureness_rows
-    if sureness is None or not {first.evaluation_id, second.evaluation_id} <= rows.keys():
+    uncertainty, rows = _current(board), board.uncertainty_rows
+    if uncertainty is None or not {first.evaluation_id, second.evaluation_id} <= rows.keys():
         return None
     one, other = rows[first.evaluation_id], rows[second.evaluation_id]
-    if sureness.ahead[one, other] < sureness.ahead[other, one]:
+    if uncertainty.ahead[one, other] < uncertainty.ahead[other, one]:
         first, second, one, other = second, first, other, one
-    share, other_share = (percent(sureness.ahead[pair] / RESAMPLES) for pair in ((one, other), (other, one)))
-    if other in sureness.level_with(one):
+    share, other_share = (
+        percent(uncertainty.ahead[pair] / RESAMPLES) for pair in ((one, other), (other, one))
+    )
+    if other in uncertainty.level_with(one):
         return (
             f"{first.name} and {second.name} cannot be told apart: {first.name} is ahead in {share} "
             f"of the resamples, and {second.name} in {other_share}."
@@ -71,24 +73,24 @@ def verdict_between(board: Board, first: LeaderboardRow, second: LeaderboardRow)
 
 def level_with(board: Board, entry: LeaderboardRow) -> list[int] | None:
     """The rows of the entries that cannot be told from this one. None where that is not known."""
-    sureness, own = _current(board), board.sureness_rows.get(entry.evaluation_id)
-    if sureness is None or own is None:
+    uncertainty, own = _current(board), board.uncertainty_rows.get(entry.evaluation_id)
+    if uncertainty is None or own is None:
         return None
     rows = _board_rows(board)
-    return sorted(rows[other] for other in sureness.level_with(own))
+    return sorted(rows[other] for other in uncertainty.level_with(own))
 
 
 def friedman(board: Board) -> Friedman | None:
-    sureness = _current(board)
-    if sureness is None or not len(sureness.mean_places):
+    uncertainty = _current(board)
+    if uncertainty is None or not len(uncertainty.mean_places):
         return None
-    mean_places = sureness.mean_places.tolist()
+    mean_places = uncertainty.mean_places.tolist()
     return Friedman(
-        sureness.p_value,
-        sureness.p_value < ALPHA,
-        sureness.difference,
+        uncertainty.p_value,
+        uncertainty.p_value < ALPHA,
+        uncertainty.difference,
         sorted(zip(_board_rows(board), mean_places, strict=True), key=lambda pair: pair[::-1]),
-        [(mean_places[first], mean_places[last]) for first, last in sureness.groups.tolist()],
+        [(mean_places[first], mean_places[last]) for first, last in uncertainty.groups.tolist()],
     )
 
 
@@ -100,7 +102,7 @@ def percent(share: float) -> str:
 
 
 def _current(board: Board) -> RankUncertainty | None:
-    return board.sureness if board.sureness_is_current and board.sureness_rows else None
+    return board.uncertainty if board.uncertainty_is_current and board.uncertainty_rows else None
 
 
 def _board_rows(board: Board) -> list[int]:

@@ -1,7 +1,7 @@
 """Reset links that an organizer hands over, where there is no email.
 
-Whoever holds such a link can take over the account. So it is issued, and later honoured, only where the account
-has no right that the organizer lacks.
+Whoever holds such a link can take over the account. So it is issued, and later honoured, only where the
+account has no right that the organizer lacks.
 """
 
 from sqlmodel import select

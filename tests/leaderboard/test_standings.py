@@ -171,10 +171,10 @@ def test_an_overtaken_bootstrap_is_marked_and_followed_by_another(scored_track, 
     scored_track.enter("B", POOR)
     meanwhile(monkeypatch, "compute_uncertainty", lambda: scored_track.enter("C", GOOD))
     scored_track.bootstrap()
-    assert not scored_track.board().sureness_is_current
+    assert not scored_track.board().uncertainty_is_current
     assert [entry.interval for entry in scored_track.board().entries] == [None, (1, 1), (2, 2)]
     scored_track.bootstrap()
-    assert scored_track.board().sureness_is_current
+    assert scored_track.board().uncertainty_is_current
     assert [entry.interval for entry in scored_track.board().entries] == [(1, 1), (2, 2), (3, 3)]
 
 
@@ -185,7 +185,7 @@ def test_a_slow_bootstrap_does_not_overwrite_a_newer_one(scored_track, monkeypat
         monkeypatch, "compute_uncertainty", lambda: (scored_track.enter("C", GOOD), scored_track.bootstrap())
     )
     scored_track.bootstrap()
-    assert scored_track.board().sureness_is_current
+    assert scored_track.board().uncertainty_is_current
 
 
 def test_entries_in_quick_succession_share_one_bootstrap(scored_track, portal):

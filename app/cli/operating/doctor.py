@@ -24,7 +24,7 @@ def doctor(
     timeout: Annotated[float, typer.Option(min=1, max=3600, help="Seconds to wait for the checks.")] = 120,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON only.")] = False,
 ) -> None:
-    """Check this machine and the portal's services, and say how to fix each problem. Exits with 1 on a failure."""
+    """Check this machine and the portal's services, and say how to fix each fault. Exits with 1 on one."""
     left_out = {name for names in skip or () for name in names.lower().replace(",", " ").split()}
     if unknown := left_out - set(CHECKS):
         raise Refusal(f"There is no check '{min(unknown)}'. The checks are {', '.join(CHECKS)}.")
