@@ -101,7 +101,7 @@ def uncertainty(
         request,
         viewer,
         board,
-        "certainty",
+        "uncertainty",
         view=view,
         part=part,
         entries=entries,
