@@ -57,3 +57,15 @@ class Rating(Row, table=True):
     user_id: int | None = loose_reference("account")
     value: int
     rated_at: datetime = instant()
+
+
+class BoardNote(Row, table=True):
+    """Tells the public why a board changed, where no new result was the cause."""
+
+    __tablename__ = "board_note"
+
+    track_id: int = reference("track")
+    message: str = text()
+    at: datetime = instant()
+    published: bool = False  # set with the standings that show the change
+    of_frozen_board: bool = False
