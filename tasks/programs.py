@@ -1,6 +1,7 @@
 """Programs that the portal needs, fetched from conda-forge once and without root."""
 
 import shutil
+import sys
 from pathlib import Path
 
 from app.faults import PortalFault
@@ -9,6 +10,11 @@ from tasks.sandbox.locks import lock_file
 from tasks.settings import BuildSettings
 
 _OLDEST = {"bubblewrap": ">=0.11"}  # the first with overlays
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    """Runs one of our modules. -P keeps an app.py or tasks.py in the working directory from replacing it."""
+    return [sys.executable, "-P", "-m", module, *arguments]
 
 
 def program(settings: BuildSettings, package: str, binary: str | None = None) -> Path:

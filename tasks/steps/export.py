@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from app.portal import UnitOfWork
 from app.settings import Settings
 from app.store.tables.exports import Export
 from tasks.heartbeat import LeaseHeartbeat
+from tasks.programs import python_command
 
 
 def export(heartbeat: LeaseHeartbeat, settings: Settings) -> None:
@@ -38,7 +38,7 @@ def export(heartbeat: LeaseHeartbeat, settings: Settings) -> None:
 
 def _run_writer(heartbeat: LeaseHeartbeat, settings: Settings, arguments: list[str], log: Path) -> None:
     """In a process of its own, which can run at a low priority, be killed, and give its memory back."""
-    command = [sys.executable, "-m", "tasks.export_writer", *arguments]
+    command = python_command("tasks.export_writer", *arguments)
     environment = os.environ | {"SRARENA_DATA_DIR": str(settings.data_dir)}
     with log.open("wb") as out, subprocess.Popen(command, env=environment, stdout=out, stderr=out) as process:
         try:

@@ -3,7 +3,6 @@
 import logging
 import signal
 import socket
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -23,7 +22,7 @@ from app.portal import Portal
 from app.settings import Settings
 from tasks.cores import claim_cores
 from tasks.keeper import Keeper
-from tasks.programs import program
+from tasks.programs import program, python_command
 from tasks.sandbox.probe import require_sandbox
 from tasks.worker_settings import WorkerSettings
 
@@ -31,8 +30,6 @@ log = logging.getLogger(__name__)
 
 # A cluster's machines come up in any order.
 DATABASE_WAIT_SECONDS = 120
-# -P keeps a folder called app or tasks in the working directory from standing in for ours.
-_PYTHON = (sys.executable, "-P", "-m")
 
 
 @dataclass(frozen=True)
@@ -102,7 +99,7 @@ def whole_portal(settings: WorkerSettings, host: str, port: int) -> Iterator[Run
             "SRARENA_PUBLIC_URL": settings.public_url or address,
             "SRARENA_LOG_LEVEL": settings.log_level,
         }
-        web = [*_PYTHON, "app.cli", "web", f"--host={host}", f"--port={port}", "--alone"]
+        web = python_command("app.cli", "web", f"--host={host}", f"--port={port}", "--alone")
         supervisor.start("web server", web, shared)
         _start_celery(supervisor, shared)
         supervisor.watch(lambda: _answers(address))
@@ -133,7 +130,7 @@ def _start_celery(supervisor: Supervisor, environment: Mapping[str, str]) -> Non
     # Scoring forks, which a pool of BLAS threads does not survive.
     environment = {**environment, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     # It has nothing to tidy up: the database holds every job, and sandboxes die with it.
-    supervisor.start("Celery worker", [*_PYTHON, "tasks.celery_app"], environment, signal.SIGKILL)
+    supervisor.start("Celery worker", python_command("tasks.celery_app"), environment, signal.SIGKILL)
 
 
 def _redis_command(settings: WorkerSettings, path: Path) -> list[str]:
