@@ -14,9 +14,9 @@ from app.jobs import leases, workers
 from app.jobs.claiming import next_job
 from app.jobs.queue import LANES
 from app.pipeline.failed_jobs import note_fault
-from app.pipeline.sweeper import sweep
+from app.pipeline.sweeper import for_each, sweep
 from app.portal import QUEUE, Portal, UnitOfWork
-from app.store.tables.jobs import Worker
+from app.store.tables.jobs import Job, Worker
 from tasks.health import health_problem, make_room
 from tasks.worker_settings import WorkerSettings
 
@@ -29,16 +29,19 @@ def own_queue(settings: WorkerSettings) -> str:
     return f"{QUEUE}.{settings.name}"
 
 
+def _note_kill(work: UnitOfWork, job: Job) -> None:
+    note_fault(work, job, f"The worker {job.worker} was killed during this job.")
+
+
 class Keeper:
     def __init__(self, portal: Portal, settings: WorkerSettings) -> None:
         self._portal, self._settings = portal, settings
         self._swept_at = 0.0
 
     def start(self) -> None:
+        # It was killed while it held these. There is no need to wait for their leases to lapse.
+        for_each(self._portal, lambda work: workers.held_by(work, self._settings.name), _note_kill)
         with self._portal.work() as work:
-            # It was killed while it held these. There is no need to wait for their leases to lapse.
-            for job in workers.held_by(work, self._settings.name):
-                note_fault(work, job, f"The worker {job.worker} was killed during this job.")
             self._report(work).draining = False
             workers.forget_departed(work)
         self._portal.clear_stale_scratch()

@@ -33,13 +33,16 @@ def finish(work: UnitOfWork, job: Job) -> None:
         raise Abandoned
 
 
-def fail(work: UnitOfWork, job: Job, fault: str) -> bool:
-    """Ends a try that failed through our fault. Says whether that left the job stuck."""
+def fail(work: UnitOfWork, job: Job, fault: str, only_if_lapsed: bool = False) -> bool:
+    """Ends a try that failed through our fault. Says whether that left the job stuck.
+
+    A lease that was seen to have lapsed may have been renewed since, by a worker that waited for a lock.
+    """
     stuck = job.tries >= work.settings.max_tries
     pause = timedelta(seconds=work.settings.retry_seconds * 4 ** (job.tries - 1))
     changed = change_jobs(
         work,
-        _same_lease(job),
+        and_(_same_lease(job), has_lapsed(work)) if only_if_lapsed else _same_lease(job),
         state=JobState.STUCK if stuck else JobState.QUEUED,
         not_before=work.now + pause,
         fault=fault,
@@ -72,6 +75,10 @@ def postpone(work: UnitOfWork, job: Job, fault: str) -> bool:
         **_UNLEASED,
     )
     return True
+
+
+def has_lapsed(work: UnitOfWork) -> ColumnElement[bool]:
+    return and_(Job.state == JobState.LEASED, col(Job.lease_ends_at) <= work.now)
 
 
 def _same_lease(job: Job) -> ColumnElement[bool]:

@@ -3,8 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement
-from sqlmodel import col, delete, update
+from sqlalchemy import ColumnElement, event
+from sqlmodel import col, delete, select, update
 
 from app.portal import UnitOfWork
 from app.store.tables.jobs import Job, JobKind, JobState
@@ -20,6 +20,7 @@ LANES: dict[str, tuple[JobKind, ...]] = {
     "export": (JobKind.EXPORT,),
 }
 LANE_OF = {kind: lane for lane, kinds in LANES.items() for kind in kinds}
+_SHARED = "shared jobs"
 
 
 def enqueue(
@@ -38,35 +39,37 @@ def enqueue(
 def enqueue_once(
     work: UnitOfWork, kind: JobKind, subject_id: int, competition_id: int, delay: float = 0
 ) -> None:
-    """For work that reads the latest state, where one waiting job serves every request."""
-    # The update holds the waiting job until our commit, so it cannot start early and miss our change.
-    held = change_jobs(
-        work,
-        col(Job.kind) == kind,
-        col(Job.subject_id) == subject_id,
-        col(Job.state) == JobState.QUEUED,
-        tries=0,
-    )
-    if not held:
-        not_before = work.now + timedelta(seconds=delay)
-        enqueue(work, kind, subject_id, competition_id=competition_id, not_before=not_before)
+    """For work that reads the latest state, where one waiting job serves every request.
+
+    Many writers share such a job. Each locks them last, at its commit and in one order, so none deadlock.
+    """
+    if _SHARED not in work.db.info:
+        work.db.info[_SHARED] = {}
+        event.listen(work.db, "before_commit", lambda _: _enqueue_shared(work))
+    work.db.info[_SHARED].setdefault((kind, subject_id), (competition_id, delay))
+
+
+def _enqueue_shared(work: UnitOfWork) -> None:
+    requests = work.db.info[_SHARED]
+    for (kind, subject_id), (competition_id, delay) in sorted(requests.items()):
+        # The update holds the waiting job until our commit, so it cannot start early and miss our change.
+        waiting = col(Job.kind) == kind, col(Job.subject_id) == subject_id, col(Job.state) == JobState.QUEUED
+        if not change_jobs(work, *waiting, tries=0):
+            not_before = work.now + timedelta(seconds=delay)
+            enqueue(work, kind, subject_id, competition_id=competition_id, not_before=not_before)
+    requests.clear()
 
 
 def wake(work: UnitOfWork, kind: JobKind) -> None:
     work.tasks.add(LANE_OF[kind])
 
 
-def retry(work: UnitOfWork, job: Job) -> None:
-    """Gives a stuck job its full number of tries again."""
-    change_jobs(
-        work,
-        col(Job.id) == job.id,
-        col(Job.state) == JobState.STUCK,
-        state=JobState.QUEUED,
-        tries=0,
-        not_before=work.now,
-    )
-    wake(work, job.kind)
+def retry(work: UnitOfWork, which: ColumnElement[bool]) -> int:
+    """Gives those of them that are stuck their full number of tries again."""
+    stuck = which, col(Job.state) == JobState.STUCK
+    for kind in work.db.exec(select(Job.kind).where(*stuck).distinct()):
+        wake(work, JobKind(kind))
+    return change_jobs(work, *stuck, state=JobState.QUEUED, tries=0, not_before=work.now)
 
 
 def change_jobs(work: UnitOfWork, *conditions: ColumnElement[bool], **values: Any) -> int:

@@ -11,7 +11,7 @@ from sqlmodel import col, func, select
 from app.competitions.visibility import Viewer
 from app.jobs import workers
 from app.judging.outcomes import Outcome
-from app.pipeline.failed_jobs import HELD_UP, retry, stuck_jobs
+from app.pipeline.failed_jobs import HELD_UP
 from app.pipeline.timeline import title_of
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset
@@ -105,14 +105,6 @@ def held_up_count(work: UnitOfWork, viewer: Viewer) -> int:
         Job.competition_id == viewer.competition.id, col(Job.state).in_(HELD_UP)
     )
     return work.db.exec(held_up).one()
-
-
-def retry_all(work: UnitOfWork, viewer: Viewer) -> int:
-    viewer.require_organizer()
-    stuck = stuck_jobs(work, viewer.competition.id)
-    for job in stuck:
-        retry(work, viewer, job.id)
-    return len(stuck)
 
 
 def _workers(work: UnitOfWork) -> list[WorkerState]:

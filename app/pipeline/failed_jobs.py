@@ -1,7 +1,5 @@
 """Jobs that failed through our fault: trying again, and putting them before the organizer."""
 
-from collections.abc import Sequence
-
 from sqlmodel import col, select
 
 from app.competitions.audit import record_action
@@ -22,9 +20,9 @@ from app.store.tables.submissions import UNDER_WAY, Status, Submission
 HELD_UP = (JobState.STUCK, JobState.UNFIT)
 
 
-def note_fault(work: UnitOfWork, job: Job, fault: str) -> None:
+def note_fault(work: UnitOfWork, job: Job, fault: str, only_if_lapsed: bool = False) -> None:
     submission = submission_of(work, job) if job.submission_id else None
-    if not leases.fail(work, job, fault):
+    if not leases.fail(work, job, fault, only_if_lapsed):
         return
     if job.competition_id is None:  # mail, which no organizer can fix; the notice is on the portal
         queue.drop_jobs(work, col(Job.id) == job.id)
@@ -32,19 +30,23 @@ def note_fault(work: UnitOfWork, job: Job, fault: str) -> None:
     if submission and submission.status in UNDER_WAY and submission.costs_quota:
         submission.costs_quota = False
         record(work, submission, "Held up by a fault on our side, so it does not count against your quota.")
-    if len(stuck_jobs(work, job.competition_id)) == 1:  # one notice, however many follow
+    stuck = select(Job.id).where(Job.competition_id == job.competition_id, Job.state == JobState.STUCK)
+    if len(work.db.exec(stuck.limit(2)).all()) == 1:  # one notice, however many follow
         message = f"A job failed {job.tries} times, and waits for your decision."
         tell_organizers(work, work.get(Competition, job.competition_id), message, "operations")
 
 
-def stuck_jobs(work: UnitOfWork, competition_id: int) -> Sequence[Job]:
-    stuck = select(Job).where(Job.competition_id == competition_id, Job.state == JobState.STUCK)
-    return work.db.exec(stuck.order_by("id")).all()
-
-
 def retry(work: UnitOfWork, viewer: Viewer, job_id: int) -> None:
     job = _held_up(work, viewer, job_id, "Tried again")
-    queue.retry(work, job)
+    queue.retry(work, col(Job.id) == job.id)
+
+
+def retry_all(work: UnitOfWork, viewer: Viewer) -> int:
+    viewer.require_organizer()
+    count = queue.retry(work, col(Job.competition_id) == viewer.competition.id)
+    if count:
+        record_action(work, viewer, "Tried again: every job that had failed", f"{count:,} in all")
+    return count
 
 
 def give_up(work: UnitOfWork, viewer: Viewer, job_id: int) -> None:

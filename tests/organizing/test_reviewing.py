@@ -1,5 +1,6 @@
 from app.judging.outcomes import Outcome
-from app.operations.status import operations_of, retry_all
+from app.operations.status import operations_of
+from app.pipeline.failed_jobs import retry_all
 from app.store.tables.jobs import JobKind
 from app.submissions.listing import RunCounts, list_submissions
 from app.submissions.reviewing import changes_between, listing_of

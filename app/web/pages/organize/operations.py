@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from app.operations.status import operations_of, retry_all
+from app.operations.status import operations_of
 from app.pipeline import failed_jobs
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.filters import counted
@@ -21,7 +21,7 @@ def operations(request: Request, work: WorkDep, viewer: OrganizerDep) -> Respons
 
 @router.post("/jobs/retry")
 def retry_every_job(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
-    message = f"Queued {counted(retry_all(work, viewer), 'job')} again."
+    message = f"Queued {counted(failed_jobs.retry_all(work, viewer), 'job')} again."
     return redirect(request, url_in(viewer, "organize.operations.operations"), message)
 
 
