@@ -10,6 +10,13 @@ from app.store.tables import accounts, boards, competitions, exports, jobs, resu
 TABLE_MODULES = (accounts, boards, competitions, exports, jobs, results, submissions)
 METADATA = SQLModel.metadata
 
+# Their ids stand in addresses and forms, which outlive the rows. SQLite would give a deleted row's id to the
+# next one, so a migration that rebuilds one of these passes table_kwargs={"sqlite_autoincrement": True}.
+NAMED_BY_ID = (
+    *("account", "api_token", "link", "notice", "competition", "track", "dataset", "staff", "team"),
+    *("submission", "staging", "evaluation", "run", "job"),
+)
+
 _MIGRATION_LOCK = 0x5EA2E7A
 
 

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
@@ -6,16 +8,27 @@ from alembic.migration import MigrationContext
 
 from app.faults import NotFound
 from app.pipeline.score import StoredSizes
-from app.store.schema import METADATA
+from app.store.schema import METADATA, NAMED_BY_ID
 from app.store.tables.competitions import Competition
 from app.store.tables.results import FormulaSize
 from app.store.tables.submissions import Event
+from app.web.urls import named_routes
 
 
 def test_the_migrations_match_the_models(portal):
     portal.migrate()  # a second time changes nothing
     with portal.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
+
+
+def test_sqlite_gives_no_id_twice_where_a_page_may_still_hold_it(migrated_database):
+    with closing(sqlite3.connect(migrated_database)) as database:
+        tables = dict(database.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"))
+    assert [name for name in NAMED_BY_ID if "AUTOINCREMENT" not in tables[name]] == []
+    in_addresses = {name for route in named_routes().values() for name in route.param_convertors}
+    tables_of = {"user": "account", "token": "api_token", "invitation": "link"}
+    named = {name.removesuffix("_id") for name in in_addresses if name.endswith("_id")}
+    assert {tables_of.get(name, name) for name in named} <= set(NAMED_BY_ID)
 
 
 def test_odd_text_and_zoned_instants_are_stored(portal, factory):

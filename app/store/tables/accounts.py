@@ -54,6 +54,7 @@ class Link(Row, table=True):
 
     purpose: Purpose = column(Choice(Purpose))
     digest: str = text(unique=True)
+    mailed_digest: str | None = text(default=None)  # of a second secret, made when the link is mailed
     grants: dict[str, int | str] = column(JSON, default_factory=dict)
     created_by_id: int | None = loose_reference("account")
     expires_at: datetime = instant()

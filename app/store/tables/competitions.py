@@ -91,6 +91,7 @@ class Team(Row, table=True):
 
     competition_id: int = reference("competition")
     name: str = text()
+    named_after_id: int | None = loose_reference("account")  # whose own name it took at their first upload
     kind: TeamKind = column(Choice(TeamKind), default=TeamKind.COMPETING)
     approved: bool = True
     extended_until: datetime | None = instant(default=None)
