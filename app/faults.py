@@ -27,6 +27,10 @@ class Forbidden(Refusal):
     """The asker may not do this."""
 
 
+class Conflict(Refusal):
+    """It was asked on the strength of something that has changed since."""
+
+
 class TooLarge(Refusal):
     """The input is past a stated limit."""
 

@@ -11,6 +11,7 @@ from app.faults import Forbidden, SignInNeeded
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.web.requests.identity import identity_of
+from app.web.stale_forms import require_same_subjects
 
 # Only marks a route in the OpenAPI document: the token has been read by then.
 _bearer = HTTPBearer(
@@ -48,9 +49,14 @@ async def _browser_user(request: Request, user: UserDep) -> User:
 
 
 def _viewer(
-    slug: Annotated[str, Path(description="The competition's slug.")], work: WorkDep, user: MaybeUserDep
+    request: Request,
+    slug: Annotated[str, Path(description="The competition's slug.")],
+    work: WorkDep,
+    user: MaybeUserDep,
 ) -> Viewer:
     viewer = view_competition(work, user, slug)
+    if form := request.scope.get("form"):
+        require_same_subjects(form, viewer)
     # Gives the connection back: the endpoint may have to wait for a thread, whose holders wait for one.
     work.db.commit()
     return viewer

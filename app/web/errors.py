@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
-from app.faults import Forbidden, NotFound, PortalFault, Refusal, SignInNeeded, TooLarge, TooMany
+from app.faults import Conflict, Forbidden, NotFound, PortalFault, Refusal, SignInNeeded, TooLarge, TooMany
 from app.web.rendering import address_of, render
 from app.web.requests.identity import identify
 from app.web.requests.security_headers import SECURITY_HEADERS
@@ -23,11 +23,12 @@ from app.web.urls import url_for
 
 log = logging.getLogger(__name__)
 
-_STATUS = {NotFound: 404, SignInNeeded: 401, Forbidden: 403, TooLarge: 413, TooMany: 429}
+_STATUS = {NotFound: 404, SignInNeeded: 401, Forbidden: 403, Conflict: 409, TooLarge: 413, TooMany: 429}
 _TITLES = {
     401: "Sign in first",
     403: "Not allowed",
     404: "Not found",
+    409: "The page was out of date",
     413: "Too large",
     422: "That did not work",
     429: "Too many requests",

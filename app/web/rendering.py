@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -15,6 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.bundled_files import STATIC, TEMPLATES
 from app.competitions.lifecycle import window_of
+from app.competitions.visibility import Viewer
 from app.judging.criteria import CRITERIA
 from app.judging.rule_sets import RULE_SETS
 from app.judging.tasks import TASKS
@@ -23,6 +24,7 @@ from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
 from app.web.refused_forms import RefusedForm, refused_form_of
 from app.web.requests.identity import Identity, identity_of, set_cookie
+from app.web.stale_forms import SHOWN_FIELD, EditConflict, Values, fingerprints_of, subjects_of
 from app.web.urls import STATIC_PREFIX, named_routes, url_for, url_prefix
 
 FLASH_COOKIE = "srarena_flash"
@@ -38,6 +40,8 @@ class Page:
     flash: str
     refused: RefusedForm | None
     url_defaults: dict[str, str]  # the path parameters that its links may leave out
+    viewer: Viewer | None
+    track_slug: str | None
     in_refused_form: bool = False
 
     def enter_form(self, key: str | None) -> str:
@@ -54,6 +58,18 @@ class Page:
         if self.refused and self.in_refused_form:
             return str(value) in self.refused.typed.getlist(name)
         return stored
+
+    def shown(self, stored: Values | str) -> str:
+        """A form that is refused or previewed still holds what it was first filled with."""
+        if self.refused and self.in_refused_form:
+            if isinstance(self.refused.refusal, EditConflict):
+                return self.refused.refusal.shown
+            return str(self.refused.typed.get(SHOWN_FIELD, ""))
+        return stored if isinstance(stored, str) else fingerprints_of(stored)
+
+    @cached_property
+    def subjects(self) -> str:
+        return subjects_of(self.viewer, self.track_slug) if self.viewer else ""
 
     def error(self, field: str | None = None) -> str:
         return self.refused.take_message(field) if self.refused and self.in_refused_form else ""
@@ -117,7 +133,8 @@ def render(
     # A poll for live parts must not use up a message that is meant for another tab.
     flash = "" if "x-live" in request.headers else _read_flash(request)
     address, path = at or address_of(request), at or request.scope["path"]
-    page = Page(address, path, identity, flash, refused, _url_defaults(context))
+    viewer, track_slug = context.get("viewer"), request.path_params.get("track")
+    page = Page(address, path, identity, flash, refused, _url_defaults(context), viewer, track_slug)
     before = _page.set(page)
     try:
         html = templates.get_template(template).render({"user": identity.user, "page": page} | context)

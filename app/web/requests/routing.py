@@ -103,6 +103,7 @@ class GuardedRoute(APIRoute):
     async def _write(
         self, handler: Handler, request: Request, typed: FormData, now: datetime | None
     ) -> Response:
+        request.scope["form"] = typed
         try:
             return await _in_one_transaction(handler, request, now)
         except (Refusal, RequestValidationError) as error:

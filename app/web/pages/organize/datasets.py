@@ -28,6 +28,7 @@ from app.web.pages.organize.forms import PREFIX, dataset_fields, texts
 from app.web.rendering import redirect, render
 from app.web.requests.bodies import takes_upload
 from app.web.requests.routing import page_router
+from app.web.stale_forms import own_model_edits, require_as_shown
 from app.web.urls import url_in
 
 router = page_router(PREFIX + "/tracks/{track}")
@@ -110,7 +111,7 @@ def save(
 ) -> Response:
     dataset = dataset_of(viewer.track(track), dataset_id)
     message = "Nothing has changed."
-    if change_dataset(work, viewer, dataset, dataset_fields(form)):
+    if change_dataset(work, viewer, dataset, own_model_edits(form, dataset.spec, dataset_fields(form))):
         stale = (
             " Results stay as they are until you rescore them." if facts_changed(work, dataset.track) else ""
         )
@@ -119,8 +120,12 @@ def save(
 
 
 @router.post("/datasets/{dataset_id}/remove")
-def remove(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int) -> Response:
-    remove_dataset(work, viewer, dataset_of(viewer.track(track), dataset_id))
+def remove(
+    request: Request, work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int, form: FormDep
+) -> Response:
+    dataset = dataset_of(viewer.track(track), dataset_id)
+    require_as_shown(form, dataset.spec, "The dataset")
+    remove_dataset(work, viewer, dataset)
     return redirect(
         request, url_in(viewer, "organize.tracks.track_page", track=track), "Removed the dataset."
     )

@@ -88,7 +88,7 @@ def _generator(form: FormData) -> dict[str, Any]:
             **{key: text(form, f"generate.{key}") for key in ("formula", "noise", "stand_in_noise")},
             "features": _count_or_names(text(form, "generate.features")),
             "train": _inputs(form, "generate.train"),
-            "test": _inputs(form, "generate.test"),
+            "test": _inputs(form, "generate.test", like="generate.train"),
             "stand_ins": [
                 line.strip() for line in text(form, "generate.stand_ins").split("\n") if line.strip()
             ],
@@ -97,10 +97,14 @@ def _generator(form: FormData) -> dict[str, Any]:
     )
 
 
-def _inputs(form: FormData, part: str) -> dict[str, Any]:
+def _inputs(form: FormData, part: str, like: str = "") -> dict[str, Any]:
     rows, step, ends = text(form, f"{part}.rows"), text(form, f"{part}.step"), _bracketed(form, part, "[]")
     ranges = _bracketed(form, f"{part}.ranges", "{}")
-    return _filled({"rows": rows, "step": step, "grid" if step else "uniform": ends, "ranges": ranges})
+    if step and not ends and like:
+        ends, ranges = _bracketed(form, like, "[]"), ranges or _bracketed(form, f"{like}.ranges", "{}")
+    # The form comes with rows filled in, so a step takes their place.
+    way = {"step": step, "grid": ends} if step else {"rows": rows, "uniform": ends}
+    return _filled(way | {"ranges": ranges})
 
 
 def _bracketed(form: FormData, name: str, brackets: str) -> Any:

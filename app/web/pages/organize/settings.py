@@ -10,6 +10,7 @@ from app.web.pages.organize.forms import PREFIX, settings_fields, text, zones
 from app.web.refused_forms import refused_form_of
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.stale_forms import SHOWN_FIELD, own_edits, own_model_edits, require_as_shown
 from app.web.urls import url_in
 
 router = page_router(PREFIX)
@@ -23,7 +24,8 @@ def settings(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
 
 @router.post("/settings")
 def save_settings(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
-    changed = change_settings(work, viewer, settings_fields(form))
+    stored = work.lock(viewer.competition).settings
+    changed = change_settings(work, viewer, own_model_edits(form, stored, settings_fields(form)))
     return redirect(
         request, url_in(viewer, "organize.settings.settings"), "Saved." if changed else "Nothing has changed."
     )
@@ -40,13 +42,18 @@ def pages(request: Request, viewer: OrganizerDep, title: str = "") -> Response:
 def save(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
     title, markdown, replacing = text(form, "title"), text(form, "markdown"), text(form, "replacing")
     if "preview" in form:
-        draft = {"title": title, "markdown": markdown}
+        draft = {"title": title, "markdown": markdown, "shown": text(form, SHOWN_FIELD)}
         return render(request, "organize/pages.html", viewer=viewer, editing=replacing, draft=draft)
+    if (stored := work.lock(viewer.competition).settings.pages.get(replacing)) is not None:
+        markdown = own_edits(form, {"text": stored}, {"text": markdown}).get("text", stored)
     save_page(work, viewer, title, markdown, replacing or None)
     return redirect(request, url_in(viewer, "organize.settings.pages"), f"Saved the page {title}.")
 
 
 @router.post("/pages/remove")
 def remove(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
-    remove_page(work, viewer, text(form, "title"))
+    title = text(form, "title")
+    if (stored := work.lock(viewer.competition).settings.pages.get(title)) is not None:
+        require_as_shown(form, {"text": stored}, f"The page {title}")
+    remove_page(work, viewer, title)
     return redirect(request, url_in(viewer, "organize.settings.pages"), "Removed the page.")

@@ -1,17 +1,22 @@
 """Tracks."""
 
 from fastapi import Request, Response
+from starlette.datastructures import FormData
 
 from app.competitions.comparability import has_evaluations
 from app.competitions.editing import require_editable
 from app.competitions.lifecycle import reveal_track
 from app.competitions.readiness import readiness_of
 from app.competitions.track_editing import add_track, change_track, remove_track, start_track
+from app.competitions.visibility import Viewer
 from app.formats.competitions.spec import TrackSettings
+from app.portal import UnitOfWork
+from app.store.tables.competitions import Track
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.pages.organize.forms import PREFIX, require_confirmed, text, track_fields
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.stale_forms import own_model_edits, require_as_shown
 from app.web.urls import url_in
 
 router = page_router(PREFIX)
@@ -46,7 +51,9 @@ def add(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) ->
 def track_page(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> Response:
     found = viewer.track(track)
     facts = readiness_of(work, viewer)[found.position]
-    return render(request, "organize/track.html", viewer=viewer, track=found, facts=facts)
+    return render(
+        request, "organize/track.html", viewer=viewer, track=found, facts=facts, contents=_contents(found)
+    )
 
 
 @router.get("/tracks/{track}/settings")
@@ -66,7 +73,8 @@ def track_settings(request: Request, work: WorkDep, viewer: OrganizerDep, track:
 
 @router.post("/tracks/{track}/settings")
 def save(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
-    changed = change_track(work, viewer, viewer.track(track), track_fields(form))
+    found = _locked(work, viewer, track)
+    changed = change_track(work, viewer, found, own_model_edits(form, found.settings, track_fields(form)))
     return redirect(
         request,
         url_in(viewer, "organize.tracks.track_page", track=track),
@@ -75,8 +83,8 @@ def save(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form
 
 
 @router.post("/tracks/{track}/start")
-def start(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> Response:
-    start_track(work, viewer, viewer.track(track))
+def start(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
+    start_track(work, viewer, _as_shown(form, viewer.track(track)))
     return redirect(
         request, url_in(viewer, "organize.tracks.track_page", track=track), "Entries now run on this track."
     )
@@ -85,7 +93,7 @@ def start(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> 
 @router.post("/tracks/{track}/reveal")
 def reveal(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
     require_confirmed(form)
-    reveal_track(work, viewer, viewer.track(track))
+    reveal_track(work, viewer, _as_shown(form, _locked(work, viewer, track)))
     return redirect(
         request, url_in(viewer, "organize.tracks.track_page", track=track), "The track is revealed."
     )
@@ -94,5 +102,19 @@ def reveal(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, fo
 @router.post("/tracks/{track}/remove")
 def remove(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
     require_confirmed(form)
-    remove_track(work, viewer, viewer.track(track))
+    remove_track(work, viewer, _as_shown(form, _locked(work, viewer, track)))
     return redirect(request, url_in(viewer, "organize.tracks.tracks"), "Removed the track.")
+
+
+def _locked(work: UnitOfWork, viewer: Viewer, slug: str) -> Track:
+    work.lock(viewer.competition)
+    return work.lock(viewer.track(slug))
+
+
+def _contents(track: Track) -> dict[str, object]:
+    return {"settings": track.settings, "datasets": [dataset.spec for dataset in track.datasets]}
+
+
+def _as_shown(form: FormData, track: Track) -> Track:
+    require_as_shown(form, _contents(track), "The track")
+    return track
