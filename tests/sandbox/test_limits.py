@@ -108,7 +108,7 @@ def test_cores_are_pinned_and_announced(sandbox_runner, make_entry):
 
 
 def test_a_reply_is_bounded(sandbox_runner, make_entry):
-    source = fitting("sys._getframe(1).f_locals['self'].worker.tell(padding='x' * 10 * 2**20)")
+    source = fitting("sys._getframe(1).f_locals['self'].channel.tell(padding='x' * 10 * 2**20)")
     verdict = sandbox_runner.run(make_entry(source))
     assert verdict.outcome == "crashed"
     assert "sent back more" in verdict.message

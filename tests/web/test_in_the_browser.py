@@ -32,6 +32,7 @@ def test_every_page_shows_markup_as_text_fits_a_phone_and_passes_axe(
     with portal.work() as work:
         failed = work.get(Submission, failed.id)
         failed.reason, failed.about = MARKUP, {"authors": [MARKUP], "description": MARKUP}
+        failed.status = Status.CHECKING
         halt(work, failed, Status.CHECK_FAILED, MARKUP)
         preparation = build_record_of(work, failed)
         preparation.log, preparation.warnings, preparation.packages = MARKUP, [MARKUP], [MARKUP]

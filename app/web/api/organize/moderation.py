@@ -87,7 +87,7 @@ def compare_with_the_previous(
 def list_hidden_runs(work: WorkDep, viewer: OrganizerDep, submission_id: int) -> list[HiddenRun]:
     """Those that stand, on every track."""
     return [
-        HiddenRun(track=track.slug, dataset=run.dataset.spec.name, **run.model_dump())
+        HiddenRun(track=track.slug, dataset=run.dataset.spec.name, r2=run.r2, **run.model_dump())
         for track, _, runs in current_runs(work, submission_in(work, viewer, submission_id))
         for run in runs
     ]
