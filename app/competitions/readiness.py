@@ -6,12 +6,12 @@ from sqlmodel import select
 
 from app.competitions.comparability import has_evaluations
 from app.competitions.cost import Cost, track_cost
+from app.competitions.rated_datasets import rated_datasets
 from app.competitions.rescoring import facts_changed, lacks_a_criterion, scored_by_older_rules
 from app.competitions.staff import staff_of
 from app.competitions.visibility import Viewer
 from app.jobs import workers
 from app.jobs.resources import Resources
-from app.judging.tasks import is_rated
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Role, Track
 from app.store.tables.results import EvaluationState, Reevaluation, ReevaluationKind
@@ -66,7 +66,7 @@ def _of_data(track: Track, has_expert: bool) -> list[str]:
     warnings = [] if track.datasets else ["It has no dataset yet."]
     if track.on_hold:
         warnings.append("It is on hold: no entry runs on it until you start it.")
-    if not has_expert and any(is_rated(dataset.spec.task) for dataset in track.datasets):
+    if not has_expert and rated_datasets(track):
         warnings.append("It is ranked on trust, and no expert has joined yet.")
     return warnings + [
         f"The true formula of {dataset.spec.name} fits it poorly (R² {dataset.truth_r2:.3g})."

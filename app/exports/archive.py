@@ -42,10 +42,10 @@ from app.judging.score import Score
 from app.judging.tasks import is_rated
 from app.leaderboard.board import Board
 from app.leaderboard.reading import read_board
-from app.leaderboard.standings.summaries import baseline_evaluation, formula_key
+from app.leaderboard.standings.ratings import formula_key, ratings_on
+from app.leaderboard.standings.summaries import baseline_evaluation
 from app.portal import UnitOfWork
-from app.store.tables.boards import Rating
-from app.store.tables.competitions import Dataset, TeamKind, Track
+from app.store.tables.competitions import Dataset, TeamKind
 from app.store.tables.results import Evaluation, Run, RunDetail
 from app.store.tables.submissions import BuildRecord, Submission
 
@@ -121,7 +121,7 @@ class _Writer:
             )
         tasks = {dataset.id: dataset.spec.task for dataset in track.datasets}
         names = _labels({dataset.id: dataset.spec.name for dataset in track.datasets}, str)
-        ratings, seeds = self._ratings(track), defaultdict(set)
+        ratings, seeds = ratings_on(self.work, track), defaultdict(set)
         runs = select(*map(col, _OF_RUN)).outerjoin(RunDetail).order_by(col(Run.id))
         for submission_id, evaluation_id in evaluations.items():
             for run in db.execute(runs.where(col(Run.evaluation_id) == evaluation_id)).all():
@@ -140,14 +140,6 @@ class _Writer:
                 self._add(f"{layout.results_folder(track.slug, submission_id)}/{run.id}_{name}", content)
         datasets = [self._dataset(each, names[each.id], seeds[each.id]) for each in track.datasets]
         return ArchivedTrack(slug=track.slug, datasets=datasets, entries=list(evaluations))
-
-    def _ratings(self, track: Track) -> dict[tuple[int, str], list[int]]:
-        given = select(col(Rating.dataset_id), col(Rating.formula_key), col(Rating.value)).join(Dataset)
-        given = given.where(col(Dataset.track_id) == track.id).order_by(col(Rating.value))
-        ratings = defaultdict(list)
-        for dataset_id, key, value in self.work.db.connection().execute(given):
-            ratings[dataset_id, key].append(value)
-        return ratings
 
     def _dataset(self, dataset: Dataset, label: str, seeds: set[int]) -> ArchivedDataset:
         spec, portal, tables = dataset.spec, self.work.portal, {}

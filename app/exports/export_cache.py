@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 
-from sqlmodel import col, func, select
+from sqlmodel import col, select
 
 from app.competitions.audit import record_action
 from app.competitions.creation import spec_of
@@ -16,10 +16,11 @@ from app.faults import Forbidden, NotFound
 from app.formats.results.archive import FORMAT as ARCHIVE_FORMAT
 from app.jobs.queue import change_jobs, enqueue
 from app.leaderboard.standings.packing import digest
+from app.leaderboard.standings.ratings import ratings_version
 from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
 from app.portal import Portal, UnitOfWork
-from app.store.tables.boards import Rating, Snapshot, Uncertainty
-from app.store.tables.competitions import Competition, Dataset, State, Team
+from app.store.tables.boards import Snapshot, Uncertainty
+from app.store.tables.competitions import Competition, State, Team
 from app.store.tables.exports import Export, ExportKind
 from app.store.tables.jobs import Job, JobKind, JobState
 
@@ -147,9 +148,8 @@ def fingerprint(work: UnitOfWork, export: Export) -> str:
         facts += map(Viewer(competition, work.now).board, competition.tracks)
     else:
         sharing = select(Team.id).where(Team.competition_id == competition.id, Team.shares_code)
-        ratings = select(func.count(), func.max(Rating.rated_at)).join(Dataset)
         facts += [ARCHIVE_FORMAT, export.with_tables, sorted(work.db.exec(sharing))]
-        facts += work.db.exec(ratings.where(col(Dataset.track_id).in_(track_ids))).one()
+        facts += ratings_version(work, track_ids)
     facts += map(tuple, work.db.exec(standings))
     return digest(json.dumps(facts, default=str).encode())
 

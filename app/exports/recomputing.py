@@ -18,7 +18,7 @@ from app.judging.ranking.standings import Scores, standings_of, summarise_cells,
 from app.judging.ranking.summaries import ACCURACY, columns_for
 from app.judging.rule_sets import RuleSet
 from app.judging.tasks import is_rated
-from app.leaderboard.standings.summaries import formula_key
+from app.leaderboard.standings.ratings import formula_key
 
 Report = Callable[[str, str], None]  # a path, and what is wrong with that file
 

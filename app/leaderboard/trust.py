@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlmodel import col, select
+from sqlmodel import col, func, select
 
+from app.competitions.rated_datasets import rated_datasets
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
 from app.judging.outcomes import Outcome
 from app.judging.ranking.summaries import ACCURACY, SIMPLICITY, representative
-from app.judging.tasks import is_rated
 from app.leaderboard.standings.counted_entries import contenders
+from app.leaderboard.standings.ratings import counts
 from app.leaderboard.standings.snapshots import request_standings
 from app.leaderboard.standings.summaries import evaluations_in_force, load_summaries
 from app.portal import UnitOfWork
 from app.store.tables.boards import Rating
-from app.store.tables.competitions import Dataset, State, Track
+from app.store.tables.competitions import Competition, Dataset, Track
 from app.store.tables.results import Evaluation, Run, RunDetail
 
 SCALE = range(1, 6)
@@ -33,7 +34,13 @@ class ToRate:
     simplicity: float
     rating: int | None  # the viewer's own
     ratings: int  # how many experts have rated it
-    evaluation_id: int  # tells whose it is, so it never goes into a page
+    final: bool  # it has a rating, and it is public whose formula it is
+    evaluation_ids: list[int]  # they tell whose it is, so they never go into an expert's page
+
+    @property
+    def due(self) -> bool:
+        """Whether it waits for the viewer's rating."""
+        return self.rating is None and not self.final
 
 
 @dataclass(frozen=True)
@@ -60,8 +67,11 @@ def representative_run(work: UnitOfWork, evaluation: Evaluation, dataset: Datase
 def to_rate(work: UnitOfWork, viewer: Viewer) -> list[ToRate]:
     """For an expert, or for an organizer who follows the rating. The order says nothing about the entries."""
     user = viewer.require_user() if viewer.is_organizer else viewer.require_expert()
-    shown = [entry.submission_id for entry in contenders(work, viewer.competition)]
-    return [item for track in viewer.competition.tracks for item in _of_track(work, track, shown, user.id)]
+    tracks = [track for track in viewer.competition.tracks if rated_datasets(track)]
+    shown = [entry.submission_id for entry in contenders(work, viewer.competition)] if tracks else []
+    return [
+        item for track in tracks for item in _of_track(work, track, shown, user.id, viewer.is_revealed(track))
+    ]
 
 
 def find_to_rate(work: UnitOfWork, viewer: Viewer, dataset_id: int, key: str) -> ToRate:
@@ -72,7 +82,7 @@ def find_to_rate(work: UnitOfWork, viewer: Viewer, dataset_id: int, key: str) ->
 
 
 def specimen(work: UnitOfWork, item: ToRate) -> Specimen:
-    run = representative_run(work, work.get(Evaluation, item.evaluation_id), item.dataset)
+    run = representative_run(work, work.get(Evaluation, item.evaluation_ids[0]), item.dataset)
     detail = work.db.get(RunDetail, run.id) if run else None
     if run is None or detail is None:
         raise NotFound
@@ -86,38 +96,61 @@ def specimen(work: UnitOfWork, item: ToRate) -> Specimen:
 
 
 def rate(work: UnitOfWork, viewer: Viewer, dataset_id: int, key: str, value: int) -> None:
-    """A second rating by the same expert replaces the first."""
+    """A second rating by the same expert takes over from the first, which is kept."""
     user = viewer.require_expert()
     if value not in SCALE:
         raise Refusal(f"Give a rating from {SCALE[0]} to {SCALE[-1]}.", field="rating")
-    track = work.lock(find_to_rate(work, viewer, dataset_id, key).dataset.track)
+    dataset = find_to_rate(work, viewer, dataset_id, key).dataset
+    # Waits for a reveal or another rating that is under way.
+    work.lock(viewer.competition)
+    track = work.lock(dataset.track)
     given = select(Rating).where(Rating.dataset_id == dataset_id, Rating.formula_key == key)
-    if viewer.competition.state == State.REVEALED and work.db.exec(given).first():
+    if viewer.is_revealed(track) and work.db.exec(given.where(counts())).first():
         raise Refusal("It is public now whose formula this is, so its rating is final.", field="rating")
-    rating = work.db.exec(given.where(Rating.user_id == user.id)).first()
-    rating = rating or Rating(dataset_id=dataset_id, formula_key=key, user_id=user.id, value=value)
-    rating.value, rating.rated_at = value, work.now
-    work.add(rating)
+    earlier = work.db.exec(given.where(Rating.user_id == user.id, col(Rating.replaced_at).is_(None))).first()
+    if earlier:
+        if earlier.value == value and not earlier.dropped_at:
+            return
+        earlier.replaced_at = work.now
+    rater = _rater_number(work, viewer.competition, user.id)
+    work.add(
+        Rating(
+            dataset_id=dataset_id,
+            formula_key=key,
+            user_id=user.id,
+            rater=rater,
+            value=value,
+            rated_at=work.now,
+        )
+    )
     request_standings(work, track)
 
 
-def _of_track(work: UnitOfWork, track: Track, submission_ids: list[int], user_id: int) -> list[ToRate]:
-    rated = [dataset.id for dataset in track.datasets if is_rated(dataset.spec.task)]
-    if not rated:
-        return []
+def _rater_number(work: UnitOfWork, competition: Competition, user_id: int) -> int:
+    highest = select(func.max(Rating.rater)).join(Dataset).join(Track)
+    highest = highest.where(Track.competition_id == competition.id)
+    own = work.db.exec(highest.where(Rating.user_id == user_id)).one()
+    return own or 1 + (work.db.exec(highest).one() or 0)
+
+
+def _of_track(
+    work: UnitOfWork, track: Track, submission_ids: list[int], user_id: int, revealed: bool
+) -> list[ToRate]:
+    rated = {dataset.id for dataset in rated_datasets(track)}
     evaluation_of = evaluations_in_force(work, track)
     evaluation_ids = [evaluation_of[each] for each in submission_ids if each in evaluation_of]
     summaries = load_summaries(work, track, evaluation_ids)
     given = defaultdict(list)
-    for rating in work.db.exec(select(Rating).where(col(Rating.dataset_id).in_(rated))):
+    for rating in work.db.exec(select(Rating).where(col(Rating.dataset_id).in_(rated), counts())):
         given[rating.dataset_id, rating.formula_key].append(rating)
 
-    items = {}
+    items: dict[tuple[int, str], ToRate] = {}
     for evaluation_id, values, keys in zip(evaluation_ids, summaries.values, summaries.to_rate, strict=True):
         for position, dataset in enumerate(track.datasets):
-            if key := keys.get(str(dataset.id)):
+            if dataset.id in rated and (key := keys.get(str(dataset.id))):
                 ratings = given[dataset.id, key]
                 own = next((rating.value for rating in ratings if rating.user_id == user_id), None)
                 r2, simplicity = values[position, [ACCURACY, SIMPLICITY]].tolist()
-                items[position, key] = ToRate(dataset, key, r2, simplicity, own, len(ratings), evaluation_id)
+                item = ToRate(dataset, key, r2, simplicity, own, len(ratings), revealed and bool(ratings), [])
+                items.setdefault((position, key), item).evaluation_ids.append(evaluation_id)
     return [items[place] for place in sorted(items)]

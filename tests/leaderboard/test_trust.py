@@ -1,9 +1,14 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
+from app.accounts.deletion import delete_account
 from app.competitions.visibility import view_competition
 from app.faults import Forbidden, NotFound, Refusal
 from app.leaderboard import trust
-from app.store.tables.competitions import Staff
+from app.leaderboard.standings.ratings import ratings_on
+from app.store.tables.accounts import User
+from app.store.tables.competitions import Staff, Track
 from app.store.tables.results import Evaluation
 
 
@@ -29,8 +34,8 @@ def new_expert(rated, factory, portal):
     return new_expert
 
 
-def rate(scored_track, user, r2, value):
-    with scored_track.portal.work() as work:
+def rate(scored_track, user, r2, value, now=None):
+    with scored_track.portal.work(now) as work:
         items = trust.to_rate(work, view_competition(work, scored_track.organizer, "cup"))
         item = next(item for item in items if item.r2 == r2)
         trust.rate(work, view_competition(work, user, "cup"), item.dataset.id, item.key, value)
@@ -83,12 +88,40 @@ def test_what_is_refused(rated, new_expert, factory, portal):
         trust.rate(work, view_competition(work, expert, "cup"), 1, "no-such-formula", 3)
 
 
-def test_after_the_reveal_only_missing_ratings_are_taken(rated, new_expert):
+@pytest.mark.parametrize("whole", [True, False])
+def test_after_the_reveal_only_missing_ratings_are_taken(rated, new_expert, client_for, whole):
     expert = new_expert()
     rate(rated, expert, 0.7, 5)
-    rated.change(rated.competition, state="revealed")
+    if whole:
+        rated.change(rated.competition, state="revealed")
+    else:
+        rated.change(rated.competition.tracks[0], revealed=True)
+    listed = client_for(new_expert()).get("/competitions/cup/rate").text
+    assert (listed.count(">Final<"), listed.count(">To rate<")) == (1, 1)
     for late in expert, new_expert():
         with pytest.raises(Refusal, match="final"):
             rate(rated, late, 0.7, 1)
     rate(rated, expert, 0.6, 4)
     assert trust_of(rated) == {"A": 5, "B": 4, "Failing": None}
+
+
+def test_ratings_as_of_an_instant_are_those_that_counted_then(rated, new_expert, portal):
+    one, other, start = new_expert(), new_expert(), datetime.now(UTC)
+    for hour, (expert, value) in enumerate([(one, 5), (other, 1), (one, 4), (one, 2)], 1):
+        rate(rated, expert, 0.7, value, start + timedelta(hours=hour))
+    with portal.work() as work:
+        delete_account(work, work.get(User, one.id))
+    with portal.work() as work:
+        track = work.get(Track, rated.track_id)
+        then = [list(ratings_on(work, track, start + timedelta(hours=hour)).values()) for hour in range(5)]
+        assert then == [[], [[5]], [[1, 5]], [[1, 4]], [[1, 2]]]
+        assert list(ratings_on(work, track).values()) == [[1, 2]]
+
+
+def test_experts_are_not_asked_for_ratings_that_do_not_count(rated, new_expert, client_for):
+    client, track = client_for(new_expert()), rated.competition.tracks[0]
+    assert "counts toward the ranking" in client.get("/competitions/cup/rate").text
+    rated.change(track, settings=track.settings.model_copy(update={"criteria": ["accuracy", "simplicity"]}))
+    page = client.get("/competitions/cup/rate").text
+    assert "counts toward the ranking" not in page and "To rate" not in page
+    assert "No track of this competition is ranked on trust" in page

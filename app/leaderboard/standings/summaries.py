@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from statistics import fmean
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, select
 from sqlmodel import col
 
 from app.judging.criteria import CRITERIA
@@ -18,9 +19,9 @@ from app.judging.ranking.standings import summarise_cells
 from app.judging.ranking.summaries import ACCURACY, TASK, columns_for, representative
 from app.judging.rule_sets import rule_set
 from app.judging.tasks import is_rated
-from app.leaderboard.standings.packing import digest
+from app.leaderboard.standings.ratings import formula_key, ratings_on
 from app.portal import UnitOfWork
-from app.store.tables.boards import Rating, Summary, Trials
+from app.store.tables.boards import Summary, Trials
 from app.store.tables.competitions import Dataset, Team, TeamKind, Track
 from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
 from app.store.tables.submissions import Submission
@@ -186,19 +187,10 @@ def in_columns(packed: bytes, names: str, wanted: Sequence[str]) -> Floats:
     return found
 
 
-def formula_key(formula: str) -> str:
-    return digest("".join(formula.split()).encode(errors="replace"))
-
-
 def _fill_in_ratings(work: UnitOfWork, track: Track, summaries: Summaries, as_of: datetime | None) -> None:
-    position_of = {str(dataset.id): position for position, dataset in enumerate(track.datasets)}
-    formula = col(Rating.dataset_id), col(Rating.formula_key)
-    means = select(*formula, func.avg(Rating.value)).group_by(*formula)
-    means = means.where(col(Rating.dataset_id).in_([dataset.id for dataset in track.datasets]))
-    if as_of:
-        means = means.where(col(Rating.rated_at) <= as_of)
-    mean_of = {(str(dataset), key): float(mean) for dataset, key, mean in work.db.connection().execute(means)}
+    ratings = ratings_on(work, track, as_of)
+    position_of = {dataset.id: position for position, dataset in enumerate(track.datasets)}
     for values, to_rate in zip(summaries.values, summaries.to_rate, strict=True):
         for dataset_id, key in to_rate.items():
-            if (dataset_id, key) in mean_of and dataset_id in position_of:
-                values[position_of[dataset_id], TASK] = mean_of[dataset_id, key]
+            if int(dataset_id) in position_of and (given := ratings.get((int(dataset_id), key))):
+                values[position_of[int(dataset_id)], TASK] = fmean(given)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import JSON, LargeBinary, UniqueConstraint
+from sqlalchemy import JSON, LargeBinary
 from sqlmodel import SQLModel
 
 from app.store.columns import Row, column, instant, loose_reference, reference, text
@@ -48,15 +48,16 @@ class Uncertainty(Row, table=True):
 
 
 class Rating(Row, table=True):
-    """An expert's trust in a formula, whichever runs gave it: it outlasts a rescore."""
+    """An expert's trust in a formula, whichever runs gave it. A changed rating is a new row."""
 
-    __table_args__ = (UniqueConstraint("dataset_id", "formula_key", "user_id"),)
-
-    dataset_id: int = reference("dataset", index=False)
+    dataset_id: int = reference("dataset")
     formula_key: str = text()
     user_id: int | None = loose_reference("account")
+    rater: int  # tells a competition's experts apart, also once their accounts are deleted
     value: int
     rated_at: datetime = instant()
+    replaced_at: datetime | None = instant(default=None)  # by a later row of the same rater
+    dropped_at: datetime | None = instant(default=None)  # by an organizer
 
 
 class BoardNote(Row, table=True):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 
+from app.competitions.rated_datasets import rated_datasets
 from app.faults import Refusal
 from app.leaderboard.trust import SCALE, find_to_rate, rate, specimen, to_rate
 from app.web.dependencies import SignedInViewerDep, WorkDep
@@ -17,7 +18,10 @@ router = page_router("/competitions/{slug}/rate")
 @router.get("")
 def formulas(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Response:
     viewer.require_expert()
-    return render(request, "rate/list.html", viewer=viewer, formulas=to_rate(work, viewer))
+    ratings_count = any(map(rated_datasets, viewer.competition.tracks))
+    return render(
+        request, "rate/list.html", viewer=viewer, formulas=to_rate(work, viewer), ratings_count=ratings_count
+    )
 
 
 @router.get("/{dataset_id}/{key}")
@@ -50,9 +54,9 @@ def give_rating(
     if rating is None:
         raise Refusal("Choose a rating.", field="rating")
     rate(work, viewer, dataset_id, key, rating)
-    if unrated := next((item for item in to_rate(work, viewer) if item.rating is None), None):
+    if unrated := next((item for item in to_rate(work, viewer) if item.due), None):
         onward = url_in(viewer, "rate.formula", dataset_id=unrated.dataset.id, key=unrated.key)
         return redirect(request, onward, f"Rated {rating}. Here is the next.")
     return redirect(
-        request, url_in(viewer, "rate.formulas"), f"Rated {rating}. You have rated every formula so far."
+        request, url_in(viewer, "rate.formulas"), f"Rated {rating}. No other formula waits for your rating."
     )
