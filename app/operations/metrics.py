@@ -17,9 +17,10 @@ from app.jobs import workers
 from app.jobs.claiming import slots
 from app.jobs.queue import LANE_OF, LANES
 from app.judging.outcomes import Outcome
+from app.leaderboard.outcome_counts import tallies
 from app.portal import UnitOfWork
 from app.store.tables.jobs import Job, JobState
-from app.store.tables.results import Run
+from app.store.tables.results import Evaluation, EvaluationState, OutcomeCount
 from app.store.tables.submissions import Status, Submission
 
 
@@ -34,15 +35,21 @@ class Metrics(Collector):
 def _queue(work: UnitOfWork) -> Iterator[Metric]:
     counts = {(lane, state): 0 for lane in LANES for state in JobState}
     ages = dict.fromkeys(counts, 0.0)
-    groups = col(Job.state), col(Job.kind)
-    query = select(*groups, func.count(), func.min(Job.not_before), func.min(Job.leased_at))
-    for state, kind, count, due_at, leased_at in work.db.connection().execute(query.group_by(*groups)):
-        key, since = (LANE_OF[kind], state), leased_at if leased_at and state == JobState.LEASED else due_at
+    for state, kind, count, since in _job_groups(work):
+        key = LANE_OF[kind], state
         counts[key] += count
         ages[key] = max(ages[key], (work.now - since).total_seconds())
     yield _gauge("jobs", "Jobs that are owed.", ("lane", "state"), counts)
     about = "Since the oldest job was due or, for a leased one, taken."
     yield _gauge("oldest_job_seconds", about, ("lane", "state"), ages)
+
+
+def _job_groups(work: UnitOfWork) -> Iterator[tuple[Any, ...]]:
+    """Each state and kind, with a number of jobs and since when. Those that wait are counted in an index."""
+    leased, groups = col(Job.state) == JobState.LEASED, (col(Job.state), col(Job.kind))
+    for which, since in ((leased, Job.leased_at), (~leased, Job.not_before)):
+        query = select(*groups, func.count(), func.min(since)).where(which)
+        yield from map(tuple, work.db.execute(query.group_by(col(Job.competition_id), *groups)))
 
 
 def _workers(work: UnitOfWork) -> Iterator[Metric]:
@@ -67,8 +74,13 @@ def _workers(work: UnitOfWork) -> Iterator[Metric]:
 def _results(work: UnitOfWork) -> Iterator[Metric]:
     statuses = _tally(work, col(Submission.status), Status)
     yield _gauge("submissions", "Submissions, baselines among them.", ("status",), statuses)
-    outcomes = _tally(work, col(Run.outcome), [*Outcome, None])
-    outcomes["pending"] = outcomes.pop(None)
+    ended = select(col(OutcomeCount.outcome), func.sum(OutcomeCount.runs)).group_by(col(OutcomeCount.outcome))
+    outcomes: dict[str, int] = dict.fromkeys(Outcome, 0)
+    outcomes.update((outcome, runs) for outcome, runs in work.db.execute(ended))
+    counted = col(Evaluation.standing).in_((EvaluationState.CURRENT, EvaluationState.STAGED))
+    outcomes["pending"] = sum(
+        each.left for each in tallies(work, counted, col(Evaluation.ended_at).is_(None))
+    )
     yield _gauge("runs", "Runs, those of reruns among them.", ("outcome",), outcomes)
 
 

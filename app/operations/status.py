@@ -4,8 +4,9 @@ import shutil
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy.orm import joinedload
+from sqlalchemy.orm import joinedload, selectinload
 from sqlmodel import col, func, select
 
 from app.competitions.visibility import Viewer
@@ -14,9 +15,8 @@ from app.judging.outcomes import Outcome
 from app.pipeline.failed_jobs import HELD_UP
 from app.pipeline.timeline import title_of
 from app.portal import UnitOfWork
-from app.store.tables.competitions import Dataset
 from app.store.tables.jobs import Job, JobKind, JobState, Worker
-from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
+from app.store.tables.results import Evaluation, EvaluationState, OutcomeCount, Run, RunDetail
 from app.store.tables.submissions import Submission
 
 MOST_LISTED = 100
@@ -131,10 +131,10 @@ def _workers(work: UnitOfWork) -> list[WorkerState]:
 
 
 def _queues(work: UnitOfWork, viewer: Viewer) -> list[Queue]:
-    keys = col(Job.kind), col(Job.state), col(Job.competition_id)
+    keys = col(Job.competition_id), col(Job.state), col(Job.kind)  # as in an index, which is all that is read
     own: Counter[tuple[JobKind, JobState]] = Counter()
     others: Counter[JobKind] = Counter()
-    for kind, state, competition_id, count in work.db.exec(select(*keys, func.count()).group_by(*keys)):
+    for competition_id, state, kind, count in work.db.exec(select(*keys, func.count()).group_by(*keys)):
         if competition_id == viewer.competition.id:
             own[kind, state] += count
         else:
@@ -158,24 +158,24 @@ def _jobs(work: UnitOfWork, viewer: Viewer, *states: JobState) -> list[JobFacts]
         select(Job, Submission, Run)
         .outerjoin(Submission, col(Submission.id) == Job.submission_id)
         .outerjoin(Run, is_run)
-        .options(joinedload(Submission.team))  # type: ignore[arg-type]
+        .options(joinedload(Submission.team), selectinload(Run.dataset))  # type: ignore[arg-type]
         .where(Job.competition_id == viewer.competition.id, col(Job.state).in_(states))
     )
-    datasets = _datasets(viewer)
+    in_index_order = found.order_by(Job.state, Job.kind, col(Job.not_before))
     return [
         JobFacts(
             id=job.id,
             kind=job.kind,
             state=job.state,
             submission_id=job.submission_id,
-            subject=_subject(submission, run, datasets) if submission else _general_subject(viewer, job),
+            subject=_subject(submission, run) if submission else _general_subject(viewer, job),
             worker=job.worker,
             since=job.leased_at,
             budget_seconds=job.budget_seconds,
             tries=job.tries,
             fault=job.fault,
         )
-        for job, submission, run in work.db.exec(found.order_by(Job.state, col(Job.id)).limit(MOST_LISTED))
+        for job, submission, run in work.db.exec(in_index_order.limit(MOST_LISTED))
     ]
 
 
@@ -183,29 +183,39 @@ def _failures(work: UnitOfWork, viewer: Viewer) -> tuple[list[FailedRun], dict[O
     failed = (
         col(Evaluation.track_id).in_([track.id for track in viewer.competition.tracks]),
         Evaluation.standing == EvaluationState.CURRENT,
-        col(Run.outcome) != Outcome.FINISHED,
+        col(OutcomeCount.outcome) != Outcome.FINISHED,
     )
-    counts = select(Run.outcome, func.count()).join(Evaluation).where(*failed).group_by(col(Run.outcome))
+    counts = select(OutcomeCount.outcome, func.sum(OutcomeCount.runs)).join(Evaluation).where(*failed)
     latest = (
         select(Run, Submission, RunDetail.message)
         .join_from(Run, Evaluation)
         .join(Submission)
         .outerjoin(RunDetail)
-        .options(joinedload(Submission.team))  # type: ignore[arg-type]
-        .where(*failed)
+        .options(joinedload(Submission.team), selectinload(Run.dataset))  # type: ignore[arg-type]
+        .where(col(Run.id).in_(_latest_runs(work, failed)))
         .order_by(col(Run.ended_at).desc(), col(Run.id))
     )
-    datasets = _datasets(viewer)
     runs = [
-        FailedRun(run.id, entry.id, _subject(entry, run, datasets), run.outcome, message or "", run.ended_at)
-        for run, entry, message in work.db.exec(latest.limit(MOST_FAILURES_LISTED))
+        FailedRun(run.id, entry.id, _subject(entry, run), run.outcome, message or "", run.ended_at)
+        for run, entry, message in work.db.exec(latest)
         if run.outcome
     ]
-    return runs, {Outcome(outcome): count for outcome, count in work.db.exec(counts) if outcome}
+    return runs, {Outcome(outcome): n for outcome, n in work.db.exec(counts.group_by(OutcomeCount.outcome))}
 
 
-def _datasets(viewer: Viewer) -> dict[int, Dataset]:
-    return {dataset.id: dataset for track in viewer.competition.tracks for dataset in track.datasets}
+def _latest_runs(work: UnitOfWork, of_counts: tuple[Any, ...]) -> list[int]:
+    """The latest runs are among those of the counts that grew last, so no other run is read."""
+    counts = select(OutcomeCount).join(Evaluation).where(*of_counts)
+    found: list[tuple[datetime | None, int]] = []
+    for count in work.db.exec(
+        counts.order_by(col(OutcomeCount.latest_at).desc()).limit(MOST_FAILURES_LISTED)
+    ):
+        runs = select(Run.ended_at, Run.id).filter_by(
+            evaluation_id=count.evaluation_id, outcome=count.outcome
+        )
+        found += work.db.exec(runs.order_by(col(Run.ended_at).desc()).limit(MOST_FAILURES_LISTED))
+    found.sort(key=lambda run: run[0] or work.now, reverse=True)
+    return [run_id for _, run_id in found[:MOST_FAILURES_LISTED]]
 
 
 def _general_subject(viewer: Viewer, job: Job) -> str:
@@ -216,6 +226,6 @@ def _general_subject(viewer: Viewer, job: Job) -> str:
     return viewer.competition.settings.title
 
 
-def _subject(submission: Submission, run: Run | None, datasets: dict[int, Dataset]) -> str:
+def _subject(submission: Submission, run: Run | None) -> str:
     entry = f"{title_of(submission)} of {submission.team.name}"
-    return f"{entry} on {datasets[run.dataset_id].spec.name}, trial {run.trial + 1}" if run else entry
+    return f"{entry} on {run.dataset.spec.name}, trial {run.trial + 1}" if run else entry

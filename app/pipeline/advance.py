@@ -2,6 +2,7 @@
 
 from sqlmodel import col, select
 
+from app.competitions.dataset_pages import dataset_count
 from app.jobs.queue import drop_jobs, enqueue
 from app.leaderboard.standings.snapshots import request_standings
 from app.leaderboard.standings.summaries import qualifies
@@ -73,7 +74,7 @@ def tracks_for(submission: Submission) -> list[Track]:
     started: dict[str, Track] = {}
     for track in submission.competition.tracks:  # a gate comes before the tracks that wait for it
         gate = track.settings.after
-        if track.datasets and not track.on_hold and (gate in started or not gate):
+        if dataset_count(track) and not track.on_hold and (gate in started or not gate):
             started[track.slug] = track
     tracks = list(started.values())
     qualifications = [track for track in tracks if track.settings.kind == "qualification"]

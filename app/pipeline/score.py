@@ -9,6 +9,7 @@ from app.judging.judged_run import Usage
 from app.judging.outcomes import Outcome
 from app.judging.rule_sets import rule_set
 from app.judging.score import Score
+from app.leaderboard.outcome_counts import count_run
 from app.pipeline.advance import advance, submission_of
 from app.pipeline.run import end_if_done
 from app.portal import Portal, UnitOfWork
@@ -38,6 +39,7 @@ def end_run(
 ) -> None:
     """`detail` holds fields of RunDetail. Without `usage`, the run keeps what its fit took."""
     run.outcome, run.ended_at = outcome, work.now
+    count_run(work, run)
     if usage:
         run.sqlmodel_update(vars(usage))
     if score:

@@ -1,18 +1,18 @@
 """A competition's submissions and re-evaluations, as its organizers look them up."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy.orm import joinedload
-from sqlmodel import col, func, select
+from sqlmodel import col, select
 
+from app.competitions.dataset_pages import DatasetPage, dataset_page
 from app.competitions.visibility import Viewer
 from app.faults import NotFound
-from app.judging.outcomes import Outcome
+from app.leaderboard.outcome_counts import tallies
 from app.pipeline.reevaluate import stage
-from app.pipeline.run import current_evaluations, runs_of
+from app.pipeline.run import current_evaluations
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind, Run
@@ -31,6 +31,13 @@ class Listed:
     submission: Submission
     runs: RunCounts
     check: Mapping[str, Any] | None  # the public check's result
+
+
+class TrackRuns(NamedTuple):
+    track: Track
+    evaluation: Evaluation
+    runs: list[Run]  # by dataset, and then by trial
+    page: DatasetPage
 
 
 def list_submissions(
@@ -60,16 +67,14 @@ def list_submissions(
 
 
 def run_counts(work: UnitOfWork, submission_ids: Sequence[int]) -> dict[int, RunCounts]:
-    failed = func.count().filter(col(Run.outcome) != Outcome.FINISHED)
-    counts = (
-        select(Evaluation.submission_id, func.count(col(Run.outcome)), failed, func.count())
-        .join_from(Run, Evaluation)
-        .where(
-            Evaluation.standing == EvaluationState.CURRENT, col(Evaluation.submission_id).in_(submission_ids)
+    current = Evaluation.standing == EvaluationState.CURRENT
+    counts: dict[int, RunCounts] = {}
+    for tally in tallies(work, current, col(Evaluation.submission_id).in_(submission_ids)):
+        so_far = counts.get(tally.submission_id, RunCounts())
+        counts[tally.submission_id] = RunCounts(
+            so_far.ended + tally.ended, so_far.failed + tally.failed, so_far.total + tally.total
         )
-        .group_by(col(Evaluation.submission_id))
-    )
-    return {submission_id: RunCounts(*row) for submission_id, *row in work.db.exec(counts)}
+    return counts
 
 
 def submission_in(work: UnitOfWork, viewer: Viewer, submission_id: int) -> Submission:
@@ -80,15 +85,18 @@ def submission_in(work: UnitOfWork, viewer: Viewer, submission_id: int) -> Submi
     return submission
 
 
-def current_runs(work: UnitOfWork, submission: Submission) -> list[tuple[Track, Evaluation, list[Run]]]:
-    """Each track's runs, by dataset and then by trial."""
+def current_runs(
+    work: UnitOfWork, submission: Submission, pages: Mapping[str, int] | None = None
+) -> list[TrackRuns]:
+    """One page of each track's datasets: the first, unless `pages` has its slug. None gives them all."""
     evaluations, found = current_evaluations(work, submission), []
     for track in submission.competition.tracks:
         if evaluation := evaluations.get(track.id):
-            by_dataset = defaultdict(list)
-            for run in sorted(runs_of(work, evaluation), key=lambda run: run.trial):
-                by_dataset[run.dataset_id].append(run)
-            found.append((track, evaluation, [run for each in track.datasets for run in by_dataset[each.id]]))
+            page = dataset_page(track, None if pages is None else pages.get(track.slug, 1))
+            position = {dataset.id: dataset.position for dataset in page.datasets}
+            shown = select(Run).where(Run.evaluation_id == evaluation.id, col(Run.dataset_id).in_(position))
+            runs = sorted(work.db.exec(shown), key=lambda run: (position[run.dataset_id], run.trial))
+            found.append(TrackRuns(track, evaluation, runs, page))
     return found
 
 

@@ -1,22 +1,25 @@
 """How far the judging has come, in terms that give nothing hidden away."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from sqlmodel import col, func, select
 
+from app.competitions.dataset_pages import DatasetPage, dataset_page, runs_by_budget
 from app.competitions.visibility import Viewer
 from app.jobs import workers
 from app.judging.outcomes import Outcome
+from app.leaderboard.outcome_counts import Tally, tallies
 from app.pipeline.advance import tracks_for
-from app.pipeline.run import current_evaluations, runs_of
+from app.pipeline.run import current_evaluations
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Evaluation, EvaluationState, Run
-from app.store.tables.submissions import UNDER_WAY, Status, Submission
+from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Status, Submission
+
+_CURRENT = Evaluation.standing == EvaluationState.CURRENT
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class RunOutcome:
 class TrackOutcomes:
     track: Track
     datasets: list[tuple[str, list[RunOutcome]]]  # under the label that the viewer may see
+    page: DatasetPage
+    tally: Tally  # of all its runs on the track
 
 
 @dataclass(frozen=True)
@@ -57,33 +62,61 @@ class Activity:
         return bool(self.preparing or self.running)
 
 
+@dataclass(frozen=True)
+class _Owed:
+    """Runs that have yet to end, and the budget of each."""
+
+    runs: int
+    seconds: float
+    cores: int
+
+
 def progress_of(work: UnitOfWork, submission: Submission) -> Progress:
-    evaluations = current_evaluations(work, submission)
-    done, total = _count_runs(work, Evaluation.submission_id == submission.id)
+    """It is asked for again and again, so it reads no run and no more than one job."""
+    begun = _tallies_by_track(work, submission)
+    done, total = sum(each.ended for each in begun.values()), sum(each.total for each in begun.values())
     if submission.status not in UNDER_WAY:
         return Progress(done, total, None, None, None)
-    to_come = [track for track in tracks_for(submission) if track.id not in evaluations]
-    total += sum(len(track.datasets) * track.settings.trials for track in to_come)
-    jobs = work.db.exec(select(Job).where(Job.submission_id == submission.id).order_by("id")).all()
+    owed: list[_Owed] = []
+    for track in tracks_for(submission):
+        owed += _owed_on(track, begun.get(track.id))
+    states = _job_states(work, submission.id)
     cores = sum(len(worker.cpus) for worker in workers.online(work) if not worker.draining)
-    held_up = _held_up(jobs or _jobs_of_baseline(work, submission), cores)
+    held_up = _held_up(states or _job_states_of_baseline(work, submission), cores)
     running = submission.status == Status.RUNNING and cores and not held_up
-    seconds_left = _seconds_left(work, jobs, to_come, cores) if running else None
-    return Progress(done, total, _queue_place(work, jobs), seconds_left, held_up)
+    return Progress(
+        done,
+        max(total, done + sum(each.runs for each in owed)),
+        _queue_place(work, submission) if states == {JobState.QUEUED} else None,
+        _seconds_left(work, owed, cores) if running else None,
+        held_up,
+    )
 
 
-def outcomes_of(work: UnitOfWork, viewer: Viewer, submission: Submission) -> list[TrackOutcomes]:
-    evaluations = current_evaluations(work, submission) if viewer.sees_submission(submission) else {}
+def outcomes_of(
+    work: UnitOfWork,
+    viewer: Viewer,
+    submission: Submission,
+    pages: Mapping[str, int] | None = None,
+) -> list[TrackOutcomes]:
+    """One page of each track's datasets: the first, unless `pages` has its slug. None gives them all."""
+    if not viewer.sees_submission(submission):
+        return []
+    evaluations, counted = current_evaluations(work, submission), _tallies_by_track(work, submission)
     found = []
     for track in submission.competition.tracks:
-        if track.id not in evaluations:
+        if track.id not in evaluations or track.id not in counted:
             continue
-        by_dataset: dict[int, list[RunOutcome]] = {dataset.id: [] for dataset in track.datasets}
-        for run in runs_of(work, evaluations[track.id]):
-            run_id = run.id if viewer.sees_secrets(track) and run.outcome else None
-            by_dataset[run.dataset_id].append(RunOutcome(run_id, run.trial, run.outcome))
-        labelled = [(viewer.dataset_label(dataset), by_dataset[dataset.id]) for dataset in track.datasets]
-        found.append(TrackOutcomes(track, labelled))
+        page = dataset_page(track, None if pages is None else pages.get(track.slug, 1))
+        by_dataset: dict[int, list[RunOutcome]] = {dataset.id: [] for dataset in page.datasets}
+        runs = select(Run.id, Run.dataset_id, Run.trial, col(Run.outcome)).where(
+            Run.evaluation_id == evaluations[track.id].id, col(Run.dataset_id).in_(by_dataset)
+        )
+        opens = viewer.sees_secrets(track)
+        for run_id, dataset_id, trial, outcome in work.db.exec(runs.order_by("dataset_id", "trial")):
+            by_dataset[dataset_id].append(RunOutcome(run_id if opens and outcome else None, trial, outcome))
+        labelled = [(viewer.dataset_label(dataset), by_dataset[dataset.id]) for dataset in page.datasets]
+        found.append(TrackOutcomes(track, labelled, page, counted[track.id]))
     return found
 
 
@@ -92,33 +125,50 @@ def activity_of(work: UnitOfWork, viewer: Viewer) -> Activity:
     by_status = select(Submission.status, func.count()).where(*here).group_by(Submission.status)
     counts = Counter(dict(work.db.exec(by_status).all()))
     running = select(Submission.id).where(*here, Submission.status == Status.RUNNING)
+    runs = tallies(work, _CURRENT, col(Evaluation.submission_id).in_(running))
     return Activity(
         counts[Status.QUEUED] + counts[Status.BUILDING] + counts[Status.CHECKING],
         counts[Status.AWAITING_APPROVAL],
         counts[Status.RUNNING],
         counts[Status.COMPLETE],
-        *_count_runs(work, col(Evaluation.submission_id).in_(running)),
+        sum(each.ended for each in runs),
+        sum(each.total for each in runs),
     )
 
 
-def _count_runs(work: UnitOfWork, of_evaluations: Any) -> tuple[int, int]:
-    counts = select(func.count(col(Run.outcome)), func.count()).join_from(Run, Evaluation)
-    done, total = work.db.exec(
-        counts.where(Evaluation.standing == EvaluationState.CURRENT, of_evaluations)
-    ).one()
-    return done, total
+def _tallies_by_track(work: UnitOfWork, submission: Submission) -> dict[int, Tally]:
+    return {
+        each.track_id: each for each in tallies(work, _CURRENT, Evaluation.submission_id == submission.id)
+    }
 
 
-def _jobs_of_baseline(work: UnitOfWork, submission: Submission) -> Sequence[Job]:
+def _owed_on(track: Track, tally: Tally | None) -> list[_Owed]:
+    """The runs that are left are taken to be those with the longest budgets."""
+    budgets, owed = runs_by_budget(track), []
+    left = tally.left if tally else sum(runs for _, runs in budgets)
+    for seconds, runs in budgets:
+        if left > 0:
+            owed.append(_Owed(min(runs, left), seconds, track.settings.cores))
+        left -= runs
+    return owed
+
+
+def _job_states(work: UnitOfWork, submission_id: int) -> set[JobState]:
+    own = select(Job.id).where(Job.submission_id == submission_id)
+    present = work.db.execute(select(*(own.where(Job.state == state).exists() for state in JobState))).one()
+    return {state for state, found in zip(JobState, present, strict=True) if found}
+
+
+def _job_states_of_baseline(work: UnitOfWork, submission: Submission) -> set[JobState]:
     """What a running entry without a job of its own waits for."""
     if submission.status != Status.RUNNING:
-        return []
-    of_baseline = select(Job).join(Team, col(Team.id) == Job.team_id).where(Team.kind == TeamKind.BASELINE)
-    return work.db.exec(of_baseline.where(Job.competition_id == submission.competition_id)).all()
+        return set()
+    baselines = select(Submission.id).join(Team).where(Team.kind == TeamKind.BASELINE)
+    baseline_id = work.db.exec(baselines.where(Team.competition_id == submission.competition_id)).first()
+    return _job_states(work, baseline_id) if baseline_id else set()
 
 
-def _held_up(jobs: Sequence[Job], cores: int) -> str | None:
-    states = {job.state for job in jobs}
+def _held_up(states: set[JobState], cores: int) -> str | None:
     if states & {JobState.STUCK, JobState.UNFIT}:
         return "Part of it is held up by a fault on our side. The organizers have been told."
     if states == {JobState.QUEUED} and not cores:
@@ -126,26 +176,27 @@ def _held_up(jobs: Sequence[Job], cores: int) -> str | None:
     return None
 
 
-def _queue_place(work: UnitOfWork, jobs: Sequence[Job]) -> int | None:
+def _queue_place(work: UnitOfWork, submission: Submission) -> int | None:
     """Teams take turns, so what counts is how many wait, and not how many jobs they have."""
-    if not jobs or any(job.state != JobState.QUEUED for job in jobs):
+    own = select(Job.id, Job.kind).where(Job.submission_id == submission.id)
+    first = work.db.exec(own.order_by("id").limit(1)).first()
+    if first is None:
         return None
-    first = jobs[0]
-    ahead = select(func.count(col(Job.submission_id).distinct())).where(
-        Job.state == JobState.QUEUED, Job.kind == first.kind, Job.id < first.id
+    job_id, kind = first
+    earlier = select(Job.id).where(
+        Job.submission_id == Submission.id, Job.state == JobState.QUEUED, Job.kind == kind, Job.id < job_id
     )
+    ahead = select(func.count()).where(col(Submission.status).in_(UNDER_WAY | IN_PLAY), earlier.exists())
     return work.db.exec(ahead).one() + 1
 
 
-def _seconds_left(work: UnitOfWork, jobs: Sequence[Job], to_come: Sequence[Track], cores: int) -> int:
-    budgets = [(job.budget_seconds, job.cores) for job in jobs]
-    for track in to_come:
-        settings = track.settings
-        once = [(settings.seconds_for(dataset.train_rows), settings.cores) for dataset in track.datasets]
-        budgets += once * settings.trials
-    teams = select(func.count(col(Job.team_id).distinct())).where(
-        col(Job.state).in_((JobState.QUEUED, JobState.LEASED)), Job.kind == JobKind.RUN
+def _seconds_left(work: UnitOfWork, owed: list[_Owed], cores: int) -> int:
+    runs = select(Job.id).where(
+        col(Job.state).in_((JobState.QUEUED, JobState.LEASED)),
+        Job.kind == JobKind.RUN,
+        Job.team_id == Team.id,
     )
-    share = cores / max(1, work.db.exec(teams).one())
-    longest = max((seconds for seconds, _ in budgets), default=0)
-    return round(max(longest, sum(seconds * needed for seconds, needed in budgets) / share))
+    teams = work.db.exec(select(func.count()).select_from(Team).where(runs.exists())).one()
+    core_seconds = sum(each.runs * each.seconds * each.cores for each in owed)
+    longest = max((each.seconds for each in owed), default=0)
+    return round(max(longest, core_seconds * max(1, teams) / cores))

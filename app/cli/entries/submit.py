@@ -80,19 +80,19 @@ def _follow(client: ApiClient, submission: dict[str, Any]) -> dict[str, Any]:
             _say(f"Warning: {warning}")
             warned.add(warning)
         if submission["ended"]:
-            return _once_ranked(client, submission)
+            return _once_ranked(client, _fetch(client, submission["id"]))
         if (line := _progress_line(submission)) and line != last_line:
             _say(f"  {line}")
         last_line = line
         time.sleep(min(10, 0.5 + (time.monotonic() - began) / 60))
-        submission = _fetch(client, submission["id"])
+        submission = _fetch(client, submission["id"], page=1)  # all its runs only once it has ended
 
 
-def _fetch(client: ApiClient, submission_id: int) -> dict[str, Any]:
+def _fetch(client: ApiClient, submission_id: int, **query: int) -> dict[str, Any]:
     give_up_at = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
-            return client.call("GET", f"/submissions/{submission_id}")
+            return client.call("GET", f"/submissions/{submission_id}", params=query)
         except PortalFault:
             if time.monotonic() > give_up_at:
                 raise

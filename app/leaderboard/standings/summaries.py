@@ -19,6 +19,7 @@ from app.judging.ranking.standings import summarise_cells
 from app.judging.ranking.summaries import ACCURACY, TASK, columns_for, representative
 from app.judging.rule_sets import rule_set
 from app.judging.tasks import is_rated
+from app.leaderboard.outcome_counts import recount
 from app.leaderboard.standings.ratings import formula_key, ratings_on
 from app.portal import UnitOfWork
 from app.store.tables.boards import Summary, Trials
@@ -40,7 +41,7 @@ class Summaries:
 
 def summarise(work: UnitOfWork, evaluation: Evaluation) -> None:
     """Call it when the evaluation's last run has ended."""
-    work.db.flush()
+    recount(work, evaluation)
     track = evaluation.track
     rules = rule_set(track.competition.settings.rules)
     rows = work.db.connection().execute(

@@ -34,13 +34,15 @@ class Job(Row, table=True):
     __table_args__ = (
         Index("ix_job_next", "state", "kind", "team_id"),
         Index("ix_job_subject", "kind", "subject_id"),
+        Index("ix_job_of_submission", "submission_id", "state", "kind", "id"),
+        Index("ix_job_of_competition", "competition_id", "state", "kind", "not_before"),
         {"sqlite_autoincrement": True},  # or the id of a job that is done would be given again
     )
 
     kind: JobKind = column(Choice(JobKind))
     subject_id: int
     payload: dict[str, Any] = column(JSON, default_factory=dict)
-    competition_id: int | None = reference("competition", default=None)
+    competition_id: int | None = reference("competition", default=None, index=False)
     team_id: int | None = reference("team", default=None, index=False)
     submission_id: int | None = reference("submission", default=None)
     cores: int = 0

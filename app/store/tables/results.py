@@ -59,6 +59,7 @@ class Run(Row, table=True):
     __table_args__ = (
         UniqueConstraint("evaluation_id", "dataset_id", "trial"),
         Index("ix_run_rules_version", "evaluation_id", "rules_version"),
+        Index("ix_run_outcome", "evaluation_id", "outcome", "ended_at"),
     )
 
     evaluation_id: int = reference("evaluation", index=False)
@@ -112,6 +113,17 @@ class RunDetail(SQLModel, table=True):
     log: str = text(default="")
     answer: str | None = text(default=None)  # blob: what the entry gave back, for a rescore
     details: dict[str, Any] = column(JSON, default_factory=dict)  # Score.details
+
+
+class OutcomeCount(SQLModel, table=True):
+    """How many of an evaluation's runs ended with one outcome."""
+
+    __tablename__ = "outcome_count"
+
+    evaluation_id: int = reference("evaluation", primary_key=True, index=False)
+    outcome: Outcome = column(Choice(Outcome), primary_key=True)
+    runs: int
+    latest_at: datetime | None = instant(default=None)  # when the last of them ended
 
 
 class FormulaSize(SQLModel, table=True):

@@ -20,6 +20,7 @@ from app.submissions import team_actions
 from app.submissions.progress import Progress, RunOutcome, TrackOutcomes, outcomes_of, progress_of
 from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
 from app.web.files.entry_uploads import named_files, takes_entry
+from app.web.paging import DatasetPageNumber, on_every_track
 from app.web.requests.routing import API_PREFIX, api_router
 
 router = api_router("Submissions")
@@ -75,6 +76,7 @@ class OwnTrack(BaseModel):
     place: int | None = Field(description="Only where this entry is on a board that is live for you.")
     score: float | None
     datasets: list[OwnDataset]
+    pages: int = Field(description="Of its datasets. Without `page`, they are all on one.")
 
 
 class SubmissionInFull(SubmissionInBrief):
@@ -111,9 +113,11 @@ def list_own_submissions(work: WorkDep, viewer: SignedInViewerDep) -> list[Submi
 
 
 @router.get("/submissions/{id}")
-def get_submission(work: WorkDep, user: UserDep, id: SubmissionId) -> SubmissionInFull:
-    """Its status and progress, for its team and the organizers."""
-    return _in_full(work, *view_submission(work, user, id))
+def get_submission(
+    work: WorkDep, user: UserDep, id: SubmissionId, page: DatasetPageNumber = None
+) -> SubmissionInFull:
+    """Its status and progress, for its team and the organizers. To follow one, ask with `page=1`."""
+    return _in_full(work, *view_submission(work, user, id), page)
 
 
 @router.post("/submissions/{id}/cancel")
@@ -158,7 +162,9 @@ def _in_brief(submission: Submission) -> SubmissionInBrief:
     )
 
 
-def _in_full(work: UnitOfWork, viewer: Viewer, submission: Submission) -> SubmissionInFull:
+def _in_full(
+    work: UnitOfWork, viewer: Viewer, submission: Submission, page: int | None = None
+) -> SubmissionInFull:
     preparation = build_record_of(work, submission)
     results = {result.track.id: result for result in own_results(work, viewer, submission)}
     return SubmissionInFull(
@@ -173,7 +179,8 @@ def _in_full(work: UnitOfWork, viewer: Viewer, submission: Submission) -> Submis
         build_seconds=preparation.build_seconds,
         packages=preparation.packages,
         tracks=[
-            _own_track(each, results.get(each.track.id)) for each in outcomes_of(work, viewer, submission)
+            _own_track(each, results.get(each.track.id))
+            for each in outcomes_of(work, viewer, submission, on_every_track(viewer, page))
         ],
     )
 
@@ -181,8 +188,10 @@ def _in_full(work: UnitOfWork, viewer: Viewer, submission: Submission) -> Submis
 def _own_track(outcomes: TrackOutcomes, result: TrackResult | None) -> OwnTrack:
     datasets = [
         OwnDataset(label=label, runs=runs, summary=result.datasets[index].summary if result else None)
-        for index, (label, runs) in enumerate(outcomes.datasets)
+        for index, (label, runs) in enumerate(outcomes.datasets, outcomes.page.offset)
     ]
     entry = result.entry if result else None
     place, score = (entry.place, entry.score) if entry else (None, None)
-    return OwnTrack(slug=outcomes.track.slug, place=place, score=score, datasets=datasets)
+    return OwnTrack(
+        slug=outcomes.track.slug, place=place, score=score, datasets=datasets, pages=outcomes.page.pages
+    )

@@ -17,6 +17,7 @@ from app.submissions import team_actions
 from app.submissions.progress import outcomes_of, progress_of
 from app.web.dependencies import FormDep, SignedInViewerDep, UserDep, ViewerDep, WorkDep
 from app.web.files.entry_uploads import named_files, takes_entry
+from app.web.paging import ChosenPageDep
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
 from app.web.urls import url_for
@@ -54,7 +55,9 @@ def submit(request: Request, work: WorkDep, viewer: SignedInViewerDep, form: For
 
 
 @router.get("/submissions/{submission_id}")
-def submission_page(request: Request, work: WorkDep, user: UserDep, submission_id: int) -> Response:
+def submission_page(
+    request: Request, work: WorkDep, user: UserDep, submission_id: int, pages: ChosenPageDep
+) -> Response:
     viewer, submission = view_submission(work, user, submission_id)
     return render(
         request,
@@ -64,7 +67,7 @@ def submission_page(request: Request, work: WorkDep, user: UserDep, submission_i
         preparation=build_record_of(work, submission),
         progress=progress_of(work, submission),
         events=events_of(work, submission),
-        outcomes=outcomes_of(work, viewer, submission),
+        outcomes=outcomes_of(work, viewer, submission, pages),
         results=own_results(work, viewer, submission),
         counts=counted_submissions(work, viewer.competition).get(submission.team_id) == submission.id,
         may_cancel=team_actions.may_cancel(viewer, submission),

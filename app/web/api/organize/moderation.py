@@ -13,6 +13,7 @@ from app.submissions.reviewing import FileChange, changes_between
 from app.web.api.organize.shapes import PREFIX, Limit, Offset
 from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.files.organizer_files import ZIP, entry_response
+from app.web.paging import DatasetPageNumber, on_every_track
 from app.web.requests.routing import api_router
 
 router = api_router("Organizing: moderation", PREFIX)
@@ -84,12 +85,15 @@ def compare_with_the_previous(
 
 
 @router.get("/submissions/{submission_id}/runs")
-def list_hidden_runs(work: WorkDep, viewer: OrganizerDep, submission_id: int) -> list[HiddenRun]:
+def list_hidden_runs(
+    work: WorkDep, viewer: OrganizerDep, submission_id: int, page: DatasetPageNumber = None
+) -> list[HiddenRun]:
     """Those that stand, on every track."""
+    found = current_runs(work, submission_in(work, viewer, submission_id), on_every_track(viewer, page))
     return [
-        HiddenRun(track=track.slug, dataset=run.dataset.spec.name, r2=run.r2, **run.model_dump())
-        for track, _, runs in current_runs(work, submission_in(work, viewer, submission_id))
-        for run in runs
+        HiddenRun(track=each.track.slug, dataset=run.dataset.spec.name, r2=run.r2, **run.model_dump())
+        for each in found
+        for run in each.runs
     ]
 
 

@@ -14,6 +14,7 @@ from app.web.dependencies import OrganizerDep, WorkDep
 from app.web.files.organizer_files import entry_response
 from app.web.pages.organize.forms import PREFIX
 from app.web.pages.organize.overview import PAGE_SIZE, Offset
+from app.web.paging import ChosenPageDep
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
 from app.web.urls import url_in
@@ -75,6 +76,7 @@ def review(
     work: WorkDep,
     viewer: OrganizerDep,
     submission_id: int,
+    pages: ChosenPageDep,
     show: Literal["files", "changes", "build", "runs"] = "files",
     file: str = "",
 ) -> Response:
@@ -98,7 +100,7 @@ def review(
         file=file,
         listing=listing_of(work, viewer, submission, file) if files and file else None,
         changes=changes_between(work, viewer, compared, submission) if compared else [],
-        runs=current_runs(work, submission) if show == "runs" else [],
+        runs=current_runs(work, submission, pages) if show == "runs" else [],
     )
 
 
