@@ -34,8 +34,7 @@ def badge(work: UnitOfWork, viewer: Viewer, track: Track, team_id: int | None = 
 
 
 def _leader(board: Board) -> str | None:
-    rows = zip(board.table.entries, board.table.places.tolist(), strict=True)
-    first = [entry.name for entry, place in rows if place == 1 and not entry.unranked]
+    first = [board.table.entries[row].name for row in board.leaders]
     if not first:
         return None
     return f"#1 {_cut(first[0])}" + (f" and {len(first) - 1} more" if first[1:] else "")
@@ -50,7 +49,7 @@ def _place_of(board: Board, team_id: int) -> str | None:
         return f"would be #{entry.place} ({entry.unranked})"
     if board.is_qualification:
         return "qualified" if entry.qualified else "not qualified"
-    return f"#{entry.place} of {int(board.table.ranked.sum())}"
+    return f"#{entry.place} of {board.ranked_count}" + (", tied" if entry.tied else "")
 
 
 def _cut(text: str) -> str:

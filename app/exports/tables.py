@@ -11,7 +11,7 @@ from app.competitions.visibility import BoardView, Viewer
 from app.exports.text import latex_text, spreadsheet_text
 from app.faults import Forbidden
 from app.judging.criteria import CRITERIA
-from app.leaderboard.board import Board, LeaderboardRow, known
+from app.leaderboard.board import Board, LeaderboardRow, UncertaintyState, known
 
 _ROWS_ON_A_PAGE = 40
 
@@ -44,7 +44,7 @@ def _as_csv(viewer: Viewer, board: Board) -> Iterator[str]:
     else:
         head += [name for criterion in board.criteria for name in (criterion, f"{criterion}_rank")]
         head += ["best_place", "worst_place", "chance_of_first", "ratings_missing"]
-    head += ["runs_finished", "runs"]
+    head += ["runs_finished", "runs", "datasets_failed", "tied", "uncertainty"]
 
     text = io.StringIO()
     writer = csv.DictWriter(text, head, extrasaction="ignore")
@@ -52,6 +52,7 @@ def _as_csv(viewer: Viewer, board: Board) -> Iterator[str]:
     for entry in board.entries:
         row = vars(entry) | {"entry": spreadsheet_text(entry.name), "team": spreadsheet_text(entry.team)}
         row["best_place"], row["worst_place"] = entry.interval or (None, None)
+        row["uncertainty"] = UncertaintyState.NONE if entry.unranked else board.uncertainty_state
         for criterion, mark in entry.criteria.items():
             row[criterion], row[f"{criterion}_rank"] = mark
         writer.writerow(row)
@@ -68,6 +69,7 @@ def _as_json(viewer: Viewer, board: Board) -> Iterator[str]:
         "imported": competition.imported,
         "view": board.view,
         "updated_at": board.updated_at and board.updated_at.isoformat(),
+        "uncertainty": board.uncertainty_state,
         "datasets": [
             {name: value for name, value in vars(dataset).items() if name != "id"}
             | ({"baseline": known(bar)} if board.is_qualification else {})
@@ -103,9 +105,16 @@ def _described(board: Board, entry: LeaderboardRow) -> dict[str, Any]:
 
 def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
     head = ["Place", "Entry", "Team", "Score", *(["Wins", "Losses"] if board.is_qualification else [])]
-    head += [latex_text(CRITERIA[criterion].label) for criterion in board.criteria]
+    head += [
+        latex_text(CRITERIA[criterion].label_for(board.tasks))
+        + ("" if board.has_median(criterion) else " (mean rank)")
+        for criterion in board.criteria
+    ]
     caption = latex_text(f"{viewer.competition.settings.title}: {board.track.settings.title}.")
     caption += " A higher score is better. Each criterion is its median over the datasets."
+    if any(entry.datasets_failed for entry in board.entries):
+        counts = "is left out" if board.leaves_failures_out else "counts as worse than any value"
+        caption += f" A dataset on which an entry failed {counts}."
     if any(entry.unranked for entry in board.entries):
         caption += " A place in brackets is where a late or guest entry would stand."
     if board.view == BoardView.FROZEN:
@@ -132,7 +141,10 @@ def _latex_cells(board: Board, entry: LeaderboardRow) -> list[str]:
     else:
         cells += [_latex_number(entry.score, 3)]
     return cells + [
-        _latex_number(mark.value, CRITERIA[criterion].decimals) for criterion, mark in entry.criteria.items()
+        _latex_number(mark.value, CRITERIA[criterion].decimals)
+        if board.has_median(criterion)
+        else _latex_number(mark.rank, 2)
+        for criterion, mark in entry.criteria.items()
     ]
 
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from app.exports.older_standings import joins_outsiders, with_outsiders_joined
 from app.exports.recomputing import Recomputed, recompute
 from app.exports.rules_versions import other_rules_notes
 from app.exports.text import spreadsheet_text
@@ -99,6 +100,12 @@ def _check_sums(archive: Archive, found: Verification) -> None:
 def _check_track(archive: Archive, track: TrackSpec, found: Verification) -> None:
     rules = rule_set(archive.spec.rules)
     own = recompute(archive, track, rules, lambda path, message: found.note("run", path, message))
+    if joins_outsiders(archive, track, own):
+        own = with_outsiders_joined(track, rules, own)
+        found.notes.append(
+            f"Track {track.slug}: this archive ranks each late or guest entry as if it alone had joined, "
+            "so its score is on a larger scale. `srarena rank` puts it on the scale of the ranked entries."
+        )
     found.tracks[track.slug] = own
     found.notes += other_rules_notes(track.slug, own.rules_versions, rules)
     path = standings_path(track.slug, "json")

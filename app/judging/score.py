@@ -13,7 +13,8 @@ class Score:
     formula        the scored expression as text
     mathml         the formula as the entry wrote it, safe in a page as it is; null where too long to typeset
     mathml_scored  the same for the scored expression
-    nodes_before   the size before simplifying
+    scaled         whether the entry wrote it in scaled variables
+    nodes_before   the size before simplifying, with the scaling where the rules count that
     features_used  the features in the scored expression
     points         up to 200 [true, predicted] pairs from the test rows
     mse_train, mae_train, r2_train, mse_test, mae_test, r2_test

@@ -13,6 +13,7 @@ from app.judging.criteria import CRITERIA
 from app.judging.formulas.mathml import to_mathml
 from app.judging.formulas.parser import parse
 from app.judging.formulas.symbolic import to_sympy
+from app.judging.formulas.typesetting import mathml_as_written
 from app.judging.imputation import filled_table
 from app.judging.judged_run import JudgedRun, Usage
 from app.judging.outcomes import Criterion, InvalidFormula, InvalidPredictions, NotFinite
@@ -60,7 +61,8 @@ def score_answer(
     details |= {
         # Where nothing smaller counts, only the entry's own order of operations has the scored values.
         "formula": answer.formula if sized.scored.program == program else sized.scored.text or answer.formula,
-        "mathml": sized.written.mathml,
+        "mathml": mathml_as_written(program),
+        "scaled": source != program,
         "mathml_scored": sized.scored.mathml,
         "nodes_before": sized.written.nodes,
         "features_used": sized.scored.features,

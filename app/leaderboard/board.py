@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -15,7 +16,11 @@ from app.judging.criteria import CRITERIA
 from app.judging.metrics import mean_of_known
 from app.judging.outcomes import Criterion
 from app.judging.problem import Floats
-from app.judging.ranking.ranks import places_of, track_scores
+from app.judging.ranking.evidence import FEWEST_DATASETS, datasets_that_count
+from app.judging.ranking.medians import medians_over_datasets
+from app.judging.ranking.ranks import counted_criteria, places_of, rank_range, track_scores
+from app.judging.ranking.summaries import ACCURACY, comparable
+from app.judging.rule_sets import RuleSet
 from app.leaderboard.standings.counted_entries import Unranked
 from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.history import History
@@ -45,6 +50,15 @@ class DatasetLabel:
         return self.group or self.task
 
 
+class UncertaintyState(StrEnum):
+    """Only a current one gives intervals and chances."""
+
+    CURRENT = "current"
+    PENDING = "pending"  # the standings have changed since it was computed
+    TOO_FEW_DATASETS = "too_few_datasets"
+    NONE = "none"  # a qualification, a filtered board, or fewer than two ranked entries
+
+
 class Mark(NamedTuple):
     """One criterion's value and rank. None where there is none, or it is secret."""
 
@@ -63,12 +77,14 @@ class LeaderboardRow:
     number: int
     unranked: Unranked | None
     place: int
+    tied: bool  # with a ranked entry
     score: float
     criteria: dict[str, Mark]  # the median value and the mean rank over the datasets
     runs_finished: int
     runs: int
+    datasets_failed: int  # those on which too many runs failed for a summary
     ratings_missing: int
-    # From the bootstrap, once there is one
+    # Only while the uncertainty is current
     interval: tuple[int, int] | None = None
     chance_of_first: float | None = None
     # In a qualification
@@ -81,6 +97,7 @@ class LeaderboardRow:
 @dataclass(frozen=True, eq=False)
 class Board:
     track: Track
+    rules: RuleSet
     view: BoardView
     secrets: bool  # otherwise `table` holds rounded values and none of a secret criterion
     datasets: list[DatasetLabel]
@@ -89,6 +106,7 @@ class Board:
     history: History
     uncertainty: RankUncertainty | None
     uncertainty_is_current: bool  # False while it describes the standings before the latest change
+    is_part: bool = False  # it has only some of the track's datasets
 
     def __len__(self) -> int:
         return len(self.table.entries)
@@ -96,6 +114,49 @@ class Board:
     @property
     def is_qualification(self) -> bool:
         return self.track.settings.kind == "qualification"
+
+    @property
+    def leaves_failures_out(self) -> bool:
+        """Whether a dataset without a summary is left out of an entry's score, or else counts as worst."""
+        return not (self.is_qualification or self.rules.missing_is_worst)
+
+    @cached_property
+    def ranked_count(self) -> int:
+        return int(self.table.ranked.sum())
+
+    @property
+    def rank_range(self) -> tuple[int, int]:
+        return rank_range(self.ranked_count, self.rules)
+
+    @cached_property
+    def leaders(self) -> list[int]:
+        """The rows of the ranked entries in first place."""
+        return np.flatnonzero(self.table.ranked & (self.table.places == 1)).tolist()
+
+    def tied_with(self, row: int) -> list[int]:
+        """The rows of the other ranked entries that have its score."""
+        tied = np.flatnonzero(self.table.ranked & (self._scores == self._scores[row])).tolist()
+        return [other for other in tied if other != row]
+
+    @cached_property
+    def _scores(self) -> Floats:
+        return comparable(self.table.scores)
+
+    @cached_property
+    def tasks(self) -> list[str | None]:
+        return [dataset.task for dataset in self.datasets]
+
+    def has_median(self, criterion: str) -> bool:
+        return CRITERIA[criterion].has_one_scale(self.tasks)
+
+    def medians(self, rows: Iterable[int]) -> Floats:
+        """(rows, columns), over the datasets. Tables, charts and sort orders all take them from here."""
+        table = self.table
+        counted = counted_criteria(table.values[table.ranked], self.tasks, table.columns)
+        medians = medians_over_datasets(
+            table.values[list(rows)], counted, self.tasks, table.columns, not self.leaves_failures_out
+        )
+        return np.round(medians, 9 if self.secrets else 3)
 
     @cached_property
     def criteria(self) -> list[str]:
@@ -115,7 +176,7 @@ class Board:
 
     @cached_property
     def _applicable(self) -> list[str]:
-        tasks = {dataset.task for dataset in self.datasets} or {None}
+        tasks = set(self.tasks) or {None}
         return [key for key in self.table.columns if any(map(CRITERIA[key].applies_to, tasks))]
 
     @cached_property
@@ -135,9 +196,10 @@ class Board:
 
     def rows(self, indices: Iterable[int]) -> list[LeaderboardRow]:
         table, chosen = self.table, list(indices)
-        values = np.round(median_of_known(table.values[chosen]), 9 if self.secrets else 3).tolist()
+        values = self.medians(chosen).tolist()
         ranks = np.round(mean_of_known(table.ranks[chosen], axis=1), 3).tolist()
         counts = table.counts[chosen].sum(axis=1).tolist()
+        failed = np.isnan(table.values[chosen, :, ACCURACY]).sum(axis=1).tolist()
         missing = table.ratings_missing[chosen].sum(axis=1).tolist()
         columns = [(criterion, table.columns.index(criterion)) for criterion in self.criteria]
         return [
@@ -145,6 +207,7 @@ class Board:
                 index=index,
                 evaluation_id=int(table.evaluation_ids[index]),
                 place=int(table.places[index]),
+                tied=bool(self.tied_with(index)),
                 score=round(float(table.scores[index]), 9),
                 criteria={
                     criterion: Mark(known(values[row][column]), known(ranks[row][column]))
@@ -152,6 +215,7 @@ class Board:
                 },
                 runs_finished=counts[row][0],
                 runs=counts[row][1],
+                datasets_failed=failed[row],
                 ratings_missing=missing[row],
                 **table.entries[index]._asdict(),
                 **(self._record(index) if self.is_qualification else self._interval(index)),
@@ -180,16 +244,30 @@ class Board:
             baseline=table.baseline[columns],
         )
         datasets = [self.datasets[column] for column in columns]
-        return replace(self, datasets=datasets, table=narrowed, history=History(), uncertainty=None)
+        return replace(self, datasets=datasets, table=narrowed, history=History(), is_part=True)
+
+    @cached_property
+    def datasets_that_count(self) -> int:
+        return datasets_that_count(self.table.dataset_scores[self.table.ranked])
+
+    @cached_property
+    def uncertainty_state(self) -> UncertaintyState:
+        if self.is_qualification or self.is_part or self.ranked_count < 2:
+            return UncertaintyState.NONE
+        if self.datasets_that_count < FEWEST_DATASETS:
+            return UncertaintyState.TOO_FEW_DATASETS
+        return UncertaintyState.CURRENT if self.uncertainty_is_current else UncertaintyState.PENDING
+
+    @property
+    def current_uncertainty(self) -> RankUncertainty | None:
+        """An older one is never shown: its intervals would stand beside places that they do not describe."""
+        return self.uncertainty if self.uncertainty_state == UncertaintyState.CURRENT else None
 
     @cached_property
     def uncertainty_rows(self) -> dict[int, int]:
-        """An evaluation's id to its row in `uncertainty`."""
-        if self.uncertainty is None or not self.uncertainty.informative:
-            return {}
-        return {
-            evaluation_id: row for row, evaluation_id in enumerate(self.uncertainty.evaluation_ids.tolist())
-        }
+        """An evaluation's id to its row in `current_uncertainty`."""
+        found = self.current_uncertainty.evaluation_ids.tolist() if self.current_uncertainty else []
+        return {evaluation_id: row for row, evaluation_id in enumerate(found)}
 
     def _interval(self, index: int) -> dict:
         row = self.uncertainty_rows.get(int(self.table.evaluation_ids[index]))
@@ -197,7 +275,7 @@ class Board:
             return {}
         return {
             "interval": (int(self.uncertainty.best_places[row]), int(self.uncertainty.worst_places[row])),
-            "chance_of_first": round(float(self.uncertainty.chance_of_first[row]), 3),
+            "chance_of_first": known(round(float(self.uncertainty.chance_of_first[row]), 3)),
         }
 
     def _record(self, index: int) -> dict:
@@ -208,13 +286,3 @@ class Board:
 
 def known(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
-
-
-def median_of_known(values: Floats) -> Floats:
-    """Over axis 1, leaving out NaN."""
-    if not values.shape[1]:
-        return np.full(values.shape[:1] + values.shape[2:], np.nan)
-    ordered = np.sort(values, axis=1)
-    count = (~np.isnan(values)).sum(axis=1, keepdims=True)
-    low, high = (np.take_along_axis(ordered, middle, axis=1) for middle in ((count - 1) // 2, count // 2))
-    return ((low + high) / 2)[:, 0]

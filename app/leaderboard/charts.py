@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from app.judging.ranking.summaries import ACCURACY, SIMPLICITY
-from app.leaderboard.board import Board, LeaderboardRow, known, median_of_known
+from app.leaderboard.board import Board, LeaderboardRow, known
 from app.leaderboard.uncertainty_text import Friedman
 
 Figure = dict[str, Any]
@@ -37,7 +37,7 @@ class Point:
 
 def pareto_points(board: Board) -> list[Point]:
     """Median accuracy and size over the datasets, smallest first. Only ranked entries bound the front."""
-    medians = np.round(median_of_known(board.table.values), 3)
+    medians = np.round(board.medians(range(len(board))), 3)
     rows = np.flatnonzero(~np.isnan(medians[:, [ACCURACY, SIMPLICITY]]).any(axis=1)).tolist()
     pairs = sorted(
         (5 ** -float(medians[row, SIMPLICITY]), -float(medians[row, ACCURACY]), row) for row in rows
@@ -49,6 +49,12 @@ def pareto_points(board: Board) -> list[Point]:
         corner = (size, r2) if on_front else corner
         points.append(Point(row, entry.name, round(size, 1), r2, on_front))
     return points
+
+
+def not_drawn(board: Board, points: Sequence[Point]) -> list[str]:
+    """The names of the entries that failed too often to have a point."""
+    drawn = {point.row for point in points}
+    return [entry.name for row, entry in enumerate(board.table.entries) if row not in drawn]
 
 
 def pareto(points: Sequence[Point]) -> Figure:
@@ -105,8 +111,9 @@ def heat_map(board: Board, rows: Sequence[int]) -> Figure:
     if board.is_qualification:
         trace |= {"zmin": -1, "zmax": 1, "colorscale": [[0, "@loss-soft"], [0.5, "@line"], [1, "@accent"]]}
     else:
-        best = max(int(board.table.ranked.sum()), 2)
-        trace |= {"zmin": 1, "zmax": best, "colorscale": [[0, "@accent-soft"], [1, "@accent"]]}
+        lowest, top = board.rank_range
+        trace |= {"zmin": lowest, "zmax": max(top, lowest + 1)}
+        trace |= {"colorscale": [[0, "@accent-soft"], [1, "@accent"]]}
     numbers = [str(dataset.number) for dataset in board.datasets]
     return _figure(
         [trace],

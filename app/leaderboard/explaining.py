@@ -7,6 +7,7 @@ import numpy as np
 from app.faults import NotFound, Refusal
 from app.judging.metrics import mean_of_known
 from app.judging.problem import Floats
+from app.judging.ranking.evidence import paired_scores
 from app.judging.ranking.ranks import Counts, places_of, track_scores
 from app.judging.ranking.summaries import ACCURACY, comparable
 from app.leaderboard.board import Board, DatasetLabel, LeaderboardRow, Mark, known
@@ -83,9 +84,9 @@ def cells(board: Board, entry: LeaderboardRow) -> list[Cell]:
     return [cell(board, entry.index, column) for column in range(len(board.datasets))]
 
 
-def field_size(board: Board, entry: LeaderboardRow | None = None) -> int:
-    """The best rank that there is. An unranked entry is ranked as if it alone had joined."""
-    return int(board.table.ranked.sum()) + bool(entry and entry.unranked)
+def field_size(board: Board, entry: LeaderboardRow) -> int:
+    """The last place that it could have."""
+    return board.ranked_count + bool(entry.unranked)
 
 
 def weakness(board: Board, entry: LeaderboardRow) -> Weakness | None:
@@ -112,15 +113,16 @@ def duel(board: Board, first_id: int, second_id: int) -> Duel:
         raise Refusal("Choose two different entries.")
     first, second = board.entry(first_id), board.entry(second_id)
     table, rows = board.table, [first.index, second.index]
-    # In a qualification the scores only say who beat the baseline, so accuracy itself is compared.
-    by_dataset = table.values[..., ACCURACY] if board.is_qualification else table.dataset_scores
+    by_dataset = paired_scores(table.dataset_scores[rows])
+    if board.is_qualification:  # the scores only say who beat the baseline, so accuracy itself is compared
+        by_dataset = np.nan_to_num(comparable(table.values[rows, :, ACCURACY]), nan=-np.inf)
     criteria = [] if board.is_qualification else board.criteria
     return Duel(
         first,
         second,
         list(zip(cells(board, first), cells(board, second), strict=True)),
-        _leads(by_dataset[rows]).tolist(),
-        _tally(by_dataset[rows]),
+        _leads(by_dataset).tolist(),
+        _tally(by_dataset),
         {criterion: _tally(table.ranks[rows][..., table.columns.index(criterion)]) for criterion in criteria},
     )
 
@@ -135,10 +137,11 @@ def _lowest_rank(
 
 
 def _leads(pair: Floats) -> Counts:
-    first, second = np.nan_to_num(comparable(pair), nan=-np.inf)
+    first, second = pair
     return (first > second).astype(np.int64) - (first < second)
 
 
 def _tally(pair: Floats) -> tuple[int, int, int]:
-    leads = _leads(pair[:, ~np.isnan(pair).all(axis=0)]).tolist()
+    """Over the datasets that count for both."""
+    leads = _leads(pair[:, ~np.isnan(pair).any(axis=0)]).tolist()
     return leads.count(1), leads.count(0), leads.count(-1)

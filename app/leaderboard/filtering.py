@@ -10,7 +10,7 @@ from app.judging.criteria import CRITERIA
 from app.judging.metrics import mean_of_known
 from app.judging.problem import Floats
 from app.judging.ranking.summaries import comparable
-from app.leaderboard.board import Board, median_of_known
+from app.leaderboard.board import Board
 
 PAGE_SIZE = 50
 
@@ -75,7 +75,7 @@ def _merit(board: Board, sort: str) -> Floats:
         return np.full(len(board), np.nan)
     column = table.columns.index(sort)
     if board.is_qualification:
-        return median_of_known(table.values[..., column])
+        return board.medians(range(len(board)))[:, column]
     return mean_of_known(table.ranks[..., column], axis=1)
 
 

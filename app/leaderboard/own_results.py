@@ -11,11 +11,12 @@ from app.judging.ranking.summaries import columns_for
 from app.leaderboard.board import DatasetLabel, LeaderboardRow, known
 from app.leaderboard.reading import read_board
 from app.leaderboard.rounding import public_values
+from app.leaderboard.standings.counted_entries import contenders
 from app.leaderboard.standings.summaries import in_force, load_summaries
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation
-from app.store.tables.submissions import Submission
+from app.store.tables.submissions import IN_PLAY, Submission
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,9 @@ class DatasetResult:
 @dataclass(frozen=True)
 class TrackResult:
     track: Track
-    entry: (
-        LeaderboardRow | None
-    )  # None where it is not on the board, as when another of the team's entries counts
+    entry: LeaderboardRow | None  # None where it does not count, or is not ranked yet
     datasets: list[DatasetResult]
+    in_play: bool  # False once it is withdrawn, cancelled or disqualified
 
 
 def own_results(work: UnitOfWork, viewer: Viewer, submission: Submission) -> list[TrackResult]:
@@ -43,21 +43,27 @@ def own_results(work: UnitOfWork, viewer: Viewer, submission: Submission) -> lis
             continue
         own = in_force(track).where(col(Evaluation.submission_id) == submission.id)
         if ended := work.db.connection().execute(own).first():
-            results.append(_on_track(work, viewer, track, ended.id))
+            results.append(_on_track(work, viewer, track, submission, ended.id))
     return results
 
 
-def _on_track(work: UnitOfWork, viewer: Viewer, track: Track, evaluation_id: int) -> TrackResult:
+def _on_track(
+    work: UnitOfWork, viewer: Viewer, track: Track, submission: Submission, evaluation_id: int
+) -> TrackResult:
     values = load_summaries(work, track, [evaluation_id]).values[0]
     columns = columns_for(track.settings.criteria)
     if not viewer.sees_secrets(track):
         values = public_values(values, columns)
     board = read_board(work, viewer, track)
     entries = board.rows(np.flatnonzero(board.table.evaluation_ids == evaluation_id).tolist())
+    # The stored standings follow a moment after a withdrawal or another choice. Its page does not wait.
+    counts = entries and any(
+        each.submission_id == submission.id for each in contenders(work, viewer.competition)
+    )
     datasets = [
         DatasetResult(
             DatasetLabel.of(viewer, dataset, column), dict(zip(columns, map(known, row), strict=True))
         )
         for column, (dataset, row) in enumerate(zip(track.datasets, values.tolist(), strict=True))
     ]
-    return TrackResult(track, entries[0] if entries else None, datasets)
+    return TrackResult(track, entries[0] if counts else None, datasets, submission.status in IN_PLAY)

@@ -11,6 +11,7 @@ from sqlmodel import col
 
 from app.competitions.visibility import BoardView, Viewer
 from app.judging.criteria.base import rounded
+from app.judging.rule_sets import rule_set
 from app.leaderboard.board import Board, DatasetLabel
 from app.leaderboard.rounding import public_values
 from app.leaderboard.standings.data import StandingsData
@@ -55,6 +56,7 @@ def read_board(work: UnitOfWork, viewer: Viewer, track: Track) -> Board:
     ]
     return Board(
         track=track,
+        rules=rule_set(viewer.competition.settings.rules),
         view=view,
         secrets=secrets,
         datasets=labels,

@@ -89,7 +89,7 @@ def specimen(work: UnitOfWork, item: ToRate) -> Specimen:
     details: dict[str, Any] = detail.details
     return Specimen(
         details.get("formula") or detail.formula or "",
-        details.get("mathml_scored") or details.get("mathml"),
+        details.get("mathml_scored"),
         run.nodes,
         details.get("points", []),
     )

@@ -1,13 +1,14 @@
-"""The board's uncertainty, in plain words."""
+"""The board's ties and uncertainty, in plain words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from app.judging.ranking.evidence import FEWEST_DATASETS, datasets_that_differ, paired_scores
 from app.judging.ranking.uncertainty import ALPHA
-from app.leaderboard.board import Board, LeaderboardRow
-from app.leaderboard.standings.uncertainty import RESAMPLES, RankUncertainty
+from app.leaderboard.board import Board, LeaderboardRow, UncertaintyState
+from app.leaderboard.standings.uncertainty import RESAMPLES
 
 _MOST_NAMED = 4
 
@@ -22,30 +23,53 @@ class Friedman:
 
 
 def verdict(board: Board) -> str | None:
-    """One or two sentences on the lead. None where there is nothing to be sure of."""
-    ranked = [row for row, entry in enumerate(board.table.entries) if not entry.unranked]
-    if board.is_qualification or len(ranked) < 2:
+    """Who leads, and how sure that is. None where there is no order to be sure of."""
+    if board.uncertainty_state == UncertaintyState.NONE:
         return None
-    if board.uncertainty is None or not board.uncertainty_is_current:
+    leaders = board.rows(board.leaders)
+    level = sorted({row for each in leaders for row in level_with(board, each) or ()} - set(board.leaders))
+    names, alone = _listed(board, board.leaders), len(leaders) == 1
+    stands = f"{names} leads" if alone else f"{names} tie for first place"
+    if board.uncertainty_state != UncertaintyState.CURRENT:
+        return f"{stands}. {why_no_intervals(board)}"
+    if not alone:
+        if level:
+            return f"{stands}, and cannot be told apart from {_listed(board, level)}."
+        return f"{stands}, clearly ahead of the rest." if len(leaders) < board.ranked_count else f"{stands}."
+    (leader,) = leaders
+    first = f"comes first in {percent(leader.chance_of_first or 0)} of the resamples"
+    if level:
+        found = f"{stands}, but cannot be told apart from {_listed(board, level)}."
+        if leader.chance_of_first is not None:
+            return f"{found} It {first}."
+        return f"{found} They differ on too few datasets."
+    if leader.interval != (1, 1):
+        return f"{names} is clearly ahead of each other entry taken alone. Against them all, it {first}."
+    return f"{names} is clearly ahead of every other entry. It {first}."
+
+
+def why_no_intervals(board: Board) -> str | None:
+    if board.uncertainty_state == UncertaintyState.TOO_FEW_DATASETS:
+        count = board.datasets_that_count
+        return (
+            f"With only {count} dataset{'s' * (count != 1)}, any order could be chance: "
+            f"it takes {FEWEST_DATASETS} to tell two entries apart."
+        )
+    if board.uncertainty_state == UncertaintyState.PENDING:
         return "The uncertainty of this order will be computed shortly."
-    if not board.uncertainty.informative:
-        return "With one dataset and one trial, the uncertainty of this order cannot be estimated."
-    (leader,) = board.rows(ranked[:1])
-    first = f"It comes first in {percent(leader.chance_of_first or 0)} of the resamples."
-    if level := level_with(board, leader):
-        shared = board.table.places[ranked[1]] == leader.place
-        stands = "shares first place, and" if shared else "leads, but"
-        return f"{leader.name} {stands} cannot be told apart from {_listed(board, level)}. {first}"
-    return f"{leader.name} is clearly ahead of every other entry. {first}"
+    return None
 
 
 def verdict_on(board: Board, entry: LeaderboardRow) -> str | None:
-    names = level_names(board, entry)
-    if names is None:
-        return None
-    return (
-        f"It cannot be told apart from {names}." if names else "It can be told apart from every other entry."
-    )
+    tied, level = board.tied_with(entry.index), level_with(board, entry)
+    said = [f"It ties with {_listed(board, tied)}."] if tied else []
+    if level is None:
+        said += [reason] if not entry.unranked and (reason := why_no_intervals(board)) else []
+    elif others := [row for row in level if row not in tied]:
+        said += [f"It cannot be told apart from {_listed(board, others)}."]
+    elif len(tied) < board.ranked_count - 1:
+        said += [f"It can be told apart from {'the rest' if tied else 'every other entry'}."]
+    return " ".join(said) or None
 
 
 def level_names(board: Board, entry: LeaderboardRow) -> str | None:
@@ -54,26 +78,33 @@ def level_names(board: Board, entry: LeaderboardRow) -> str | None:
 
 
 def verdict_between(board: Board, first: LeaderboardRow, second: LeaderboardRow) -> str | None:
-    uncertainty, rows = _current(board), board.uncertainty_rows
-    if uncertainty is None or not {first.evaluation_id, second.evaluation_id} <= rows.keys():
+    if first.score == second.score:
+        return f"{first.name} and {second.name} tie: they have the same score."
+    if first.unranked or second.unranked:
         return None
-    one, other = rows[first.evaluation_id], rows[second.evaluation_id]
-    if uncertainty.ahead[one, other] < uncertainty.ahead[other, one]:
-        first, second, one, other = second, first, other, one
+    uncertainty = board.current_uncertainty
+    if uncertainty is None:
+        return why_no_intervals(board)
+    first, second = sorted([first, second], key=lambda entry: entry.place)
+    one, other = (board.uncertainty_rows[entry.evaluation_id] for entry in (first, second))
     share, other_share = (
         percent(uncertainty.ahead[pair] / RESAMPLES) for pair in ((one, other), (other, one))
     )
-    if other in uncertainty.level_with(one):
-        return (
-            f"{first.name} and {second.name} cannot be told apart: {first.name} is ahead in {share} "
-            f"of the resamples, and {second.name} in {other_share}."
-        )
-    return f"{first.name} is clearly ahead of {second.name}: it leads in {share} of the resamples."
+    if uncertainty.clearly_ahead[one, other]:
+        return f"{first.name} is clearly ahead of {second.name}: it leads in {share} of the resamples."
+    level = f"{first.name} and {second.name} cannot be told apart"
+    differ = int(
+        datasets_that_differ(*paired_scores(board.table.dataset_scores[[first.index, second.index]]))
+    )
+    if differ < FEWEST_DATASETS:
+        datasets = f"{differ} dataset{'s' * (differ != 1)}"
+        return f"{level}: they differ on only {datasets}, and it takes {FEWEST_DATASETS}."
+    return f"{level}: {first.name} is ahead in {share} of the resamples, and {second.name} in {other_share}."
 
 
 def level_with(board: Board, entry: LeaderboardRow) -> list[int] | None:
     """The rows of the entries that cannot be told from this one. None where that is not known."""
-    uncertainty, own = _current(board), board.uncertainty_rows.get(entry.evaluation_id)
+    uncertainty, own = board.current_uncertainty, board.uncertainty_rows.get(entry.evaluation_id)
     if uncertainty is None or own is None:
         return None
     rows = _board_rows(board)
@@ -81,7 +112,7 @@ def level_with(board: Board, entry: LeaderboardRow) -> list[int] | None:
 
 
 def friedman(board: Board) -> Friedman | None:
-    uncertainty = _current(board)
+    uncertainty = board.current_uncertainty
     if uncertainty is None or not len(uncertainty.mean_places):
         return None
     mean_places = uncertainty.mean_places.tolist()
@@ -95,14 +126,8 @@ def friedman(board: Board) -> Friedman | None:
 
 
 def percent(share: float) -> str:
-    """Never rounds a doubt away."""
-    if 0 < share < 0.01:
-        return "under 1%"
-    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def _current(board: Board) -> RankUncertainty | None:
-    return board.uncertainty if board.uncertainty_is_current and board.uncertainty_rows else None
+    """Never 0% or 100%, which no number of resamples can show."""
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 def _board_rows(board: Board) -> list[int]:

@@ -9,8 +9,9 @@ from scipy.stats import rankdata
 
 from app.faults import Refusal
 from app.judging.outcomes import Criterion, Task
+from app.judging.ranking.medians import medians_over_datasets
 from app.judging.ranking.qualification import qualify
-from app.judging.ranking.ranks import mean_ranks, rank
+from app.judging.ranking.ranks import counted_criteria, mean_ranks, rank
 from app.judging.ranking.run_records import RunRecord, rank_runs
 from app.judging.ranking.summaries import COLUMNS, directions, representative, summarise
 from app.judging.rule_sets import RULE_SETS, SRBENCH_2022, STANDARD
@@ -126,21 +127,43 @@ def test_a_better_value_never_lowers_a_score_and_a_failure_never_raises_it(
 
 
 @given(SEEDS, RULES, AGGREGATES)
-def test_a_late_entry_stands_where_it_would_and_moves_nobody(seed, rules, aggregate):
+def test_a_late_entry_moves_nobody(seed, rules, aggregate):
     runs = random_runs(seed, entries=6)
     shown = standings(runs, rules, aggregate=aggregate, ranked=[True] * 4 + [False] * 2)
-    without = standings(runs[:4], rules, aggregate=aggregate)
-    assert (shown.places[:4].tolist(), shown.scores[:4].tolist()) == (
-        without.places.tolist(),
-        without.scores.tolist(),
+    for count in 4, 5:
+        without = standings(runs[:count], rules, aggregate=aggregate, ranked=np.arange(count) < 4)
+        assert shown.places[:count].tolist() == without.places.tolist()
+        assert shown.scores[:count].tolist() == without.scores.tolist()
+
+
+@given(SEEDS, RULES, AGGREGATES, st.integers(1, 6))
+def test_a_late_copy_has_exactly_the_ranks_score_and_place_of_its_original(seed, rules, aggregate, entries):
+    runs = random_runs(seed, entries)
+    found = standings(
+        np.vstack([runs, runs]), rules, aggregate=aggregate, ranked=np.arange(2 * entries) < entries
     )
-    for late in 4, 5:
-        joined = standings(runs[[0, 1, 2, 3, late]], rules, aggregate=aggregate)
-        assert (shown.places[late], shown.scores[late]) == (
-            joined.places[-1],
-            pytest.approx(joined.scores[-1]),
-        )
-        np.testing.assert_array_equal(shown.ranks[late], joined.ranks[-1])
+    for array in found.ranks, found.dataset_scores, found.scores, found.places:
+        np.testing.assert_array_equal(array[entries:], array[:entries])
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"), [(STANDARD, [0.5, 1, 1.5, 2.5, 3.5]), (SRBENCH_2022, [0.5, 1, 1.5, 2, 2.5])]
+)
+def test_an_outsider_is_ranked_between_its_neighbours(rules, expected):
+    summaries = [[[r2, -1, NAN, 0]] for r2 in (0.2, 0.8, 0.8, 0.1, 0.2, 0.5, 0.8, 0.9)]
+    found = rank(summaries, [None], rules, [Criterion.ACCURACY], ranked=np.arange(8) < 3)
+    assert (found.scores[3:].tolist(), found.places[3:].tolist()) == (expected, [4, 3, 3, 1, 1])
+
+
+def test_a_median_over_datasets_counts_no_value_as_worst_in_either_direction():
+    summaries = np.array([[[0.9, -1, 1, 0.1], [0.5, -2, 0, NAN], [0.7, -3, NAN, 0.3], FAILED]])
+    tasks = [Task.SOLUTION, Task.SOLUTION, None, None]
+    counted = counted_criteria(summaries, tasks, COLUMNS)
+    worst, left_out = (
+        medians_over_datasets(summaries, counted, tasks, COLUMNS, flag) for flag in (True, False)
+    )
+    np.testing.assert_allclose(worst, [[0.6, -2.5, 0.5, NAN]])
+    np.testing.assert_allclose(left_out, [[0.7, -2, 0.5, 0.3]])
 
 
 def test_records_without_a_task_are_ranked_on_two_criteria():

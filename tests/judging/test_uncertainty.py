@@ -2,9 +2,14 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 from app.judging.outcomes import Task
+from app.judging.ranking.evidence import FEWEST_DATASETS, claims_of, shared_scores
+from app.judging.ranking.ranks import rank
+from app.judging.ranking.summaries import summarise
 from app.judging.ranking.uncertainty import bootstrap, critical_difference
 from app.judging.rule_sets import SRBENCH_2022, STANDARD
 
@@ -93,3 +98,39 @@ def test_groups_are_the_longest_stretches_that_do_not_differ():
     assert critical_difference(scores).groups == [[1, 3], [3, 2], [2, 0]]
     assert critical_difference(np.ones((3, 5))).groups == [[0, 1, 2]]
     assert critical_difference(scores[:, :1]) is None
+
+
+def claims(runs, tasks, rules=STANDARD):
+    standings = rank(summarise(runs, tasks[0], rules), tasks, rules)
+    drawn = bootstrap(runs, tasks, rules, resamples=200)
+    return claims_of(drawn, standings.dataset_scores, standings.places), standings.places
+
+
+def test_a_claim_takes_as_many_datasets_as_an_exact_test_does():
+    assert stats.binomtest(0, FEWEST_DATASETS).pvalue < 0.05 < stats.binomtest(0, FEWEST_DATASETS - 1).pvalue
+    for differing in FEWEST_DATASETS - 1, FEWEST_DATASETS:
+        runs, tasks = simulated([30, 0], 0, datasets=8)
+        runs[1, differing:] = runs[0, differing:]
+        found, _ = claims(runs, tasks)
+        enough = differing == FEWEST_DATASETS
+        assert found.clearly_ahead.tolist() == [[False, enough], [False, False]]
+        assert found.worst_places[0] == (1 if enough else 2)
+        assert np.isnan(found.chance_of_first).all() != enough
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.integers(2, 9), st.sampled_from([STANDARD, SRBENCH_2022]))
+def test_no_interval_or_chance_is_surer_than_the_comparisons(seed, datasets, rules):
+    runs, tasks = simulated([3, 1.5, 1.5, 0], seed, datasets, trials=2)
+    runs = np.round(runs * 3) / 3  # so that ties are common
+    runs[np.random.default_rng(seed).random(runs.shape[:3]) < 0.05] = np.nan
+    found, places = claims(runs, tasks, rules)
+    assert ((found.best_places <= places) & (places <= found.worst_places)).all()
+    level = ~(found.clearly_ahead | found.clearly_ahead.T | np.eye(4, dtype=bool))
+    assert (found.best_places[:, None] <= found.worst_places)[level].all()
+    assert not (found.chance_of_first[level.any(axis=1)] >= 0.975).any()
+
+
+def test_friedman_gets_only_the_datasets_that_count_for_everyone():
+    scores = np.array([[2, np.nan, 1], [1, 2, 2], [np.nan] * 3])
+    assert shared_scores(scores).tolist() == [[2, 1], [1, 2], [0, 0]]

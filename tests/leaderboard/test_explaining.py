@@ -35,12 +35,11 @@ def test_plain_words_follow_the_bootstrap(scored_track_of):
     scored_track.bootstrap()
     board = scored_track.board()
     guest, even, odd, poor = board.entries
-    assert uncertainty_text.verdict(board).startswith(
-        "Even shares first place, and cannot be told apart from Odd."
-    )
+    assert uncertainty_text.verdict(board) == "Even and Odd tie for first place, clearly ahead of the rest."
+    assert uncertainty_text.verdict_on(board, odd) == "It ties with Even. It can be told apart from the rest."
     assert uncertainty_text.verdict_on(board, poor) == "It can be told apart from every other entry."
     assert uncertainty_text.verdict_between(board, poor, odd).startswith("Odd is clearly ahead of Poor")
-    assert "cannot be told apart" in uncertainty_text.verdict_between(board, even, odd)
+    assert "Even and Odd tie" in uncertainty_text.verdict_between(board, even, odd)
     assert uncertainty_text.verdict_between(board, guest, odd) is None
     assert even.chance_of_first == pytest.approx(0.5, abs=0.1)
     test = uncertainty_text.friedman(board)

@@ -166,13 +166,14 @@ def test_a_slow_worker_does_not_overwrite_newer_standings(scored_track, monkeypa
     assert scored_track.places() == {"B": 1, "A": 2}
 
 
-def test_an_overtaken_bootstrap_is_marked_and_followed_by_another(scored_track, monkeypatch):
+def test_an_overtaken_bootstrap_is_marked_and_followed_by_another(scored_track_of, monkeypatch):
+    scored_track = scored_track_of(datasets=6)
     scored_track.enter("A", FAIR)
     scored_track.enter("B", POOR)
     meanwhile(monkeypatch, "compute_uncertainty", lambda: scored_track.enter("C", GOOD))
     scored_track.bootstrap()
     assert not scored_track.board().uncertainty_is_current
-    assert [entry.interval for entry in scored_track.board().entries] == [None, (1, 1), (2, 2)]
+    assert [entry.interval for entry in scored_track.board().entries] == [None] * 3
     scored_track.bootstrap()
     assert scored_track.board().uncertainty_is_current
     assert [entry.interval for entry in scored_track.board().entries] == [(1, 1), (2, 2), (3, 3)]
@@ -195,7 +196,7 @@ def test_entries_in_quick_succession_share_one_bootstrap(scored_track, portal):
 
 
 def test_a_frozen_board_stays_as_it_stood(scored_track_of, portal):
-    scored_track = scored_track_of(board="frozen", freezes=FREEZE)
+    scored_track = scored_track_of(datasets=6, board="frozen", freezes=FREEZE)
     early = scored_track.enter("A", FAIR, now=FREEZE - 2 * HOUR)
     scored_track.enter("B", POOR, now=FREEZE - HOUR)
     scored_track.enter("C", GOOD, now=FREEZE + HOUR)

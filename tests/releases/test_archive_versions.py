@@ -28,7 +28,7 @@ def rewrite(folder, path, change):
 
 def test_a_new_archive_has_the_format_and_needs_no_note(finished_once, command):
     with open_archive(finished_once.archive) as archive:
-        assert json.loads(archive.read(MANIFEST))["format"] == FORMAT == 2
+        assert json.loads(archive.read(MANIFEST))["format"] == FORMAT == 3
     report = json.loads(command("verify", finished_once.archive, "--json").out)
     assert (report["ok"], report["notes"]) == (True, [])
 
@@ -77,6 +77,12 @@ def test_verify_notices_a_newer_or_missing_version(finished_once, command, tmp_p
     rewrite(folder, result, lambda run: run.update(rules_version=version))
     ended = command("verify", folder)
     assert ended.code == code and said in ended.out
+
+
+def test_an_old_archives_guest_verifies_as_recorded_and_is_ranked_on_todays_scale(command):
+    assert "Track real: this archive ranks each late or guest entry as if" in command("verify", OLD).out
+    rows = json.loads(command("rank", OLD, "--track", "real", "--json").out)
+    assert next(row["score"] for row in rows if row["entry"] == "Guest") == pytest.approx(45 / 22)
 
 
 def test_repeat_says_that_the_rules_have_changed(cache_dir, tmp_path):

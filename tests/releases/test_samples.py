@@ -20,8 +20,9 @@ from app.exports.export_cache import settle
 from app.exports.rows_hash import rows_hash
 from app.formats.results.archive import open_archive
 from app.leaderboard.standings.summaries import summarise
-from app.store.tables.boards import Snapshot
-from app.store.tables.competitions import Competition
+from app.store.tables.boards import BoardNote, Snapshot
+from app.store.tables.competitions import Competition, Track
+from app.store.tables.jobs import Job, JobKind
 from app.store.tables.results import Evaluation
 from tests.releases.record import recorded
 from tests.releases.samples import ARCHIVED, boards_of, organizer_of
@@ -41,6 +42,23 @@ def as_recorded(now, then):
     return pytest.approx(now, rel=1e-9) if isinstance(now, float) else now
 
 
+def corrected(boards):
+    """The recorded boards, with exactly what has been put right since. No place differs."""
+    for board in boards.values():
+        count, entries = len(board["datasets"]), board["entries"]
+        if board["kind"] == "ranked":  # none has the datasets for a claim
+            datasets = "1 dataset" if count == 1 else f"{count} datasets"
+            board["verdict"] = (
+                f"{entries[0]['name']} leads. With only {datasets}, any order could be chance: "
+                "it takes 6 to tell two entries apart."
+            )
+        for entry in entries:
+            entry["interval"] = entry["chance_of_first"] = None
+            if len({dataset["task"] for dataset in board["datasets"]}) > 1:  # no median across kinds of task
+                entry["criteria"]["task"]["value"] = None
+    return boards
+
+
 def contents(name, content):
     """A file and all that is packed in it, at any depth."""
     if content.startswith(b"PK\3\4"):
@@ -58,7 +76,7 @@ def contents(name, content):
 
 @pytest.mark.parametrize("kind", ["data", "backup"])
 def test_a_sample_opens_to_the_recorded_standings(release, open_sample, kind):
-    portal, then = open_sample(release, kind), recorded(release, "boards")
+    portal, then = open_sample(release, kind), corrected(recorded(release, "boards"))
     assert as_recorded(boards_of(portal), then) == then
 
     # Once more from the runs alone, as after any change to a board.
@@ -71,11 +89,19 @@ def test_a_sample_opens_to_the_recorded_standings(release, open_sample, kind):
         settle(portal, competition)
     for name, board in then.items():
         del board["updated_at"]
-        if name.startswith("imported"):  # its bootstrap is computed here for the first time
-            del board["verdict"]
-            for entry in board["entries"]:
-                del entry["interval"], entry["chance_of_first"]
+        if name.startswith("cup/tracks/real"):  # its guest is now on the scale of the four ranked entries
+            guest = next(entry for entry in board["entries"] if entry["unranked"])
+            guest["score"] = 3 / (1 / 1.5 + 1 / 2.5 + 1 / 2.5)
+            for mark in guest["criteria"].values():
+                mark["rank"] -= 0.5
     assert as_recorded(boards_of(portal), then) == then
+
+
+def test_an_upgrade_has_the_boards_computed_again_with_a_note_where_outsiders_move(release, open_sample):
+    with open_sample(release).work() as work:
+        due = set(work.db.exec(select(Job.subject_id).where(Job.kind == JobKind.STANDINGS)))
+        assert due == set(work.db.exec(select(Track.id)))
+        assert work.db.exec(select(Track.slug).join(BoardNote)).all() == ["real"]
 
 
 @pytest.mark.parametrize("slug", ARCHIVED)

@@ -11,7 +11,7 @@ PHONE = {"width": 375, "height": 700}
 
 @pytest.fixture
 def busy_arena(scored_track_of):
-    scored_track = scored_track_of(datasets=4, trials=2, track={"revealed": True})
+    scored_track = scored_track_of(datasets=6, trials=2, track={"revealed": True})
     scored_track.enter("Plain", lambda dataset, trial: (0.5 + trial / 10, -1.0, 0, 0))
     scored_track.enter(LINK, lambda dataset, trial: (0.1, -2.0, 0, 1) if dataset else None)
     scored_track.enter("Sharp", lambda dataset, trial: (0.9 + trial / 100, -1.5 + dataset % 2, 1, 2))

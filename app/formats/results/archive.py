@@ -23,7 +23,9 @@ from app.formats.results.srbench_2022 import MAX_RESULT_MB
 from app.formats.unpacking import MB, folder_members, is_junk
 from app.judging.outcomes import Outcome
 
-FORMAT = 2  # 2 added each run's `rules_version`, `scores`, `cpu_seconds` and `memory_mb`
+# 2 added each run's `rules_version`, `scores`, `cpu_seconds` and `memory_mb`.
+# 3 has late and guest entries on the scale of the ranked ones.
+FORMAT = 3
 CHECKSUMS = "SHA256SUMS"
 RATINGS = "ratings.json"
 MAX_INDEX_MB = 500

@@ -37,6 +37,10 @@ class BaseCriterion:
         """Whether it has a value on a dataset with this task."""
         return True
 
+    def has_one_scale(self, tasks: Sequence[str | None]) -> bool:
+        """Whether its values on datasets with these tasks can be put into one median."""
+        return True
+
     def label_for(self, tasks: Sequence[str | None]) -> str:
         return self.label
 

@@ -26,6 +26,9 @@ class TaskScore(BaseCriterion):
     def applies_to(self, task: str | None) -> bool:
         return task is not None
 
+    def has_one_scale(self, tasks: Sequence[str | None]) -> bool:
+        return len({task for task in tasks if task}) < 2
+
     def label_for(self, tasks: Sequence[str | None]) -> str:
         return (_only_task(tasks) or self).label
 

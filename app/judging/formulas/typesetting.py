@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 
 from app.judging.formulas.printing import ATOM, POWER, PRODUCT, Piece, Printer
+from app.judging.formulas.program import Program
 from app.judging.formulas.tree import Tree
+from app.judging.formulas.written import written_tree
 
 MAX_TYPESET_NODES = 1_000
 DIGITS = 4
@@ -30,6 +32,11 @@ def mathml_of(tree: Tree) -> str | None:
     else:
         parts = [printer.within(printer.piece(tree))]
     return "<wbr>".join(f'<math displaystyle="true">{part}</math>' for part in parts)
+
+
+def mathml_as_written(program: Program) -> str | None:
+    """In the formula's own variables, with no scaling put in and nothing simplified."""
+    return mathml_of(written_tree(program))
 
 
 def _token(tag: str, text: str, attributes: str = "") -> str:

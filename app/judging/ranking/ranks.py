@@ -21,7 +21,7 @@ Counts = NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """Entries are in the order given. An unranked entry has what it would get if it alone joined."""
+    """Entries are in the order given. An unranked entry is measured on the scale of the ranked ones."""
 
     places: Counts  # (entries,): 1 is best, and equal scores share a place
     scores: Floats  # (entries,)
@@ -50,15 +50,12 @@ def rank(
 
     ranks = np.empty(values.shape)
     ranks[ranked] = field = _ranks(values[ranked], rules)
-    places = np.empty(len(values), np.int64)
     for entry in np.flatnonzero(~ranked):
-        joined = _ranks_after_joining(values[entry], values[ranked], field, rules)
-        ranks[entry] = joined[-1]
-        places[entry] = places_of(track_scores(_dataset_scores(joined, counted), aggregate))[-1]
+        ranks[entry] = _ranks_beside(values[entry], values[ranked], field, rules)
 
     dataset_scores = _dataset_scores(ranks, counted)
     scores = track_scores(dataset_scores, aggregate)
-    places[ranked] = places_of(scores[ranked])
+    places = places_of(scores, among=scores[ranked])
     laid_out = np.full(summaries.shape, np.nan)
     laid_out[:, counted] = ranks
     rated = np.array([is_rated(task) and Criterion.TASK in criteria for task in tasks], bool)
@@ -93,6 +90,12 @@ def places_of(scores: Floats, among: Floats | None = None) -> Counts:
     return 1 + len(rivals) - np.searchsorted(rivals, comparable(scores), side="right")
 
 
+def rank_range(entries: int, rules: RuleSet) -> tuple[int, int]:
+    """The lowest and the top rank among this many ranked entries."""
+    lowest = 1 if rules.ranks == "mean_of_ties" else 0
+    return lowest, lowest + max(entries, 1) - 1
+
+
 def mean_ranks(values: Floats) -> Floats:
     """Down each column, from 1 (lowest) up; ties share the mean of their ranks."""
     order, starts = _tie_groups(values)
@@ -120,15 +123,17 @@ def _ranks(values: Floats, rules: RuleSet) -> Floats:
     return np.where(np.isnan(values), np.nan, len(values) - from_top)
 
 
-def _ranks_after_joining(own: Floats, values: Floats, ranks: Floats, rules: RuleSet) -> Floats:
-    """`_ranks` with `own` as a further, last row, without sorting again."""
-    above, level = values > own, values == own
+def _ranks_beside(own: Floats, values: Floats, ranks: Floats, rules: RuleSet) -> Floats:
+    """An outsider's ranks: those of the entries that it equals, or the half step between its neighbours."""
+    if not len(values):
+        return _ranks(own[None], rules)[0]
+    level = values == own
     if rules.ranks == "mean_of_ties":
-        own_rank = len(values) + 1 - above.sum(axis=0) - level.sum(axis=0) / 2
-        return np.vstack([ranks + above + level / 2, own_rank])
-    own_rank = np.where(above, ranks, len(values)).min(axis=0, initial=len(values))
-    pushed_down = (values < own) & ~level.any(axis=0)
-    return np.vstack([ranks + 1 - pushed_down, np.where(np.isnan(own), np.nan, own_rank)])
+        return (values < own).sum(axis=0) + (level.sum(axis=0) + 1) / 2
+    next_above = np.where(values > own, ranks, len(values)).min(axis=0)
+    # A rank below 0 would have no harmonic mean.
+    found = np.maximum(next_above - np.where(level.any(axis=0), 1, 0.5), 0)
+    return np.where(np.isnan(own), np.nan, found)
 
 
 def _dataset_scores(ranks: Floats, counted: Mask) -> Floats:

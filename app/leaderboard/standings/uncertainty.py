@@ -8,10 +8,11 @@ import numpy as np
 from sqlalchemy import select
 from sqlmodel import col
 
-from app.judging.problem import Floats
+from app.judging.problem import Floats, Mask
+from app.judging.ranking.evidence import FEWEST_DATASETS, claims_of, shared_scores
 from app.judging.ranking.ranks import Counts
 from app.judging.ranking.summaries import TASK, columns_for
-from app.judging.ranking.uncertainty import ALPHA, WORK, bootstrap, critical_difference
+from app.judging.ranking.uncertainty import WORK, bootstrap, critical_difference
 from app.judging.rule_sets import rule_set
 from app.judging.tasks import is_rated
 from app.leaderboard.standings.data import StandingsData
@@ -31,10 +32,10 @@ class RankUncertainty:
     """Each array has one row for each of `evaluation_ids`."""
 
     evaluation_ids: Counts
-    informative: bool  # False with one entry, or with nothing to resample
+    clearly_ahead: Mask  # (entries, entries): the row of the column
     best_places: Counts
     worst_places: Counts
-    chance_of_first: Floats
+    chance_of_first: Floats  # NaN where the data cannot carry it
     ahead: Counts  # (entries, entries): the resamples in which the row beats the column
     mean_places: Floats  # over the datasets; empty where there are too few for the Friedman test
     p_value: float
@@ -42,8 +43,8 @@ class RankUncertainty:
     groups: Counts  # (groups, 2): the first and last row of each stretch whose mean places do not differ
 
     def level_with(self, row: int) -> list[int]:
-        """The other rows that the bootstrap cannot tell from this one."""
-        decided = np.maximum(self.ahead[row], self.ahead[:, row]) >= RESAMPLES * (1 - ALPHA / 2)
+        """The other rows that cannot be told from this one."""
+        decided = self.clearly_ahead[row] | self.clearly_ahead[:, row]
         return [other for other in np.flatnonzero(~decided).tolist() if other != row]
 
     def to_bytes(self) -> bytes:
@@ -73,14 +74,13 @@ def compute_uncertainty(work: UnitOfWork, track: Track, table: StandingsData) ->
 
     rules, settings = rule_set(track.competition.settings.rules), track.settings
     drawn = bootstrap(runs, tasks, rules, settings.criteria, settings.aggregate, SEED, RESAMPLES)
-    test = critical_difference(table.dataset_scores[ranked])
+    claims = claims_of(drawn, table.dataset_scores[ranked], table.places[ranked])
+    shared = shared_scores(table.dataset_scores[ranked])
+    test = critical_difference(shared) if shared.shape[1] >= FEWEST_DATASETS else None
     groups = [(group[0], group[-1]) for group in test.groups] if test else []
     return RankUncertainty(
         evaluation_ids=table.evaluation_ids[ranked],
-        informative=drawn.informative and len(runs) > 1,
-        best_places=drawn.best_places,
-        worst_places=drawn.worst_places,
-        chance_of_first=drawn.chance_of_first,
+        **vars(claims),
         ahead=np.rint(drawn.ahead * RESAMPLES).astype(np.uint16),
         mean_places=test.mean_places if test else np.zeros(0),
         p_value=test.p_value if test else 1.0,

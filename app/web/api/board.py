@@ -47,8 +47,7 @@ def leaderboard(
     request: Request, work: WorkDep, viewer: ViewerDep, track: TrackSlug, view: Annotated[Slice, Query()]
 ) -> Response:
     """The standings. Send the `ETag` back as `If-None-Match` to get 304 while they are unchanged."""
-    whole = read_board(work, viewer, viewer.track(track))
-    board = filtered(whole, view.task, view.difficulty)
+    board = filtered(read_board(work, viewer, viewer.track(track)), view.task, view.difficulty)
     rows = in_order(board, view.sort, view.reverse)[view.offset :][: view.limit]
     body = Leaderboard(
         competition=viewer.competition.slug,
@@ -58,7 +57,8 @@ def leaderboard(
         imported=viewer.competition.imported,
         updated_at=board.updated_at,
         ratings_missing=board.ratings_missing,
-        verdict=uncertainty_text.verdict(board) if board is whole else None,
+        uncertainty=board.uncertainty_state,
+        verdict=uncertainty_text.verdict(board),
         datasets=[DatasetOut.of(dataset) for dataset in board.datasets],
         total=len(board),
         entries=[EntryOut.of(entry) for entry in board.rows(rows)],

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from app.competitions.visibility import BoardView
 from app.formats.field_types import CriterionKey, TaskKey
 from app.judging.outcomes import Outcome
-from app.leaderboard.board import DatasetLabel, LeaderboardRow, Mark
+from app.leaderboard.board import DatasetLabel, LeaderboardRow, Mark, UncertaintyState
 from app.leaderboard.explaining import Cell
 from app.leaderboard.standings.counted_entries import Unranked
 
@@ -39,13 +39,20 @@ class EntryOut(BaseModel):
     name: str
     team: str
     place: int
+    tied: bool = Field(description="Whether another entry that is ranked has the same score.")
     score: float
-    criteria: dict[CriterionKey, MarkOut] = Field(description="Median value and mean rank over the datasets.")
+    criteria: dict[CriterionKey, MarkOut] = Field(
+        description="Median value and mean rank over the datasets. A failed dataset counts as in the score. "
+        "Task scores of different kinds have no median."
+    )
     unranked: Unranked | None = Field(description="Why it is only shown where it would stand.")
     runs_finished: int
     runs: int
+    datasets_failed: int = Field(description="On how many too many runs failed for a summary.")
     ratings_missing: int
-    interval: tuple[int, int] | None = Field(description="The 95% interval of its place.")
+    interval: tuple[int, int] | None = Field(
+        description="The 95% interval of its place. Null unless the board's `uncertainty` is `current`."
+    )
     chance_of_first: float | None
     wins: int | None = Field(description="Against the baseline, in a qualification; so are the next three.")
     ties: int | None
@@ -65,6 +72,7 @@ class Leaderboard(BaseModel):
     imported: bool
     updated_at: datetime | None
     ratings_missing: int
+    uncertainty: UncertaintyState = Field(description="Whether the entries have intervals, or why not.")
     verdict: str | None = Field(description="The uncertainty of the lead, in words.")
     datasets: list[DatasetOut]
     total: int
@@ -96,7 +104,9 @@ class Explanation(BaseModel):
 class Comparison(BaseModel):
     a: EntryOut
     b: EntryOut
-    datasets: tuple[int, int, int] = Field(description="On how many `a` is ahead, level and behind.")
+    datasets: tuple[int, int, int] = Field(
+        description="On how many `a` is ahead, level and behind, of those that count for both."
+    )
     criteria: dict[CriterionKey, tuple[int, int, int]]
     verdict: str | None
 

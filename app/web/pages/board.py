@@ -6,6 +6,7 @@ from fastapi import Request, Response
 
 from app.competitions.visibility import BoardView, Viewer
 from app.faults import Refusal
+from app.judging.ranking.evidence import FEWEST_DATASETS
 from app.judging.tasks import is_rated
 from app.leaderboard import charts, explaining, runs, uncertainty_text
 from app.leaderboard.board import Board
@@ -45,7 +46,7 @@ def standings(request: Request, work: WorkDep, viewer: ViewerDep, track: str, vi
         entries=board.rows(part.indices),
         own_elsewhere=board.rows(row for row in own or () if row not in part.indices),
         moves=board.history.latest_moves(),
-        verdict=uncertainty_text.verdict(board) if board is whole else None,
+        verdict=uncertainty_text.verdict(board),
         activity=activity_of(work, viewer) if judged_here else None,
     )
 
@@ -170,10 +171,7 @@ def entry_on_dataset(
     rated = None
     if trials and is_rated(cell.dataset.task):
         rated = representative_run(work, work.get(Evaluation, shown.evaluation_id), trials[0].run.dataset)
-    field = explaining.field_size(board, shown)
-    return _show(
-        request, viewer, board, "cell", entry=shown, cell=cell, trials=trials, rated=rated, field=field
-    )
+    return _show(request, viewer, board, "cell", entry=shown, cell=cell, trials=trials, rated=rated)
 
 
 def _narrowed(board: Board, task: str, difficulty: str) -> tuple[Board, str | None]:
@@ -185,5 +183,5 @@ def _narrowed(board: Board, task: str, difficulty: str) -> tuple[Board, str | No
 
 
 def _show(request: Request, viewer: Viewer, board: Board, template: str, **context: Any) -> Response:
-    context |= {"percent": uncertainty_text.percent}
+    context |= {"percent": uncertainty_text.percent, "FEWEST_DATASETS": FEWEST_DATASETS}
     return render(request, f"board/{template}.html", viewer=viewer, board=board, **context)

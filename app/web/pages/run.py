@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from app.leaderboard.runs import read_run, typeset_true_formula
+from app.leaderboard.runs import read_run, typeset_as_written, typeset_true_formula
 from app.web.dependencies import MaybeUserDep, WorkDep
 from app.web.rendering import render
 from app.web.requests.routing import page_router
@@ -18,5 +18,6 @@ def run(request: Request, work: WorkDep, user: MaybeUserDep, run_id: int) -> Res
         "board/run.html",
         viewer=report.viewer,
         report=report,
+        written_mathml=typeset_as_written(report),
         true_mathml=typeset_true_formula(report),
     )
