@@ -25,6 +25,17 @@ _PLAIN_WORDS = {
     "float_parsing": "expected a number with a point for decimals",
     "float_type": "expected a number",
     "bool_parsing": "expected true or false",
+    "bool_type": "expected true or false",
+    "int_from_float": "expected a whole number",
+    "finite_number": "expected a finite number",
+    "too_short": "give at least {min_length}",
+    "too_long": "give at most {max_length}",
+    "string_too_short": "this cannot be empty",
+    "string_too_long": "use at most {max_length:,} characters",
+    "greater_than": "this must be more than {gt}",
+    "greater_than_equal": "this must be at least {ge}",
+    "less_than": "this must be less than {lt}",
+    "less_than_equal": "this must be at most {le}",
 }
 
 
@@ -83,17 +94,33 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean '{by_folded[near[0]]}'?" if near else ""
 
 
+def plain_words(detail: ErrorDetails) -> str:
+    """One of pydantic's errors as the end of a sentence, without its terms of art."""
+    if words := _PLAIN_WORDS.get(detail["type"]):
+        return words.format_map(detail.get("ctx", {}))
+    return detail["msg"].removeprefix("Input ").removeprefix("String ")
+
+
+def _hint(name: str, model: type[BaseModel]) -> str:
+    """In a name of several words the last says what it is: target_noise is a noise, and no target."""
+    known, noun = list(model.model_fields), name.casefold().rpartition("_")[2]
+    if near := suggestion(name, (field for field in known if not name.casefold().startswith(f"{field}_"))):
+        return near
+    for field, about in model.model_fields.items():
+        if any(noun in inner.model_fields for inner in _models_in(about.annotation)):
+            return f" Did you mean '{noun}', inside '{field}'?"
+    return f" The fields here are {', '.join(known)}."
+
+
 def _describe(detail: ErrorDetails, model: type[BaseModel], data: Any) -> tuple[Location, str]:
     location, kind = detail["loc"], detail["type"]
     if kind == "extra_forbidden":
-        known = _fields_at(model, location[:-1])
-        hint = suggestion(str(location[-1]), known) or f" The fields here are {', '.join(known)}."
-        return location, f"there is no such field.{hint}"
+        return location, f"there is no such field.{_hint(str(location[-1]), _model_at(model, location[:-1]))}"
     if kind == "value_error":
         cause = detail["ctx"]["error"]
         message = str(cause)
         return location + getattr(cause, "location", ()), message + ("" if message[-1:] in ".?" else ".")
-    message = _PLAIN_WORDS.get(kind) or detail["msg"].removeprefix("Input ").removeprefix("String ")
+    message = plain_words(detail)
     given = detail["input"]
     if isinstance(given, str | int | float) and len(str(given)) <= 60:
         message += f", not '{given}'"
@@ -107,11 +134,11 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield from _models_in(argument)
 
 
-def _fields_at(model: type[BaseModel], location: Location) -> list[str]:
+def _model_at(model: type[BaseModel], location: Location) -> type[BaseModel]:
     for step in location:
         if step in model.model_fields:
             model = next(_models_in(model.model_fields[str(step)].annotation), model)
-    return list(model.model_fields)
+    return model
 
 
 def _spell(location: Location, data: Any) -> str:

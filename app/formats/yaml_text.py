@@ -22,6 +22,13 @@ class _TextLoader(yaml.SafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
+    def fetch_more_tokens(self) -> None:
+        try:
+            super().fetch_more_tokens()
+        except (ValueError, OverflowError):  # PyYAML hands an escape such as \UFFFFFFFF to chr() unchecked
+            problem = "an escape or a number is out of range"
+            raise yaml.scanner.ScannerError(problem=problem, problem_mark=self.get_mark()) from None
+
 
 for _tag in ("bool", "int", "float", "timestamp", "binary"):
     _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _TextLoader.yaml_constructors[_TEXT_TAG])

@@ -1,0 +1,32 @@
+"""Refusals of what organizers and teams type are in plain words."""
+
+import pytest
+
+from app.datasets.spec import DatasetSpec
+from app.faults import Refusal
+from app.formats.competitions.spec import TrackSettings, parse_competition
+from app.formats.entries.metadata import read_metadata
+from app.formats.validation import validated
+
+
+@pytest.mark.parametrize(
+    ("model", "fields", "message"),
+    [
+        (TrackSettings, {"title": "T", "criteria": []}, "criteria: give at least 1."),
+        (TrackSettings, {"title": "T" * 201}, "title: use at most 200 characters."),
+        (TrackSettings, {"title": "T", "cores": "0"}, "cores: this must be at least 1, not '0'."),
+        (DatasetSpec, {"target_noise": "0.1"}, "Did you mean 'noise', inside 'generate'?"),
+        (DatasetSpec, {"targt": "y"}, "Did you mean 'target'?"),
+    ],
+)
+def test_a_fault_is_put_plainly(model, fields, message):
+    with pytest.raises(Refusal) as refused:
+        validated(model, fields)
+    assert message in str(refused.value)
+
+
+@pytest.mark.parametrize("escape", [r"\UFFFFFFFF", r"\U00110000"])
+@pytest.mark.parametrize("read", [parse_competition, lambda text: read_metadata(text, [])])
+def test_an_escape_beyond_unicode_is_refused_with_its_line(read, escape):
+    with pytest.raises(Refusal, match=r"line 2: .*out of range"):
+        read(f'slug: cup\nname: "{escape}"\n'.encode())
