@@ -1,6 +1,7 @@
 """Changing an account's password or address."""
 
 from app.accounts.links import find_link, revoke_links, use_up
+from app.accounts.mail import send_warning
 from app.accounts.names import clean_email
 from app.accounts.passwords import hash_password, is_password_of
 from app.accounts.registration import find_user
@@ -36,13 +37,17 @@ def reset_password(work: UnitOfWork, secret: str, password: str) -> User:
 def change_email(work: UnitOfWork, user: User, current: str, email: str) -> None:
     email = clean_email(email)
     confirm_password(user, current)
-    if email != user.email and find_user(work, email):
+    if email == user.email:
+        return
+    if find_user(work, email):
         raise Refusal("Another account has this address.", field="email")
+    send_warning(work, user, f"The address of your SR Arena account was changed to {email}.")
     user.email = email
     revoke_links(work, Purpose.RESET, user_id=user.id)
 
 
 def _store(work: UnitOfWork, user: User, password_hash: str) -> None:
     user.password_hash = password_hash
+    send_warning(work, user, "The password of your SR Arena account was changed.")
     end_all_sessions(work, user)
     revoke_links(work, Purpose.RESET, user_id=user.id)

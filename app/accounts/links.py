@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import timedelta
 
-from sqlmodel import col, delete, select
+from sqlmodel import col, delete, or_, select
 
 from app.accounts.digests import digest_of, new_secret
 from app.faults import NotFound
@@ -59,10 +59,16 @@ def store_link(
 
 def find_link(work: UnitOfWork, purpose: Purpose, secret: str) -> Link:
     """Looking does not use it up, since mail scanners open links too."""
-    link = work.db.exec(select(Link).where(Link.digest == digest_of(secret))).first()
+    digest = digest_of(secret)
+    link = work.db.exec(select(Link).where(or_(Link.digest == digest, Link.mailed_digest == digest))).first()
     if link is None or link.purpose != purpose or link.expires_at <= work.now:
         raise NotFound(GONE)
     return link
+
+
+def link_at(work: UnitOfWork, path: str) -> Link:
+    """The link that `issue_link` has just given this path for."""
+    return work.db.exec(select(Link).where(Link.digest == digest_of(path.rpartition("/")[2]))).one()
 
 
 def use_up(work: UnitOfWork, link: Link) -> None:

@@ -9,15 +9,17 @@ from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, parseaddr
 from textwrap import shorten
 
-from app.accounts.digests import new_secret
-from app.accounts.links import path_of, store_link
+from sqlmodel import col, update
+
+from app.accounts.digests import digest_of, new_secret
+from app.accounts.links import link_at, path_of, store_link
 from app.accounts.names import clean_email
 from app.accounts.registration import find_user
 from app.faults import PortalFault
 from app.jobs.queue import enqueue
 from app.portal import UnitOfWork
 from app.settings import Settings
-from app.store.tables.accounts import Purpose, User
+from app.store.tables.accounts import Link, Purpose, User
 from app.store.tables.jobs import Job, JobKind
 
 log = logging.getLogger(__name__)
@@ -39,10 +41,16 @@ def send_invitation(work: UnitOfWork, sender: User, email: str, message: str, pa
     """False where mail is not set up, and the sender has to hand the link over."""
     if not can_mail_links(work.settings):
         return False
-    enqueue(
-        work, JobKind.MAIL, sender.id, payload={"to": clean_email(email), "message": message, "path": path}
-    )
+    payload = {"to": clean_email(email), "message": message, "link": link_at(work, path).id}
+    enqueue(work, JobKind.MAIL, sender.id, payload=payload)
     return True
+
+
+def send_warning(work: UnitOfWork, user: User, message: str) -> None:
+    """To the address that the account has now, whichever it has when the mail goes out."""
+    if work.settings.smtp_host:
+        message += " If that was not you, tell the portal's operator at once."
+        enqueue(work, JobKind.MAIL, user.id, payload={"to": user.email, "message": message, "path": "/"})
 
 
 def send_reset(work: UnitOfWork, email: str) -> None:
@@ -57,13 +65,29 @@ def deliver(work: UnitOfWork, job: Job) -> None:
     user = work.db.get(User, job.subject_id)
     if user is None or not work.settings.smtp_host:
         return
-    if "reset" not in job.payload:
+    if "link" in job.payload:
+        _deliver_invitation(work, job.payload["link"], job.payload["to"], job.payload["message"])
+    elif "reset" not in job.payload:
         message, to = job.payload["message"], job.payload.get("to", user.email)
-        _send(work, to, shorten(message, 120, placeholder="…"), message, job.payload["path"])
+        _send(work, to, _subject_of(message), message, job.payload["path"])
     elif job.payload["reset"] == user.email:
         secret = new_secret()  # made here, so that it never lies in the queue
         _send(work, user.email, _RESET_SUBJECT, _RESET_TEXT, path_of(Purpose.RESET, secret))
         store_link(work, Purpose.RESET, secret, {"user_id": user.id})
+
+
+def _deliver_invitation(work: UnitOfWork, link_id: int, to: str, message: str) -> None:
+    """With a second secret for the same link, so that none ever lies in the queue."""
+    link = work.db.get(Link, link_id)
+    if link is None:  # used or revoked meanwhile
+        return
+    secret = new_secret()
+    _send(work, to, _subject_of(message), message, path_of(link.purpose, secret))
+    work.db.exec(update(Link).where(col(Link.id) == link_id).values(mailed_digest=digest_of(secret)))
+
+
+def _subject_of(message: str) -> str:
+    return shorten(message, 120, placeholder="…")
 
 
 def _send(work: UnitOfWork, to: str, subject: str, text: str, path: str) -> None:

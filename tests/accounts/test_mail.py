@@ -9,12 +9,15 @@ import pytest
 from aiosmtpd.controller import Controller
 from sqlmodel import select
 
+from app.accounts.credentials import change_password
 from app.accounts.mail import deliver
 from app.accounts.notices import notify
 from app.faults import PortalFault
+from app.store.tables.accounts import User
 from app.store.tables.jobs import Job, JobKind
 from tests.fixtures.forms import send
 from tests.fixtures.live import LivePortal, wait_for
+from tests.fixtures.portal import PASSWORD
 
 
 class Inbox(list):
@@ -92,6 +95,38 @@ def test_an_invitation_is_mailed_and_lets_its_reader_in(portal, inbox, client_fo
         "You are in Fitters."
         in send(client_for(factory.user()), re.search(r"/join/\S+", mail.get_content())[0]).text
     )
+
+
+def test_an_invitations_secret_is_never_stored_and_its_two_links_are_one(portal, inbox, client_for, factory):
+    factory.competition()
+    team, captain = "/api/v1/competitions/cup/team", client_for(factory.user(), token=True)
+    captain.post(team, json={"name": "Fitters"})
+    shown = captain.post(f"{team}/invitations", json={"email": "b@example.org"}).json()["url"]
+    captain.post(f"{team}/invitations", json={"email": "revoked@example.org"})
+    captain.delete(f"{team}/invitations/{captain.get(team).json()['invitations'][1]['id']}")
+    with portal.work() as work:
+        assert shown.rpartition("/")[2] not in str(work.db.exec(select(Job.payload)).all())
+    deliver_all(portal)
+    [(_, mail)] = inbox
+    send(client_for(factory.user()), re.search(r"/join/\S+", mail.get_content())[0])
+    assert client_for(factory.user()).post("/api/v1/join-team", json={"link": shown}).status_code == 404
+
+
+def test_the_old_address_hears_of_a_new_password_and_a_new_address(portal, inbox, client_for, factory):
+    user = factory.user()
+    with portal.work() as work:
+        change_password(work, work.get(User, user.id), PASSWORD, "another long password")
+    send(
+        client_for(user),
+        "/account",
+        "/account/email",
+        email="new@example.org",
+        current="another long password",
+    )
+    deliver_all(portal)
+    assert [to for to, _ in inbox] == [[user.email]] * 2
+    assert "password of your SR Arena account was changed" in inbox[0][1].get_content()
+    assert "changed to new@example.org" in inbox[1][1].get_content()
 
 
 @pytest.mark.parametrize("message", ["A\r\nBcc: x@example.org", "=?utf-8?q?A=0D=0ABcc:_x@example.org?="])
