@@ -38,7 +38,8 @@
   function fail(message) {
     setBusy(false);
     describe();
-    error.textContent = message;
+    error.textContent = message.replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/g, (_, day, time) =>
+      new Date(`${day}T${time}Z`).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }));
     error.hidden = false;
     error.focus();
   }
@@ -106,7 +107,8 @@
   });
 
   stop.addEventListener("click", () => request?.abort());
-  window.addEventListener("pageshow", () => { setBusy(false); describe(); });
+  // Going back may bring the page as it was left, with the quota from before the upload.
+  window.addEventListener("pageshow", (event) => { if (event.persisted) location.reload(); });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const { maxMb, maxFiles } = form.dataset;

@@ -29,9 +29,18 @@ def count_unread(work: UnitOfWork, user: User) -> int:
     return work.db.exec(unread).one()
 
 
-def mark_read(work: UnitOfWork, user: User) -> None:
+def mark_read(work: UnitOfWork, user: User, up_to: int | None = None) -> None:
+    """`up_to` is the id of the newest notice that the reader was shown."""
     unread = update(Notice).where(col(Notice.user_id) == user.id, col(Notice.read_at).is_(None))
+    if up_to is not None:
+        unread = unread.where(col(Notice.id) <= up_to)
     work.db.exec(unread.values(read_at=work.now), execution_options={"synchronize_session": False})
+
+
+def redirect_notices(work: UnitOfWork, user: User, paths: Iterable[str], to: str) -> None:
+    """For notices whose pages the person may no longer open."""
+    theirs = update(Notice).where(col(Notice.user_id) == user.id, col(Notice.path).in_(paths))
+    work.db.exec(theirs.values(path=to), execution_options={"synchronize_session": False})
 
 
 def read_notice(work: UnitOfWork, user: User, notice_id: int) -> Notice:

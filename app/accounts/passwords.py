@@ -1,6 +1,5 @@
 """What a password must be, and its Argon2 hash."""
 
-import threading
 import unicodedata
 from functools import cache
 
@@ -13,22 +12,18 @@ from app.store.tables.accounts import User
 SHORTEST, LONGEST = 8, 256
 
 _argon2 = PasswordHash.recommended()
-# Each hash takes 64 MB, so a crowd at the sign-in page has to queue.
-_room = threading.BoundedSemaphore(4)
 
 
 def hash_password(password: str) -> str:
     if not SHORTEST <= len(password) <= LONGEST:
         raise Refusal(f"A password has {SHORTEST} to {LONGEST} characters.", field="password")
-    with _room:
-        return _argon2.hash(_normalised(password))
+    return _argon2.hash(_normalised(password))
 
 
 def is_password_of(user: User | None, password: str) -> bool:
     """Takes as long without a user, so that the time does not tell who has an account."""
     stored = user.password_hash if user and _argon2.current_hasher.identify(user.password_hash) else _decoy()
-    with _room:
-        return _argon2.verify(_normalised(password), stored)
+    return _argon2.verify(_normalised(password), stored)
 
 
 def _normalised(password: str) -> bytes:

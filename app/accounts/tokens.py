@@ -30,9 +30,9 @@ def tokens_of(work: UnitOfWork, user: User) -> Sequence[ApiToken]:
 
 
 def revoke_token(work: UnitOfWork, user: User, token_id: int) -> None:
-    token = work.get(ApiToken, token_id)
-    if token.user_id != user.id:
-        raise NotFound
+    token = next((token for token in tokens_of(work, user) if token.id == token_id), None)
+    if token is None:
+        raise NotFound("You have no such token. It may have been revoked already.")
     work.db.delete(token)
 
 

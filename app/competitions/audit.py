@@ -6,7 +6,7 @@ from sqlmodel import col, select
 
 from app.competitions.visibility import Viewer
 from app.portal import UnitOfWork
-from app.store.tables.competitions import AuditEntry
+from app.store.tables.competitions import AuditEntry, Competition
 
 
 def record_action(work: UnitOfWork, viewer: Viewer, action: str, detail: str = "") -> None:
@@ -23,6 +23,15 @@ def record_action(work: UnitOfWork, viewer: Viewer, action: str, detail: str = "
             action=action,
             detail=detail,
             at=work.now,
+        )
+    )
+
+
+def record_automatic(work: UnitOfWork, competition: Competition, action: str, detail: str = "") -> None:
+    """What the portal did by itself."""
+    work.db.add(
+        AuditEntry(
+            competition_id=competition.id, actor="The portal", action=action, detail=detail, at=work.now
         )
     )
 

@@ -5,12 +5,13 @@ from enum import StrEnum
 
 from sqlmodel import col, func, select
 
-from app.competitions.audit import record_action
+from app.accounts.notices import notify
+from app.competitions.audit import record_action, record_automatic
 from app.competitions.datasets import require_drawable
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
 from app.portal import UnitOfWork
-from app.store.tables.competitions import Competition, State, Team, Track
+from app.store.tables.competitions import Competition, Role, Staff, State, Team, TeamMember, Track
 from app.store.tables.submissions import Submission
 
 NEXT_STATES = {
@@ -28,11 +29,24 @@ class Window(StrEnum):
     OVER = "over"
 
 
+def closed_early(competition: Competition) -> bool:
+    """Whether an organizer's close, and not the deadline in the settings, ended the submissions."""
+    closes, closed_at = competition.settings.closes, competition.closed_at
+    is_closed = competition.state in (State.CLOSED, State.REVEALED)
+    return is_closed and closed_at is not None and (closes is None or closed_at < closes)
+
+
 def deadline_of(competition: Competition, team: Team | None) -> datetime | None:
-    closes, extension = competition.settings.closes, team.extended_until if team else None
+    closes = competition.closed_at if closed_early(competition) else competition.settings.closes
+    extension = team.extended_until if team else None
     if competition.state == State.OPEN and closes is None:
         return None
     return max(filter(None, (closes, extension)), default=None)
+
+
+def freeze_has_passed(competition: Competition, now: datetime) -> bool:
+    settings = competition.settings
+    return settings.board == "frozen" and settings.freezes is not None and settings.freezes <= now
 
 
 def window_of(competition: Competition, team: Team | None, now: datetime) -> Window:
@@ -69,18 +83,26 @@ def set_state(work: UnitOfWork, viewer: Viewer, state: State) -> None:
     if state == State.OPEN:
         _require_ready(work, competition)
     if state == State.CLOSED and competition.settings.board != "live":
-        _require_no_extension(work, competition)
+        _require_no_extension(
+            work, competition, "closing would show it the final board while it may still submit"
+        )
+    if state == State.REVEALED:
+        _require_no_extension(
+            work, competition, "the reveal would end it, though the team was told that it may submit"
+        )
     entered = select(Submission.id).where(Submission.competition_id == competition.id)
     if state == State.DRAFT and work.db.exec(entered).first():
         raise Refusal("Teams have submitted already, so it cannot become a draft again. Close it instead.")
-    competition.state = state
     if state == State.CLOSED:
-        competition.closed_at = work.now
+        _close(work, competition, "An organizer has closed the competition.")
+    competition.state = state
 
 
 def reveal_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
-    record_action(work, viewer, "Revealed a track", track.settings.title)
-    track.revealed = True
+    viewer.require_organizer()
+    if not work.lock(track).revealed:
+        record_action(work, viewer, "Revealed a track", track.settings.title)
+        track.revealed = True
 
 
 def close_due(work: UnitOfWork, margin_seconds: float = 60) -> None:
@@ -88,10 +110,27 @@ def close_due(work: UnitOfWork, margin_seconds: float = 60) -> None:
 
     The margin lets the last uploads be read first, so that the final rerun does not begin without them.
     """
-    for competition in work.db.exec(select(Competition).where(Competition.state == State.OPEN)).all():
-        deadline = _last_deadline(work, competition)
-        if deadline and (work.now - deadline).total_seconds() > margin_seconds:
-            competition.state, competition.closed_at = State.CLOSED, work.now
+
+    def is_due(competition: Competition) -> bool:
+        deadline = _last_deadline(work, competition) if competition.state == State.OPEN else None
+        return deadline is not None and (work.now - deadline).total_seconds() > margin_seconds
+
+    still_open = select(Competition).where(Competition.state == State.OPEN).order_by("id")
+    for competition in work.db.exec(still_open).all():
+        # Again under the lock: another sweeper may have closed it, or an organizer have given more time.
+        if is_due(competition) and is_due(work.lock(competition)):
+            record_automatic(work, competition, "Set the competition to closed", "The deadline has passed.")
+            _close(work, competition, "The deadline has passed, and the competition is closed.")
+
+
+def _close(work: UnitOfWork, competition: Competition, message: str) -> None:
+    competition.state, competition.closed_at = State.CLOSED, work.now
+    members = select(TeamMember.user_id).where(TeamMember.competition_id == competition.id)
+    organizers = select(Staff.user_id).where(
+        Staff.competition_id == competition.id, Staff.role == Role.ORGANIZER
+    )
+    told = sorted({*work.db.exec(members), *work.db.exec(organizers)})
+    notify(work, told, f"{competition.settings.title}: {message}", f"/competitions/{competition.slug}")
 
 
 def _last_deadline(work: UnitOfWork, competition: Competition) -> datetime | None:
@@ -102,15 +141,12 @@ def _last_deadline(work: UnitOfWork, competition: Competition) -> datetime | Non
     return max(closes, work.db.exec(latest).one() or closes)
 
 
-def _require_no_extension(work: UnitOfWork, competition: Competition) -> None:
+def _require_no_extension(work: UnitOfWork, competition: Competition, harm: str) -> None:
     extended = select(Team.name).where(
         Team.competition_id == competition.id, col(Team.extended_until) > work.now
     )
     if team := work.db.exec(extended).first():
-        raise Refusal(
-            f"{team} has an extension, and closing would show it the final board while it may still submit. "
-            "Wait for its end, or take it back."
-        )
+        raise Refusal(f"{team} has an extension, and {harm}. Wait for its end, or take it back.")
 
 
 def _require_ready(work: UnitOfWork, competition: Competition) -> None:
@@ -124,3 +160,8 @@ def _require_ready(work: UnitOfWork, competition: Competition) -> None:
     deadline = _last_deadline(work, competition)
     if deadline and deadline < work.now:
         raise Refusal("The deadline has passed. Move it before you open the competition.")
+    if competition.state == State.DRAFT and freeze_has_passed(competition, work.now):
+        raise Refusal(
+            "The time at which the board freezes has passed, so it would stay empty until the close. Move "
+            "that time, or make the board live or hidden, before you open the competition."
+        )

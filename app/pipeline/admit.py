@@ -8,6 +8,7 @@ from app.competitions.lifecycle import Window, deadline_of, window_of
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, TooMany
 from app.formats.entries.entry import Upload, pack_entry, read_entry
+from app.formats.entries.examples import EXAMPLE_AUTHORS
 from app.pipeline.advance import advance
 from app.pipeline.quota import quota_left
 from app.pipeline.timeline import record
@@ -27,11 +28,16 @@ def admit(work: UnitOfWork, viewer: Viewer, upload: Upload) -> Submission:
             pack_entry(entry.folder, packed)
         archive = work.blobs.put(scratch / "entry.zip")
 
-    # A team's uploads pass here one at a time, so its quota holds when they come together.
+    # A competition's uploads pass here one at a time, so quotas hold when they come together.
     team = work.lock(team_for_upload(work, viewer))
     window = require_admissible(work, viewer, team)
     latest = work.db.exec(select(func.max(Submission.number)).where(Submission.team_id == team.id)).one()
-    about = entry.metadata
+    about, warnings = entry.metadata, list(entry.warnings)
+    authors = [author for author in about.authors if author != EXAMPLE_AUTHORS]
+    if about.authors and not authors:
+        warnings.append(
+            f"metadata.yml still names '{EXAMPLE_AUTHORS}' as authors, so none are shown. Put yours there."
+        )
     submission = work.add(
         Submission(
             competition_id=viewer.competition.id,
@@ -39,7 +45,7 @@ def admit(work: UnitOfWork, viewer: Viewer, upload: Upload) -> Submission:
             user_id=user.id,
             number=(latest or 0) + 1,
             name=about.name,
-            about={"authors": list(about.authors), "description": about.description, "url": about.url},
+            about={"authors": authors, "description": about.description, "url": about.url},
             archive=archive,
             digest=entry.digest,
             late=window == Window.LATE,
@@ -47,7 +53,7 @@ def admit(work: UnitOfWork, viewer: Viewer, upload: Upload) -> Submission:
             created_at=work.now,
         )
     )
-    work.add(BuildRecord(submission_id=submission.id, warnings=list(entry.warnings)))
+    work.add(BuildRecord(submission_id=submission.id, warnings=warnings))
     record(work, submission, "Uploaded after the deadline." if submission.late else "Uploaded.")
     advance(work, submission)
     return submission
@@ -71,13 +77,12 @@ def require_admissible(work: UnitOfWork, viewer: Viewer, team: Team | None = Non
     if team and not team.approved:
         raise Forbidden("An organizer has yet to approve your team.")
     left = quota_left(work, viewer, team)
+    used = "Your team has used its" if team else "Your uploads for earlier teams have used your"
     if left.total == 0:
-        raise TooMany(f"Your team has used its total quota of {competition.settings.quota.total}.")
+        raise TooMany(f"{used} total quota of {competition.settings.quota.total}.")
     if left.next_at:
         daily = competition.settings.quota.daily
-        raise TooMany(
-            f"Your team has used its daily quota of {daily}. Try again at {_formatted(left.next_at)}."
-        )
+        raise TooMany(f"{used} daily quota of {daily}. Try again at {_formatted(left.next_at)}.")
     return window
 
 

@@ -1,13 +1,13 @@
-"""How many more entries a team may submit."""
+"""How many more entries a team may submit. An upload counts for its team, and follows its uploader."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlmodel import col, select
+from sqlmodel import col, or_, select
 
 from app.competitions.visibility import Viewer
 from app.portal import UnitOfWork
-from app.store.tables.competitions import Team
+from app.store.tables.competitions import Team, TeamMember
 from app.store.tables.submissions import Submission
 
 # The last 24 hours, so that no time zone's midnight is favoured.
@@ -25,9 +25,21 @@ class QuotaLeft:
 
 def quota_left(work: UnitOfWork, viewer: Viewer, team: Team | None = None) -> QuotaLeft:
     quota, team = viewer.competition.settings.quota, team or viewer.team
-    counted = select(Submission.created_at).where(col(Submission.costs_quota))
-    times = sorted(work.db.exec(counted.where(Submission.team_id == team.id))) if team else []
+    times = _upload_times(work, viewer, team)
     recent = [time for time in times if time > work.now - DAY]
     daily = quota.daily and max(0, quota.daily - len(recent))
     total = quota.total and max(0, quota.total - len(times))
     return QuotaLeft(daily, total, recent[-quota.daily] + DAY if quota.daily and not daily else None)
+
+
+def _upload_times(work: UnitOfWork, viewer: Viewer, team: Team | None) -> list[datetime]:
+    """The team's own uploads, and those that its members made for other teams. Oldest first."""
+    if team:
+        members = select(TeamMember.user_id).where(TeamMember.team_id == team.id)
+        theirs = or_(Submission.team_id == team.id, col(Submission.user_id).in_(members))
+    elif viewer.user:
+        theirs = col(Submission.user_id) == viewer.user.id
+    else:
+        return []
+    counted = Submission.competition_id == viewer.competition.id, col(Submission.costs_quota), theirs
+    return sorted(work.db.exec(select(Submission.created_at).where(*counted)))

@@ -14,11 +14,11 @@ def record(work: UnitOfWork, submission: Submission, message: str) -> None:
     work.db.add(Event(submission_id=submission.id, message=message, at=work.now))
 
 
-def tell_team(work: UnitOfWork, submission: Submission, what: str) -> None:
+def tell_team(work: UnitOfWork, submission: Submission, what: str, reason: str = "") -> None:
     members = work.db.exec(select(TeamMember.user_id).where(TeamMember.team_id == submission.team_id)).all()
-    reason = f" {submission.reason}" if submission.reason else ""
-    message = f"{submission.competition.settings.title}: {title_of(submission)} {what}.{reason}"
-    notify(work, members, message, f"/submissions/{submission.id}")
+    reason = reason or submission.reason
+    message = f"{submission.competition.settings.title}: {title_of(submission)} {what}. {reason}"
+    notify(work, members, message.strip(), f"/submissions/{submission.id}")
 
 
 def tell_organizers(work: UnitOfWork, competition: Competition, message: str, page: str) -> None:

@@ -10,6 +10,8 @@ from app.faults import Forbidden, Refusal
 from app.pipeline.advance import halt, refresh_boards
 from app.pipeline.timeline import record
 from app.portal import UnitOfWork
+from app.store.tables.accounts import User
+from app.store.tables.competitions import Team
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 
 
@@ -19,6 +21,12 @@ def own_submissions(work: UnitOfWork, viewer: Viewer) -> Sequence[Submission]:
         return []
     own = select(Submission).where(Submission.team_id == viewer.team.id)
     return work.db.exec(own.order_by(col(Submission.number).desc())).all()
+
+
+def uploaders_of(work: UnitOfWork, team: Team) -> dict[int, str]:
+    """The names of those who have uploaded for the team, by their id."""
+    uploaded = select(Submission.user_id).where(Submission.team_id == team.id)
+    return dict(work.db.exec(select(User.id, User.name).where(col(User.id).in_(uploaded))).all())
 
 
 def may_cancel(viewer: Viewer, submission: Submission) -> bool:
@@ -55,8 +63,13 @@ def choose(work: UnitOfWork, viewer: Viewer, submission: Submission, chosen: boo
     """Makes it the entry that counts. Without a choice, the team's latest complete one does."""
     if not may_choose(viewer, _own(work, viewer, submission)):
         raise Refusal("Only a complete, timely submission can be chosen, and only until the deadline.")
-    if chosen == (submission.team.chosen_number == submission.number):
+    now = work.lock(submission.team).chosen_number
+    if now == (submission.number if chosen else None):
         return
+    if not chosen and now != submission.number:
+        raise Refusal(
+            f"Your team has chosen its submission #{now} instead. Undo that choice on its own page."
+        )
     submission.team.chosen_number = submission.number if chosen else None
     record(work, submission, "Chosen as the entry that counts." if chosen else "No longer the chosen entry.")
     refresh_boards(work, submission)

@@ -15,6 +15,7 @@ from app.store.tables.accounts import Link, Purpose, User
 from app.store.tables.competitions import AuditEntry, Competition, Role, Staff, Team, TeamKind, TeamMember
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Submission
 from app.teams import membership
+from app.teams.one_place import ranked_with
 
 _SPARE_INVITATIONS = 10
 
@@ -42,14 +43,13 @@ def team_invitations(work: UnitOfWork, viewer: Viewer) -> list[Link]:
 def revoke_invitation(work: UnitOfWork, viewer: Viewer, link_id: int) -> None:
     link = next((link for link in team_invitations(work, viewer) if link.id == link_id), None)
     if link is None:
-        raise NotFound(GONE)
+        raise NotFound("That invitation is no longer open.")
     use_up(work, link)
 
 
 def invited_team(work: UnitOfWork, secret: str) -> tuple[Link, Team]:
     link = find_link(work, Purpose.TEAM, secret)
     team = work.db.get(Team, int(link.grants["team_id"]))
-    # SQLite gives a deleted team's id to the next one, which this link must not open.
     if team is None or link.created_by_id not in {member.user_id for member in team.members}:
         raise NotFound(GONE)
     return link, team
@@ -69,6 +69,13 @@ def join_team(work: UnitOfWork, user: User, secret: str) -> Team:
     use_up(work, link)
     if former:
         _give_up(work, former, user)
+    if team.kind == TeamKind.COMPETING and (
+        other := ranked_with(work, team.competition_id, user.id, but=team)
+    ):
+        raise Refusal(
+            f"An entry that you uploaded for {other.name} is still in the competition, and nobody is ranked "
+            "twice. You can join once that team has cancelled or withdrawn your uploads."
+        )
     membership.tell_members(work, team, f"{user.name} joined {team.name}.")
     work.add(TeamMember(competition_id=team.competition_id, team_id=team.id, user_id=user.id))
     return team

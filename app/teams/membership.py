@@ -6,7 +6,7 @@ from sqlmodel import col, select
 
 from app.accounts.links import revoke_links
 from app.accounts.names import LONGEST_NAME, clean_name
-from app.accounts.notices import notify
+from app.accounts.notices import notify, redirect_notices
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer, viewer_of
 from app.faults import Forbidden, NotFound, Refusal
@@ -16,6 +16,7 @@ from app.store.tables.accounts import Purpose, User
 from app.store.tables.competitions import Competition, Role, Staff, Team, TeamKind, TeamMember
 from app.store.tables.jobs import JobKind
 from app.store.tables.submissions import Submission
+from app.teams.one_place import ranked_with
 
 
 def create_team(work: UnitOfWork, viewer: Viewer, name: str) -> Team:
@@ -31,9 +32,11 @@ def create_team(work: UnitOfWork, viewer: Viewer, name: str) -> Team:
 def team_for_upload(work: UnitOfWork, viewer: Viewer) -> Team:
     """The viewer's team, or else a new one of one, under their own name."""
     user = viewer.require_user()
-    if team := viewer.team or current_team(work, viewer):
+    if team := current_team(work, viewer):
         return team
-    return _found(work, viewer, user, free_name(work, viewer.competition, user.name))
+    team = _found(work, viewer, user, free_name(work, viewer.competition, user.name))
+    team.named_after_id = user.id
+    return team
 
 
 def current_team(work: UnitOfWork, viewer: Viewer) -> Team | None:
@@ -69,7 +72,7 @@ def change_team(
             raise Refusal("The competition is over, so the team keeps its name.", field="name")
         work.lock(viewer.competition)
         _require_free(work, viewer.competition, name, team)
-        team.name = name
+        team.name, team.named_after_id = name, None
         show_change(work, team)
     if shares_code is not None:
         team.shares_code = shares_code
@@ -80,7 +83,7 @@ def leave_team(work: UnitOfWork, viewer: Viewer) -> None:
     user, team = viewer.require_user(), require_team(viewer)
     work.lock(viewer.competition)
     if len(members_of(work, work.lock(team))) == 1 and has_submitted(work, team):
-        # Otherwise a new team would be a new quota.
+        # Nobody would be left to withdraw its entries.
         raise Refusal("You are the last member of a team that has submitted, so you cannot leave it.")
     drop_member(work, team, user)
 
@@ -108,9 +111,12 @@ def drop_member(work: UnitOfWork, team: Team, user: User) -> None:
             work.db.delete(member)
     work.db.flush()
     work.db.expire(team, ["members"])
+    submitted = work.db.exec(select(Submission.id).where(Submission.team_id == team.id))
+    pages = [f"/submissions/{each}" for each in submitted]
+    redirect_notices(work, user, pages, f"/competitions/{team.competition.slug}/team")
     if team.members:
         tell_members(work, team, f"{user.name} is no longer in {team.name}.")
-    elif not has_submitted(work, team):
+    elif not pages:
         work.db.delete(team)
         work.db.flush()
 
@@ -137,11 +143,12 @@ def free_name(work: UnitOfWork, competition: Competition, wish: str) -> str:
 
 def _found(work: UnitOfWork, viewer: Viewer, user: User, name: str) -> Team:
     competition = viewer.competition
+    unranked = viewer.roles or ranked_with(work, competition.id, user.id)
     team = work.add(
         Team(
             competition_id=competition.id,
             name=name,
-            kind=TeamKind.GUEST if viewer.roles else TeamKind.COMPETING,
+            kind=TeamKind.GUEST if unranked else TeamKind.COMPETING,
             approved=viewer.is_organizer or competition.settings.registration == "open",
             created_at=work.now,
         )

@@ -18,6 +18,7 @@ from app.formats.validation import Strict, validated
 from app.portal import UnitOfWork
 from app.store.tables.competitions import State, Team, TeamKind, TeamMember
 from app.store.tables.submissions import Submission
+from app.teams.one_place import require_ranked_once
 
 
 class TeamChanges(Strict):
@@ -52,9 +53,15 @@ def submission_counts(work: UnitOfWork, viewer: Viewer) -> dict[int, int]:
     return dict(work.db.exec(counts.group_by("team_id")).all())
 
 
+def settings_of(team: Team) -> TeamChanges:
+    guest = team.kind == TeamKind.GUEST
+    return TeamChanges(approved=team.approved, out_of_competition=guest, extended_until=team.extended_until)
+
+
 def change_team(work: UnitOfWork, viewer: Viewer, team_id: int, fields: Mapping[str, Any]) -> Team:
     require_editable(viewer)
     changes = validated(TeamChanges, fields)
+    work.lock(viewer.competition)  # so that it is neither closed nor revealed meanwhile
     team = work.lock(team_in(work, viewer, team_id))
     if changes.approved not in (None, team.approved):
         team.approved = not team.approved
@@ -81,6 +88,7 @@ def _switch_standing(work: UnitOfWork, viewer: Viewer, team: Team) -> None:
                 field="out_of_competition",
             )
         team.kind = TeamKind.COMPETING
+        require_ranked_once(work, team)
         _done(work, viewer, team, "Put a team into the competition", "is now ranked")
     request_boards(work, viewer.competition)
 

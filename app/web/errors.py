@@ -3,7 +3,8 @@
 import logging
 from contextlib import suppress
 from http import HTTPStatus
-from urllib.parse import urlencode, urlsplit
+from pathlib import PurePosixPath
+from urllib.parse import quote, urlencode, urlsplit
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,7 +17,8 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
 from app.faults import Conflict, Forbidden, NotFound, PortalFault, Refusal, SignInNeeded, TooLarge, TooMany
-from app.web.rendering import address_of, render
+from app.formats.validation import plain_words
+from app.web.rendering import address_of, redirect, render
 from app.web.requests.identity import identify
 from app.web.requests.security_headers import SECURITY_HEADERS
 from app.web.urls import url_for
@@ -51,8 +53,7 @@ def as_refusal(error: RequestValidationError) -> Refusal:
     field = ".".join(step for step in first["loc"][1:] if isinstance(step, str))
     if first["loc"][0] == "path":
         return NotFound()
-    message = "this is required" if first["type"] == "missing" else first["msg"]
-    return Refusal(f"{field or 'The request'}: {message}.", field=field or None)
+    return Refusal(f"{field or 'The request'}: {plain_words(first)}.", field=field or None)
 
 
 def wants_json(request: Request) -> bool:
@@ -98,8 +99,20 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
     return await _refused(request, as_refusal(error))
 
 
+def _page_above(request: Request) -> str | None:
+    """The nearest page on the way up from an address that only takes forms."""
+    for parent in PurePosixPath(request.scope["path"]).parents:
+        scope = {"type": "http", "method": "GET", "path": str(parent)}
+        if any(route.matches(scope)[0] == Match.FULL for route in request.app.routes):
+            return quote(str(parent))
+    return None
+
+
 async def _unrouted(request: Request, error: HTTPException) -> Response:
     if not wants_json(request):
+        # A form's address is left in the browser's history, and in tabs that it restores.
+        if error.status_code == 405 and request.method == "GET" and (page := _page_above(request)):
+            return redirect(request, page)
         with suppress(Refusal):
             await identify(request)
     response = _answer(

@@ -1,11 +1,12 @@
 """How values are written on pages."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 import nh3
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from app.web.markdown import markdown
 
@@ -27,6 +28,18 @@ def instant(value: datetime | str | None, seconds: bool = False) -> Markup:
     text = f"{at.day} {at:%b %Y, %H:%M:%S}" if seconds else f"{at.day} {at:%b %Y, %H:%M}"
     mark = " data-seconds" if seconds else ""
     return Markup(f'<time datetime="{at.isoformat(timespec="seconds")}"{mark}>{text} UTC</time>')
+
+
+def with_instants(message: str) -> Markup:
+    """A message whose times, written like 2027-05-01 23:59 UTC, are shown as `instant` shows them."""
+
+    def marked(found: re.Match[str]) -> str:
+        try:
+            return instant(f"{found[1]}+00:00")
+        except ValueError:  # somebody's text that only looks like a time
+            return found[0]
+
+    return Markup(re.sub(r"\b(\d{4}-\d\d-\d\d \d\d:\d\d) UTC\b", marked, escape(message)))
 
 
 def duration(seconds: float | None) -> str:
@@ -71,4 +84,4 @@ def mathml(source: str | None) -> Markup:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function for function in (counted, duration, instant, labelled, mathml, number, words)
-} | {"markdown": markdown}
+} | {"markdown": markdown, "with_instants": with_instants}

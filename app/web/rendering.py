@@ -1,4 +1,4 @@
-"""Pages from templates, redirects, and the message that follows a redirect."""
+"""Pages from templates, and redirects."""
 
 import hashlib
 from collections.abc import Callable
@@ -10,11 +10,10 @@ from urllib.parse import quote, urlsplit
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from itsdangerous import BadData, URLSafeSerializer
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.bundled_files import STATIC, TEMPLATES
-from app.competitions.lifecycle import window_of
+from app.competitions.lifecycle import closed_early, freeze_has_passed, window_of
 from app.competitions.visibility import Viewer
 from app.judging.criteria import CRITERIA
 from app.judging.rule_sets import RULE_SETS
@@ -22,12 +21,11 @@ from app.judging.tasks import TASKS
 from app.leaderboard.board import Board
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
+from app.web.flash import FLASH_COOKIE, Flash, read_flash, write_flash
 from app.web.refused_forms import RefusedForm, refused_form_of
-from app.web.requests.identity import Identity, identity_of, set_cookie
+from app.web.requests.identity import Identity, identity_of
 from app.web.stale_forms import SHOWN_FIELD, EditConflict, Values, fingerprints_of, subjects_of
 from app.web.urls import STATIC_PREFIX, named_routes, url_for, url_prefix
-
-FLASH_COOKIE = "srarena_flash"
 
 
 @dataclass
@@ -37,7 +35,7 @@ class Page:
     address: str
     path: str
     identity: Identity
-    flash: str
+    flash: Flash | None
     refused: RefusedForm | None
     url_defaults: dict[str, str]  # the path parameters that its links may leave out
     viewer: Viewer | None
@@ -117,22 +115,18 @@ templates = Environment(
 )
 templates.filters.update(FILTERS)
 templates.globals.update(static=static, this_page=_page.get, window_of=window_of, UNDER_WAY=UNDER_WAY)
+templates.globals.update(closed_early=closed_early, freeze_has_passed=freeze_has_passed)
 templates.globals.update(CRITERIA=CRITERIA, TASKS=TASKS, RULE_SETS=RULE_SETS)
 templates.globals.update(url_for=_with_defaults(url_for), url_prefix=_with_defaults(url_prefix))
 templates.globals["ui"] = templates.get_template("macros.html").module
 
 
-def render(
-    request: Request, template: str, /, status: int = 200, at: str | None = None, **context: Any
-) -> Response:
-    """The page, or 304 where the browser has it already. Templates also get `user`, `page` and `ui`.
-
-    `at` is the page's own path, where it answers a POST to show a secret once.
-    """
+def render(request: Request, template: str, /, status: int = 200, **context: Any) -> Response:
+    """The page, or 304 where the browser has it already. Templates also get `user`, `page` and `ui`."""
     identity, refused = identity_of(request), refused_form_of(request.scope)
     # A poll for live parts must not use up a message that is meant for another tab.
-    flash = "" if "x-live" in request.headers else _read_flash(request)
-    address, path = at or address_of(request), at or request.scope["path"]
+    flash = None if "x-live" in request.headers else read_flash(request)
+    address, path = address_of(request), request.scope["path"]
     viewer, track_slug = context.get("viewer"), request.path_params.get("track")
     page = Page(address, path, identity, flash, refused, _url_defaults(context), viewer, track_slug)
     before = _page.set(page)
@@ -143,10 +137,10 @@ def render(
     if refused and status == 200:
         status = refused.status
     response: Response = HTMLResponse(html.encode(errors="replace"), status)
-    if request.method != "GET" or refused:
+    if request.method != "GET" or refused or flash:
         response.headers["cache-control"] = "no-store"
-    elif flash:
-        response.delete_cookie(FLASH_COOKIE)
+        if flash:
+            response.delete_cookie(FLASH_COOKIE)
     elif status == 200:
         tag = f'"{_fingerprint(bytes(response.body))}"'
         if tag in request.headers.get("if-none-match", ""):
@@ -155,11 +149,11 @@ def render(
     return response
 
 
-def redirect(request: Request, path: str, message: str = "") -> Response:
+def redirect(request: Request, path: str, message: str | Flash = "") -> Response:
     """To a page of this portal, which shows the message once."""
     response = RedirectResponse(local_path(path), 303)
     if message:
-        set_cookie(request, response, FLASH_COOKIE, _signer(request).dumps(message[:500]), 60)
+        write_flash(request, response, Flash(message) if isinstance(message, str) else message)
     return response
 
 
@@ -179,15 +173,3 @@ def absolute_url(request: Request, path: str) -> str:
     public = request.app.state.portal.settings.public_url or ""
     is_own_machine = urlsplit(public).hostname in {None, "localhost", "127.0.0.1", "0.0.0.0", "::1", "::"}
     return (str(request.base_url) if is_own_machine else public).rstrip("/") + path
-
-
-def _signer(request: Request) -> URLSafeSerializer:
-    return URLSafeSerializer(request.app.state.portal.secret_key, salt="flash")
-
-
-def _read_flash(request: Request) -> str:
-    cookie = request.cookies.get(FLASH_COOKIE)
-    try:
-        return _signer(request).loads(cookie) if cookie else ""
-    except BadData:
-        return ""

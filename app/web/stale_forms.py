@@ -20,6 +20,7 @@ from app.formats.validation import validated
 
 SHOWN_FIELD = "_shown"  # a fingerprint of each stored value that the form shows
 SUBJECTS_FIELD = "_subjects"  # the ids behind what its address only names
+UNCHANGED = "Nothing has changed."
 
 Values = BaseModel | Mapping[str, Any]
 

@@ -13,6 +13,7 @@ from app.formats.entries.entry import pack_entry
 from app.formats.entries.metadata import read_metadata
 
 STARTER = "linear"
+EXAMPLE_AUTHORS = "SR Arena examples"  # as each example's metadata.yml has it
 _ENTRIES = EXAMPLES / "entries"
 
 

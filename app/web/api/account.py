@@ -12,6 +12,7 @@ from app.accounts.registration import register
 from app.accounts.sessions import authenticate
 from app.accounts.throttle import REGISTRATIONS_OF_NETWORK
 from app.web.dependencies import UserDep, WorkDep
+from app.web.requests.password_queue import hashes_password
 from app.web.requests.routing import api_router
 from app.web.requests.throttling import guessing, spend
 
@@ -62,6 +63,7 @@ class IssuedToken(BaseModel):
 
 
 @router.post("/accounts", status_code=201)
+@hashes_password
 def create_account(request: Request, work: WorkDep, account: NewAccount) -> OwnAccount:
     """Registers, as the form does."""
     spend(request, REGISTRATIONS_OF_NETWORK, "register")
@@ -75,6 +77,7 @@ def get_own_account(user: UserDep) -> OwnAccount:
 
 
 @router.post("/account/tokens", status_code=201)
+@hashes_password
 def create_token(request: Request, work: WorkDep, asked: NewToken) -> IssuedToken:
     """Takes the password, so that a stolen token cannot make another. It is rate-limited as signing in is."""
     with guessing(request, asked.email):

@@ -1,17 +1,20 @@
 """One's own account: name, address, password, tokens, notices, and deleting it."""
 
-from fastapi import Request, Response
+from typing import Annotated
+
+from fastapi import Form, Request, Response
 
 from app.accounts import credentials, notices, tokens
 from app.accounts.deletion import delete_account
-from app.accounts.names import clean_name
-from app.portal import UnitOfWork
-from app.store.tables.accounts import User
-from app.web.dependencies import BrowserUserDep, FormText, UserDep, WorkDep
+from app.accounts.names import clean_email, clean_name
+from app.web.dependencies import BrowserUserDep, FormDep, FormText, UserDep, WorkDep
+from app.web.flash import Flash
 from app.web.pages.signing_in import signed_in, signed_out
 from app.web.rendering import redirect, render
+from app.web.requests.password_queue import hashes_password
 from app.web.requests.routing import page_router
 from app.web.requests.throttling import guessing
+from app.web.stale_forms import UNCHANGED, own_edits
 from app.web.urls import url_for
 
 router = page_router()
@@ -19,35 +22,37 @@ router = page_router()
 
 @router.get("/account")
 def account_page(request: Request, work: WorkDep, user: BrowserUserDep) -> Response:
-    return _account(request, work, user)
-
-
-def _account(request: Request, work: UnitOfWork, user: User, new_token: str | None = None) -> Response:
-    return render(
-        request,
-        "account/account.html",
-        at=url_for("account.account_page"),
-        tokens=tokens.tokens_of(work, user),
-        new_token=new_token,
-    )
+    return render(request, "account/account.html", tokens=tokens.tokens_of(work, user))
 
 
 @router.post("/account/name")
-def rename(request: Request, work: WorkDep, user: BrowserUserDep, name: FormText = "") -> Response:
-    user.name = clean_name(name)
-    return redirect(request, url_for("account.account_page"), "Your name is changed.")
+def rename(
+    request: Request, work: WorkDep, user: BrowserUserDep, form: FormDep, name: FormText = ""
+) -> Response:
+    edits = own_edits(form, {"name": work.lock(user).name}, {"name": clean_name(name)})
+    user.sqlmodel_update(edits)
+    return redirect(request, url_for("account.account_page"), "Your name is changed." if edits else UNCHANGED)
 
 
 @router.post("/account/email")
+@hashes_password
 def change_email(
-    request: Request, work: WorkDep, user: BrowserUserDep, email: FormText = "", current: FormText = ""
+    request: Request,
+    work: WorkDep,
+    user: BrowserUserDep,
+    form: FormDep,
+    email: FormText = "",
+    current: FormText = "",
 ) -> Response:
+    if not own_edits(form, {"email": user.email}, {"email": clean_email(email)}):
+        return redirect(request, url_for("account.account_page"), UNCHANGED)
     with guessing(request, user.email):
         credentials.change_email(work, user, current, email)
     return redirect(request, url_for("account.account_page"), "Your email address is changed.")
 
 
 @router.post("/account/password")
+@hashes_password
 def change_password(
     request: Request, work: WorkDep, user: BrowserUserDep, current: FormText = "", password: FormText = ""
 ) -> Response:
@@ -64,7 +69,9 @@ def change_password(
 
 @router.post("/account/tokens")
 def create_token(request: Request, work: WorkDep, user: BrowserUserDep, name: FormText = "") -> Response:
-    return _account(request, work, user, tokens.issue_token(work, user, name))
+    message = "Copy your new token now, and set it as SRARENA_TOKEN. It is not shown again."
+    flash = Flash(message, tokens.issue_token(work, user, name), "New token")
+    return redirect(request, url_for("account.account_page"), flash)
 
 
 @router.post("/account/tokens/{token_id}/revoke")
@@ -74,6 +81,7 @@ def revoke_token(request: Request, work: WorkDep, user: BrowserUserDep, token_id
 
 
 @router.post("/account/delete")
+@hashes_password
 def delete(request: Request, work: WorkDep, user: BrowserUserDep, current: FormText = "") -> Response:
     with guessing(request, user.email):
         credentials.confirm_password(user, current)
@@ -87,8 +95,10 @@ def notices_page(request: Request, work: WorkDep, user: UserDep) -> Response:
 
 
 @router.post("/notices/read")
-def mark_read(request: Request, work: WorkDep, user: UserDep) -> Response:
-    notices.mark_read(work, user)
+def mark_read(
+    request: Request, work: WorkDep, user: UserDep, up_to: Annotated[int | None, Form(ge=0, lt=2**31)] = None
+) -> Response:
+    notices.mark_read(work, user, up_to)
     return redirect(request, url_for("account.notices_page"))
 
 

@@ -6,9 +6,11 @@ from fastapi import Form, Query, Request, Response
 
 from app.accounts import administration
 from app.store.tables.accounts import User
-from app.web.dependencies import BrowserUserDep, FormText, WorkDep
+from app.web.dependencies import BrowserUserDep, FormDep, FormText, WorkDep
+from app.web.flash import reset_link_flash
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
+from app.web.stale_forms import own_edits
 from app.web.urls import url_for
 
 router = page_router("/admin/accounts")
@@ -42,16 +44,23 @@ def set_rights(
     work: WorkDep,
     admin: BrowserUserDep,
     user_id: int,
+    form: FormDep,
     is_host: Ticked = False,
     is_admin: Ticked = False,
     back: FormText = "",
 ) -> Response:
-    user = administration.set_rights(work, admin, user_id, is_host=is_host, is_admin=is_admin)
+    administration.require_admin(admin)
+    stored = work.lock(work.get(User, user_id)).model_dump(include={"is_host", "is_admin"})
+    edits = own_edits(form, stored, {"is_host": is_host, "is_admin": is_admin})
+    user = administration.set_rights(work, admin, user_id, **stored | edits)
     return redirect(request, back or url_for("admin.accounts_page"), f"The rights of {user.name} are saved.")
 
 
 @router.post("/{user_id}/reset-link")
-def reset_link(request: Request, work: WorkDep, admin: BrowserUserDep, user_id: int) -> Response:
+def reset_link(
+    request: Request, work: WorkDep, admin: BrowserUserDep, user_id: int, back: FormText = ""
+) -> Response:
     link = absolute_url(request, administration.reset_link_by_admin(work, admin, user_id))
-    name = work.get(User, user_id).name
-    return render(request, "account/reset_link.html", at=url_for("admin.accounts_page"), link=link, name=name)
+    return redirect(
+        request, back or url_for("admin.accounts_page"), reset_link_flash(work.get(User, user_id).name, link)
+    )

@@ -15,6 +15,7 @@ from app.web.dependencies import FormText, MaybeUserDep, WorkDep
 from app.web.refused_forms import refused_form_of
 from app.web.rendering import local_path, redirect, render
 from app.web.requests.identity import SESSION_COOKIE, identity_of, set_cookie
+from app.web.requests.password_queue import hashes_password
 from app.web.requests.routing import page_router
 from app.web.requests.throttling import guessing, spend
 from app.web.urls import url_for
@@ -50,6 +51,7 @@ def sign_in_page(request: Request, user: MaybeUserDep, next: str = "/") -> Respo
 
 
 @router.post("/sign-in")
+@hashes_password
 def sign_in(
     request: Request, work: WorkDep, email: FormText = "", password: FormText = "", next: FormText = "/"
 ) -> Response:
@@ -71,6 +73,7 @@ def register_page(request: Request, user: MaybeUserDep, next: str = "/") -> Resp
 
 
 @router.post("/register")
+@hashes_password
 def create_account(
     request: Request,
     work: WorkDep,
@@ -91,6 +94,7 @@ def set_up_page(request: Request, work: WorkDep, secret: str) -> Response:
 
 
 @router.post("/set-up/{secret}")
+@hashes_password
 def create_admin(
     request: Request,
     work: WorkDep,
@@ -131,6 +135,7 @@ def reset_page(request: Request, work: WorkDep, secret: str) -> Response:
 
 
 @router.post("/reset/{secret}")
+@hashes_password
 def reset(request: Request, work: WorkDep, secret: str, password: FormText = "") -> Response:
     account_to_reset(work, secret)
     user = reset_password(work, secret, password)

@@ -15,6 +15,7 @@ from app.pipeline.quota import quota_left
 from app.pipeline.timeline import events_of
 from app.submissions import team_actions
 from app.submissions.progress import outcomes_of, progress_of
+from app.teams.one_place import ranked_with
 from app.web.dependencies import FormDep, SignedInViewerDep, UserDep, ViewerDep, WorkDep
 from app.web.files.entry_uploads import named_files, takes_entry
 from app.web.paging import ChosenPageDep
@@ -32,7 +33,7 @@ def submit_page(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
         require_admissible(work, viewer)
     except Refusal as refusal:
         obstacle = str(refusal)
-    return render(
+    response = render(
         request,
         "submission/submit.html",
         viewer=viewer,
@@ -44,7 +45,10 @@ def submit_page(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
         max_files=work.settings.max_entry_files,
         examples=list_examples(),
         portal_url=absolute_url(request, ""),
+        former=viewer.user and ranked_with(work, viewer.competition.id, viewer.user.id),
     )
+    response.headers["cache-control"] = "no-store"  # or going back would show the quota from before an upload
+    return response
 
 
 @router.post("/competitions/{slug}/submit")
@@ -70,6 +74,7 @@ def submission_page(
         outcomes=outcomes_of(work, viewer, submission, pages),
         results=own_results(work, viewer, submission),
         counts=counted_submissions(work, viewer.competition).get(submission.team_id) == submission.id,
+        uploaders=team_actions.uploaders_of(work, submission.team),
         may_cancel=team_actions.may_cancel(viewer, submission),
         may_withdraw=team_actions.may_withdraw(viewer, submission),
         may_choose=team_actions.may_choose(viewer, submission),

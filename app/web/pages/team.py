@@ -5,18 +5,21 @@ from typing import Annotated
 from fastapi import Form, Request, Response
 
 from app.accounts.mail import can_mail_links
+from app.accounts.names import clean_name
 from app.accounts.throttle import INVITATIONS_OF_ACCOUNT
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer, viewer_of
 from app.leaderboard.standings.counted_entries import counted_submissions
-from app.portal import UnitOfWork
 from app.store.tables.competitions import Role
-from app.submissions.team_actions import own_submissions
+from app.submissions.team_actions import own_submissions, uploaders_of
 from app.teams import invitations, membership
-from app.web.dependencies import FormText, MaybeUserDep, SignedInViewerDep, UserDep, WorkDep
+from app.teams.one_place import ranked_with
+from app.web.dependencies import FormDep, FormText, MaybeUserDep, SignedInViewerDep, UserDep, WorkDep
+from app.web.flash import Flash
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
 from app.web.requests.throttling import spend
+from app.web.stale_forms import UNCHANGED, own_edits
 from app.web.urls import url_for, url_in
 
 router = page_router()
@@ -30,19 +33,13 @@ def _path(viewer: Viewer) -> str:
 
 @router.get(TEAM)
 def team_page(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Response:
-    return _team(request, work, viewer)
-
-
-def _team(
-    request: Request, work: UnitOfWork, viewer: Viewer, invitation: invitations.Invitation | None = None
-) -> Response:
     over = window_of(viewer.competition, viewer.team, work.now) == Window.OVER
     if viewer.team is None:
-        return render(request, "competition/no_team.html", viewer=viewer, over=over)
+        former = ranked_with(work, viewer.competition.id, viewer.require_user().id)
+        return render(request, "competition/no_team.html", viewer=viewer, over=over, former=former)
     return render(
         request,
         "competition/team.html",
-        at=_path(viewer),
         viewer=viewer,
         team=viewer.team,
         over=over,
@@ -51,8 +48,8 @@ def _team(
         counted_id=counted_submissions(work, viewer.competition).get(viewer.team.id),
         invitations=invitations.team_invitations(work, viewer),
         mails=can_mail_links(work.settings),
-        invitation=invitation,
-        link=invitation and absolute_url(request, invitation.path),
+        uploaders=uploaders_of(work, viewer.team),
+        former=ranked_with(work, viewer.competition.id, viewer.require_user().id, but=viewer.team),
     )
 
 
@@ -67,11 +64,15 @@ def change_team(
     request: Request,
     work: WorkDep,
     viewer: SignedInViewerDep,
+    form: FormDep,
     name: FormText = "",
     shares_code: Annotated[bool, Form()] = False,
 ) -> Response:
-    membership.change_team(work, viewer, name, shares_code)
-    return redirect(request, _path(viewer), "The team's settings are saved.")
+    work.lock(viewer.competition)
+    stored = work.lock(membership.require_team(viewer)).model_dump(include={"name", "shares_code"})
+    edits = own_edits(form, stored, {"name": clean_name(name), "shares_code": shares_code})
+    membership.change_team(work, viewer, **edits)
+    return redirect(request, _path(viewer), "The team's settings are saved." if edits else UNCHANGED)
 
 
 @router.post(f"{TEAM}/leave")
@@ -90,7 +91,15 @@ def remove_member(request: Request, work: WorkDep, viewer: SignedInViewerDep, us
 def invite(request: Request, work: WorkDep, viewer: SignedInViewerDep, email: FormText = "") -> Response:
     if email:
         spend(request, INVITATIONS_OF_ACCOUNT, "invite", viewer.require_user().email)
-    return _team(request, work, viewer, invitations.invite_to_team(work, viewer, email))
+    invitation = invitations.invite_to_team(work, viewer, email)
+    told = (
+        "The invitation is on its way by email. You can also share this link."
+        if invitation.mailed
+        else "Send this link to your teammate."
+    )
+    message = f"{told} It works once, for 14 days, and is not shown again."
+    flash = Flash(message, absolute_url(request, invitation.path), "Invitation link")
+    return redirect(request, _path(viewer), flash)
 
 
 @router.post(TEAM + "/invitations/{link_id}/revoke")

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from functools import wraps
 from typing import Any
@@ -29,6 +29,7 @@ from app.web.requests.identity import (
     require_csrf_token,
     require_same_origin,
 )
+from app.web.requests.password_queue import password_turn
 
 API_PREFIX = "/api/v1"
 _ERRORS = {
@@ -64,6 +65,7 @@ def api_router(tag: str, prefix: str = "") -> APIRouter:
 class GuardedRoute(APIRoute):
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         self.upload: Upload | None = getattr(endpoint, "upload", None)
+        self.hashes_password: bool = getattr(endpoint, "hashes_password", False)
         self.is_page = not path.startswith("/api/")
         if not inspect.iscoroutinefunction(endpoint):
             endpoint = _committing(endpoint)
@@ -105,7 +107,13 @@ class GuardedRoute(APIRoute):
     ) -> Response:
         request.scope["form"] = typed
         try:
-            return await _in_one_transaction(handler, request, now)
+            if not self.hashes_password:
+                return await _in_one_transaction(handler, request, now)
+            # A form has been read by now. JSON is read here, so that a slow sender keeps nobody waiting.
+            with suppress(RuntimeError):
+                await request.body()
+            async with password_turn():
+                return await _in_one_transaction(handler, request, now)
         except (Refusal, RequestValidationError) as error:
             refusal = error if isinstance(error, Refusal) else as_refusal(error)
             if wants_json(request) or isinstance(refusal, SignInNeeded):

@@ -14,8 +14,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.web.flash import FLASH_COOKIE
 from app.web.refused_forms import refused_form_of
-from app.web.rendering import FLASH_COOKIE
 from app.web.requests.identity import SESSION_COOKIE
 
 _BOARDS = re.compile(

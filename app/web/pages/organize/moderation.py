@@ -1,5 +1,6 @@
 """The moderation queue, all submissions, and one submission under review."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from fastapi import Form, Request, Response
@@ -7,21 +8,27 @@ from fastapi import Form, Request, Response
 from app.pipeline.advance import build_record_of
 from app.pipeline.moderate import DONE, Decision, decide, decisions_for, previous_of
 from app.pipeline.timeline import events_of
-from app.store.tables.submissions import Status
+from app.store.tables.submissions import Status, Submission
 from app.submissions.listing import current_runs, list_submissions, submission_in
 from app.submissions.reviewing import changes_between, files_of, listing_of
-from app.web.dependencies import OrganizerDep, WorkDep
+from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.files.organizer_files import entry_response
 from app.web.pages.organize.forms import PREFIX
 from app.web.pages.organize.overview import PAGE_SIZE, Offset
 from app.web.paging import ChosenPageDep
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.stale_forms import require_as_shown
 from app.web.urls import url_in
 
 router = page_router(PREFIX)
 
 _FIRST_SHOWN = ("regressor.py", "regression.py")
+
+
+def _reasons(submissions: Iterable[Submission]) -> dict[str, str]:
+    """They tell one decision from the next, so that Reinstate takes back only the one that was shown."""
+    return {str(submission.id): submission.reason for submission in submissions}
 
 
 @router.get("/moderation")
@@ -40,11 +47,13 @@ def submissions(
     status: Status | Literal[""] = "",
     offset: Offset = 0,
 ) -> Response:
+    listed = list_submissions(work, viewer, status or None, offset=offset, limit=PAGE_SIZE + 1)
     return render(
         request,
         "organize/submissions.html",
         viewer=viewer,
-        listed=list_submissions(work, viewer, status or None, offset=offset, limit=PAGE_SIZE + 1),
+        listed=listed,
+        reasons=_reasons(each.submission for each in listed),
         statuses=list(Status),
         chosen=status,
         offset=offset,
@@ -57,11 +66,14 @@ def decisions(
     request: Request,
     work: WorkDep,
     viewer: OrganizerDep,
+    form: FormDep,
     decision: Annotated[Decision, Form()],
     submission_ids: Annotated[list[int], Form(alias="submission", default_factory=list)],
     reason: Annotated[str, Form()] = "",
     back: Annotated[Literal["moderation", "submissions"], Form()] = "moderation",
 ) -> Response:
+    chosen = [submission_in(work, viewer, each) for each in submission_ids]
+    require_as_shown(form, _reasons(chosen), "The decision on an entry")
     decided = decide(work, viewer, submission_ids, decision, reason)
     which = (
         f"{decided[0].name} of {decided[0].team.name}" if len(decided) == 1 else f"{len(decided)} submissions"

@@ -18,6 +18,7 @@ from app.web.files.organizer_files import bundle_response
 from app.web.pages.organize.forms import PREFIX, require_confirmed
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.stale_forms import require_as_shown
 from app.web.urls import url_for, url_in
 
 router = page_router(PREFIX)
@@ -46,6 +47,7 @@ def change_state(
 ) -> Response:
     if state == State.REVEALED:
         require_confirmed(form)
+    require_as_shown(form, {"state": viewer.competition.state}, "The competition's state")
     set_state(work, viewer, state)
     now = "a draft again" if state == State.DRAFT else state
     return redirect(request, url_in(viewer, "organize.overview.overview"), f"The competition is {now}.")

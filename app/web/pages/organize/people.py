@@ -10,12 +10,14 @@ from app.leaderboard.trust import to_rate
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Role
 from app.submissions.listing import list_submissions
-from app.teams.oversight import change_team, submission_counts, team_in, teams_of
+from app.teams.oversight import change_team, settings_of, submission_counts, team_in, teams_of
 from app.teams.password_resets import reset_link_for
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
+from app.web.flash import Flash, reset_link_flash
 from app.web.pages.organize.forms import PREFIX, instant, text, texts, zones
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
+from app.web.stale_forms import UNCHANGED, own_model_edits
 from app.web.urls import url_for, url_in
 
 router = page_router(PREFIX)
@@ -47,19 +49,24 @@ def save_team(request: Request, work: WorkDep, viewer: OrganizerDep, team_id: in
     fields: dict[str, Any] = texts(form, "approved", "out_of_competition")
     if "extended_until" in form:
         fields["extended_until"] = instant(form, "extended_until")
-    change_team(work, viewer, team_id, fields)
+    work.lock(viewer.competition)
+    team = work.lock(team_in(work, viewer, team_id))
+    stored = settings_of(team)
+    change_team(work, viewer, team_id, own_model_edits(form, stored, fields))
     return redirect(
         request,
         url_in(viewer, "organize.people.team_page", team_id=team_id),
-        "Saved. The team is told of any change.",
+        UNCHANGED if settings_of(team) == stored else "Saved. The team is told of the change.",
     )
 
 
 @router.post("/members/{user_id}/reset-link")
-def reset_link(request: Request, work: WorkDep, viewer: OrganizerDep, user_id: int) -> Response:
+def reset_link(
+    request: Request, work: WorkDep, viewer: OrganizerDep, user_id: int, form: FormDep
+) -> Response:
     link = absolute_url(request, reset_link_for(work, viewer, user_id))
-    person = work.get(User, user_id)
-    return render(request, "organize/link.html", viewer=viewer, link=link, person=person, role=None)
+    back = text(form, "_page") or url_in(viewer, "organize.people.teams")
+    return redirect(request, back, reset_link_flash(work.get(User, user_id).name, link))
 
 
 @router.get("/staff")
@@ -83,9 +90,15 @@ def invite(
     path = staff.invite(work, viewer, role, email or text(form, "note"))
     sender = viewer.require_user()
     message = f"{sender.name} invites you to be an {role} of {viewer.competition.settings.title}."
-    mailed = email if email and send_invitation(work, sender, email, message, path) else None
-    link = absolute_url(request, path)
-    return render(request, "organize/link.html", viewer=viewer, link=link, role=role, mailed=mailed)
+    mailed = email and send_invitation(work, sender, email, message, path)
+    told = (
+        f"The invitation is on its way to {email}. You can also share this link."
+        if mailed
+        else "Share this link."
+    )
+    told += f" Whoever opens it first becomes an {role}. It works for 14 days, and is not shown again."
+    flash = Flash(told, absolute_url(request, path), "Link")
+    return redirect(request, url_in(viewer, "organize.people.staff_page"), flash)
 
 
 @router.post("/staff/invitations/{link_id}/revoke")
