@@ -1,21 +1,25 @@
-"""A worker's housekeeping: its sign of life, the sweeper, and noticing work that no message announced.
+"""A worker's housekeeping: its sign of life, the sweeper, the cleanup, and noticing unannounced work.
 
 It runs beside Celery and not in it, so that it goes on while Redis is away.
 """
 
 import logging
 import shutil
+import threading
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from app.faults import PortalFault
 from app.jobs import leases, workers
 from app.jobs.claiming import next_job
 from app.jobs.queue import LANES
 from app.pipeline.failed_jobs import note_fault
 from app.pipeline.sweeper import for_each, sweep
 from app.portal import QUEUE, Portal, UnitOfWork
+from app.store.blob_cleanup import claim_cleanup, clean_up
 from app.store.tables.jobs import Job, Worker
 from tasks.health import health_problem, make_room
 from tasks.worker_settings import WorkerSettings
@@ -53,6 +57,7 @@ class Keeper:
         try:
             worker = self._examine()
             sweep(self._portal)
+            self._begin_cleanup()
             with self._portal.work() as work:
                 waiting = [lane for lane in LANES if next_job(work, worker, lane)]
         except SQLAlchemyError as error:
@@ -67,6 +72,19 @@ class Keeper:
             for job in workers.held_by(work, self._settings.name):
                 leases.hand_back(work, job)
             self._report(work).seen_at = work.now - workers.ONLINE_FOR
+
+    def _begin_cleanup(self) -> None:
+        now = datetime.now(UTC)
+        if token := claim_cleanup(self._portal.engine, now):
+            # Listing a large store takes minutes, in which the sweeper has to go on.
+            threading.Thread(target=self._clean_up, args=(token, now), daemon=True).start()
+
+    def _clean_up(self, token: str, now: datetime) -> None:
+        try:
+            if deleted := clean_up(self._portal.engine, self._portal.blobs, token, now):
+                log.info("Deleted %d stored files that nothing referred to", deleted)
+        except (PortalFault, SQLAlchemyError, OSError) as error:
+            log.warning("Could not delete unused files, and will try again in an hour: %s", error)
 
     def _examine(self) -> Worker:
         with self._portal.work() as work:

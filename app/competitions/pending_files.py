@@ -7,6 +7,7 @@ from itsdangerous import BadData, URLSafeSerializer
 
 from app.faults import Refusal
 from app.portal import UnitOfWork
+from app.store.blob_references import names_in
 from app.store.tables.accounts import User
 
 KEPT_FOR = timedelta(days=7)
@@ -14,6 +15,8 @@ KEPT_FOR = timedelta(days=7)
 
 def issue_ticket(work: UnitOfWork, user: User, purpose: str, content: Any) -> str:
     """`content` names blobs. It is signed, since a blob's hash alone must never open it."""
+    for blob in names_in(content):
+        work.blobs.keep(blob, KEPT_FOR)
     return _signer(work, user, purpose).dumps([(work.now + KEPT_FOR).timestamp(), content])
 
 
@@ -23,7 +26,7 @@ def read_ticket(work: UnitOfWork, user: User, purpose: str, ticket: str) -> Any:
         expires, content = _signer(work, user, purpose).loads(ticket.encode(errors="replace"))
     except BadData:
         raise gone from None
-    if expires < work.now.timestamp():
+    if expires < work.now.timestamp() or not all(map(work.blobs.has, names_in(content))):
         raise gone
     return content
 

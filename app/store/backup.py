@@ -1,17 +1,20 @@
 """Taking a backup of a portal that is in use."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-import sqlalchemy as sa
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Engine
 
-from app.faults import Refusal
+from app.faults import PortalFault, Refusal
 from app.store.backup_file import FORMAT, Header, Writer, writing
 from app.store.backup_rows import columns_at, dump_rows, reflect, revision_of
+from app.store.blob_references import referenced_blobs
 from app.store.blobs import Blobs, FolderBlobs
+from app.store.database import begin_snapshot
 
 
 @dataclass
@@ -37,8 +40,12 @@ def back_up(
 ) -> Contents:
     """At the database's own revision: a backup before an upgrade must not migrate."""
     contents = Contents()
-    with engine.connect() as connection:
-        _begin_snapshot(connection)
+    with ExitStack() as stack:
+        # A store that is full or may only be read can still be backed up. A file deleted meanwhile is lost.
+        with suppress(PortalFault):
+            stack.enter_context(blobs.keeping_everything())
+        connection = stack.enter_context(engine.connect())
+        begin_snapshot(connection)
         revision = revision_of(connection)
         if revision is None:
             raise Refusal("This database holds no portal. Check SRARENA_DATABASE_URL and SRARENA_DATA_DIR.")
@@ -47,20 +54,21 @@ def back_up(
         tables = reflect(connection, ours)
         columns = {name: table.c.keys() for name, table in tables.items()}
         header = Header(format=FORMAT, revision=revision, made_at=now, secret_key=secret_key, columns=columns)
-        contents.lost = _uploaded_names(connection)
+        contents.lost = referenced_blobs(connection)
         with writing(path, header) as writer:
             for name, table in tables.items():
                 for number, (count, chunk) in enumerate(dump_rows(connection, table)):
                     writer.add(f"tables/{name}/{number:06}.jsonl", chunk)
                     contents.rows += count
             connection.rollback()
-            # A blob is stored before any row names it and is never deleted, so a later list has them all.
+            # A blob is stored before any row names it, and is being kept, so a later list has them all.
             for blob in blobs.names():
-                if _add_blob(writer, blobs, blob, scratch):
-                    contents.blobs += 1
-                    contents.lost.discard(blob)
-                else:
-                    contents.lost.add(blob)
+                with _unless_deleted(blobs, blob):
+                    if _add_blob(writer, blobs, blob, scratch):
+                        contents.blobs += 1
+                        contents.lost.discard(blob)
+                    else:
+                        contents.lost.add(blob)
             if contents.lost and not allow_lost:
                 raise Refusal(
                     f"The file store has lost or damaged {len(contents.lost)} file(s), such as "
@@ -70,12 +78,14 @@ def back_up(
     return contents
 
 
-def _begin_snapshot(connection: Connection) -> None:
-    """Every later read sees one instant, and no writer waits."""
-    if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-    else:
-        connection.exec_driver_sql("BEGIN")
+@contextmanager
+def _unless_deleted(blobs: Blobs, blob: str) -> Iterator[None]:
+    """A cleanup that began before the backup may still delete a file that no row of the backup names."""
+    try:
+        yield
+    except (PortalFault, FileNotFoundError):
+        if blobs.has(blob):
+            raise
 
 
 def _add_blob(writer: Writer, blobs: Blobs, blob: str, scratch: Path) -> bool:
@@ -89,10 +99,3 @@ def _add_blob(writer: Writer, blobs: Blobs, blob: str, scratch: Path) -> bool:
         file.seek(0)
         writer.add_file(f"blobs/{blob}", file, local.stat().st_size, blob)
     return True
-
-
-def _uploaded_names(connection: Connection) -> set[str]:
-    """The datasets' tables and the entries. A store without them is the wrong one, or has lost files."""
-    tables = connection.execute(sa.select(sa.column("files", sa.JSON)).select_from(sa.table("dataset")))
-    entries = connection.execute(sa.text("SELECT archive FROM submission WHERE archive IS NOT NULL"))
-    return {blob for files in tables.scalars() for blob in files.values()} | set(entries.scalars())

@@ -11,12 +11,14 @@ from app.faults import Refusal
 from app.store.backup import Contents
 from app.store.backup_file import Header, members, read_header, require_whole
 from app.store.backup_rows import VERSION_TABLE, columns_at, load_rows, reflect, revision_of
-from app.store.blobs import Blobs
+from app.store.blob_marks import EVERYTHING, Kind
+from app.store.blobs import GRACE, Blobs
 from app.store.schema import alembic, begin_altering
+from app.store.tables.files import Cleanup
 from app.store.tables.jobs import Job, JobState, Worker
 
-# All that a portal writes by merely starting: its workers, and the link that makes the first account.
-_OF_A_START = {"worker", "link"}
+# All that a portal writes by merely starting: its workers, its cleanup and the link for the first account.
+_OF_A_START = {"worker", "cleanup", "link"}
 
 
 def examine(path: Path) -> Header:
@@ -36,23 +38,32 @@ def restore(engine: sa.Engine, blobs: Blobs, path: Path, header: Header, scratch
     """Blobs go first, since one that no row names does no harm. The rows then come all or not at all."""
     with engine.connect() as connection:
         _require_empty(_present_tables(connection).values(), connection)
-    contents = Contents()
     blobs.require_reachable()
+    with blobs.keeping_everything():
+        contents = Contents(blobs=_store_blobs(blobs, path, scratch))
+        with engine.connect() as connection:
+            begin_altering(connection)
+            _drop_empty_tables(connection)
+            alembic(connection, "upgrade", header.revision)
+            contents.rows = _fill(connection, path, header)
+            alembic(connection, "upgrade", "head")
+            _forget_workers(connection)
+            connection.execute(sa.delete(Cleanup))  # the original may live on, so this is another database
+            # Against a cleanup that read the empty tables, and is still under way when they are filled.
+            blobs.mark(Kind.HOLD, EVERYTHING, GRACE)
+            connection.commit()
+    return contents
+
+
+def _store_blobs(blobs: Blobs, path: Path, scratch: Path) -> int:
+    count = 0
     for name, content in members(path):
         if name.startswith("blobs/"):
             with (scratch / "blob").open("wb") as file:
                 shutil.copyfileobj(content, file)
             blobs.put(scratch / "blob")
-            contents.blobs += 1
-    with engine.connect() as connection:
-        begin_altering(connection)
-        _drop_empty_tables(connection)
-        alembic(connection, "upgrade", header.revision)
-        contents.rows = _fill(connection, path, header)
-        alembic(connection, "upgrade", "head")
-        _forget_workers(connection)
-        connection.commit()
-    return contents
+            count += 1
+    return count
 
 
 def _present_tables(connection: sa.Connection) -> dict[str, sa.Table]:

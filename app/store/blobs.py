@@ -1,21 +1,28 @@
-"""Files kept by the SHA-256 of their content, in a folder or on S3. None is ever deleted."""
+"""Files kept by the SHA-256 of their content, in a folder or on S3. `blob_cleanup` deletes the unused."""
 
 import hashlib
 import os
 import re
+import secrets
 import shutil
 import tempfile
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from app.faults import PortalFault, Refusal
 from app.settings import Settings
+from app.store.blob_marks import EVERYTHING, Kind, Mark
 
-_NAME = re.compile(r"[0-9a-f]{64}")
+NAME = re.compile(r"[0-9a-f]{64}")
+PREFIXES = [f"{number:02x}" for number in range(256)]
+# From storing a file to committing the row that refers to it, with room for a worker to wait out outages.
+GRACE = timedelta(hours=3)
+_LONGEST_BACKUP = timedelta(days=1)
 # Whoever was just given a copy's path has yet to open it.
 _SPARED_SECONDS = 120
 
@@ -52,11 +59,30 @@ class Blobs(ABC):
         self.folder = folder
 
     def put(self, source: Path) -> str:
+        """The file is safe from the cleanup for GRACE, within which a row must come to refer to it."""
         with _our_fault():
             blob = _digest(source)
-            if not self.has(blob):
+            if not self.keep(blob):
                 self._store(source, blob)
         return blob
+
+    def keep(self, blob: str, at_least: timedelta = timedelta()) -> bool:
+        """Says whether it is there. If so, it is safe from the cleanup for that long and GRACE more."""
+        if not self.has(blob):
+            return False
+        self.mark(Kind.HOLD, blob, at_least + GRACE)
+        while self.locks(blob[:2]):
+            time.sleep(0.1)
+        return self.has(blob)
+
+    @contextmanager
+    def keeping_everything(self) -> Iterator[None]:
+        hold = self.mark(Kind.HOLD, EVERYTHING, _LONGEST_BACKUP)
+        try:
+            yield
+        finally:
+            with suppress(PortalFault):  # it lapses by itself
+                self.delete(hold.file_name)
 
     def put_bytes(self, content: bytes) -> str:
         with _our_fault(), tempfile.NamedTemporaryFile() as file:
@@ -76,14 +102,43 @@ class Blobs(ABC):
 
     def names(self) -> Iterator[str]:
         """By their first two digits, so that the whole list is never in memory."""
-        for start in (f"{number:02x}" for number in range(256)):
-            names = []
-            with _our_fault(), suppress(FileNotFoundError):
-                names = self._list(start)
-            yield from sorted(filter(_NAME.fullmatch, names))
+        for prefix in PREFIXES:
+            yield from sorted(self.stored(prefix))
+
+    def stored(self, prefix: str) -> dict[str, float]:
+        """The names that begin so, each with the time at which it was stored."""
+        return {name: at for name, at in self._listed(prefix).items() if NAME.fullmatch(name)}
+
+    def mark(self, kind: Kind, subject: str, lasting: timedelta) -> Mark:
+        mark = Mark(kind, subject, round(time.time() + lasting.total_seconds()), secrets.token_hex(4))
+        with _our_fault(), tempfile.NamedTemporaryFile() as empty:
+            self._store(Path(empty.name), mark.file_name)
+        return mark
+
+    def marks(self, kind: Kind, prefix: str = "") -> list[Mark]:
+        return [mark for mark in map(Mark.read, self._listed(f"{kind}.{prefix}")) if mark]
+
+    def locks(self, prefix: str) -> list[Mark]:
+        return [mark for mark in self.marks(Kind.LOCK, prefix) if mark.until > time.time()]
+
+    def delete(self, name: str) -> None:
+        with _our_fault():
+            self._local(name).unlink(missing_ok=True)
+
+    def clear_drafts(self) -> None:
+        """Removes what killed processes left on this machine."""
+        for draft in self.folder.glob("*/.draft-*"):
+            with suppress(FileNotFoundError):
+                if time.time() - draft.stat().st_mtime > 24 * 3600:
+                    shutil.rmtree(draft)
+
+    def _listed(self, prefix: str) -> dict[str, float]:
+        with _our_fault(), suppress(FileNotFoundError):
+            return self._list(prefix)
+        return {}
 
     @abstractmethod
-    def _list(self, start: str) -> list[str]: ...
+    def _list(self, prefix: str) -> dict[str, float]: ...
 
     @abstractmethod
     def has(self, blob: str) -> bool: ...
@@ -118,8 +173,12 @@ class FolderBlobs(Blobs):
         with _whole(self._local(blob)) as draft:
             shutil.copyfile(source, draft)
 
-    def _list(self, start: str) -> list[str]:
-        return [path.name for path in (self.folder / start).iterdir()]
+    def _list(self, prefix: str) -> dict[str, float]:
+        found = {}
+        for path in (self.folder / prefix[:2]).glob(f"{prefix}*"):
+            with suppress(FileNotFoundError):  # deleted just now
+                found[path.name] = path.stat().st_mtime
+        return found
 
 
 class RemoteBlobs(Blobs):
@@ -168,19 +227,27 @@ class RemoteBlobs(Blobs):
             self.require_reachable()
             self._remote.put_file(str(source), f"{self._root}/{blob}")
 
-    def _list(self, start: str) -> list[str]:
-        return [path.removeprefix(f"{self._root}/") for path in self._remote.find(self._root, prefix=start)]
+    def delete(self, name: str) -> None:
+        super().delete(name)
+        with _our_fault(), suppress(FileNotFoundError):
+            self._remote.rm_file(f"{self._root}/{name}")
+
+    def _list(self, prefix: str) -> dict[str, float]:
+        return {
+            path.removeprefix(f"{self._root}/"): facts["LastModified"].timestamp()
+            for path, facts in self._remote.find(self._root, prefix=prefix, detail=True).items()
+            if "LastModified" in facts
+        }
 
     def _trim(self) -> None:
-        """Drops the copies that were read longest ago, and the drafts of processes that were killed."""
+        """Drops the copies that were read longest ago."""
+        self.clear_drafts()
         now, copies = time.time(), []
         for path in self.folder.glob("*/*"):
             with suppress(FileNotFoundError):  # another process is trimming too
                 status = path.stat()
                 if path.is_file():
                     copies.append((status.st_atime, status.st_size, path))
-                elif now - status.st_mtime > 24 * 3600:
-                    shutil.rmtree(path)
         excess = sum(size for _, size, _ in copies) - self._room
         for read_at, size, path in sorted(copies):
             if excess <= 0 or now - read_at < _SPARED_SECONDS:

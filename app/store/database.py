@@ -44,6 +44,14 @@ def open_database(settings: Settings, of_worker: bool = False) -> Engine:
     return engine
 
 
+def begin_snapshot(connection: Connection) -> None:
+    """Every later read sees one instant, and no writer waits."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+    else:
+        connection.exec_driver_sql("BEGIN")
+
+
 def is_outage(error: BaseException) -> bool:
     """Whether the connection was lost or could not be made, which says nothing about the work in hand."""
     return isinstance(error, DBAPIError) and (error.connection_invalidated or error.statement is None)

@@ -5,9 +5,9 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, text
 from sqlmodel import SQLModel
 
-from app.store.tables import accounts, boards, competitions, exports, jobs, results, submissions
+from app.store.tables import accounts, boards, competitions, exports, files, jobs, results, submissions
 
-TABLE_MODULES = (accounts, boards, competitions, exports, jobs, results, submissions)
+TABLE_MODULES = (accounts, boards, competitions, exports, files, jobs, results, submissions)
 METADATA = SQLModel.metadata
 
 # Their ids stand in addresses and forms, which outlive the rows. SQLite would give a deleted row's id to the

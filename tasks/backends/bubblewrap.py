@@ -49,7 +49,7 @@ class Bubblewrap(Backend):
             yield _SandboxedEntry(built, self._settings)
 
     def pack(self, key: str, blobs: "Blobs") -> dict[str, Any]:
-        return pack_build(self._settings, key, blobs.put, blobs.has)
+        return pack_build(self._settings, key, blobs.put, blobs.keep)
 
     def unpack(self, manifest: dict[str, Any], blobs: "Blobs", keep_going: KeepGoing) -> None:
         unpack_build(self._settings, manifest, blobs.copy, keep_going)

@@ -182,7 +182,7 @@ def test_a_backup_is_of_one_instant_and_keeps_no_writer_waiting(
     portal, entry, target, file, succeed, monkeypatch
 ):
     def write():
-        message = portal.blobs.put_bytes(os.urandom(8))
+        message = portal.blobs.put_bytes(os.urandom(8))[:8]
         with portal.work() as work:
             work.add(Event(submission_id=entry.id, message=message, at=work.now))
             work.add(Notice(user_id=entry.user_id, message=message, path="/", created_at=work.now))
