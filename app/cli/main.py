@@ -7,37 +7,11 @@ from importlib import import_module
 from typing import Any
 
 import typer
-from pydantic import ValidationError
 from typer.core import TyperGroup
 
+from app.cli.commands import COMMANDS
 from app.cli.json_errors import errors_as_json
 from app.faults import PortalFault, Refusal
-
-# Each command is the function (or Typer group) of that name in the module given here.
-COMMANDS = {
-    "demo": "operating.demo",
-    "serve": "operating.serving",
-    "web": "operating.serving",
-    "worker": "operating.serving",
-    "drain": "operating.serving",
-    "doctor": "operating.doctor",
-    "backup": "operating.backup",
-    "restore": "operating.backup",
-    "init": "entries.init",
-    "check": "entries.local",
-    "run": "entries.local",
-    "score": "results.score",
-    "rank": "results.rank",
-    "verify": "results.verify",
-    "repeat": "results.repeat",
-    "export": "results.export",
-    "import-results": "results.import_results",
-    "dataset": "organizing.dataset",
-    "submit": "entries.submit",
-    "submission": "entries.submission",
-    "competition": "organizing.competition",
-    "account": "operating.account",
-}
 
 
 class LazyCommands(TyperGroup):
@@ -46,10 +20,15 @@ class LazyCommands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
 
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        from app.cli.overview import print_overview  # imports Rich, which a command that runs may not need
+
+        print_overview(self.get_usage(ctx), self.help or "")
+
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        found = getattr(import_module(f"app.cli.{COMMANDS[cmd_name]}"), cmd_name.replace("-", "_"))
+        found = getattr(import_module(f"app.cli.{COMMANDS[cmd_name].module}"), cmd_name.replace("-", "_"))
         holder = typer.Typer(add_completion=False)
         if isinstance(found, typer.Typer):
             holder.add_typer(found, name=cmd_name)
@@ -84,8 +63,10 @@ def main() -> None:
 def _run_command() -> None:
     try:
         cli()
-    except ValidationError as error:
-        if not error.title.endswith("Settings"):
+    except ValueError as error:
+        from pydantic import ValidationError  # slow to import, and the help does without it
+
+        if not isinstance(error, ValidationError) or not error.title.endswith("Settings"):
             raise
         faults = (f"SRARENA_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
         raise Refusal("; ".join(faults)) from None

@@ -1,6 +1,8 @@
 """The reference pages keep up with the code."""
 
 import re
+import subprocess
+import sys
 from itertools import chain, count, pairwise
 from pathlib import Path
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -8,9 +10,10 @@ from urllib.parse import SplitResult, unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-from app.cli.main import COMMANDS
+from app.cli.commands import COMMANDS
 from app.cli.operating.doctor_checks import OTHER_VARIABLES
 from tasks.worker_settings import WorkerSettings
+from tests.fixtures.live import SRARENA
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = sorted([*DOCS.parent.glob("*.md"), *DOCS.rglob("*.md")])
@@ -49,6 +52,14 @@ def test_every_command_is_listed():
 def test_every_command_has_help(command, name):
     ended = command(name, "--help")
     assert (ended.code, "Usage" in ended.out, name in ended.out) == (0, True, True)
+    assert COMMANDS[name].summary in " ".join(ended.out.split())
+
+
+def test_the_list_of_commands_imports_none_of_them():
+    ended = subprocess.run([sys.executable, "-X", "importtime", *SRARENA[1:], "--help"], capture_output=True)
+    imported = set(re.findall(r"\| +([\w.]+)$", ended.stderr.decode(), re.MULTILINE))
+    assert ended.returncode == 0 and all(f" {name} ".encode() in ended.stdout for name in COMMANDS)
+    assert "typer" in imported and not imported & {"pydantic", "numpy", "sqlalchemy", "httpx"}
 
 
 def anchors(page: Path) -> set[str]:
