@@ -27,12 +27,15 @@ def timed(command: list[str]) -> tuple[float, float]:
 
 def main() -> None:
     rounds = [{name: timed(command) for name, command in COMMANDS.items()} for _ in range(ROUNDS)]
-    medians = {name: [statistics.median(each[name][n] for each in rounds) for n in (0, 1)] for name in COMMANDS}
+    medians = {
+        name: [statistics.median(each[name][n] for each in rounds) for n in (0, 1)] for name in COMMANDS
+    }
     for name, (clock, cpu) in medians.items():
         print(f"{name:20} {1000 * clock:4.0f} ms, {1000 * cpu:4.0f} ms of CPU")
-    print(f"Ratio: {medians[HELP][0] / medians[IMPORT][0]:.2f}, in CPU {medians[HELP][1] / medians[IMPORT][1]:.2f}")
-    if medians[HELP][0] > TARGET * medians[IMPORT][0]:
-        raise SystemExit(f"The target is at most {TARGET} times `{IMPORT}`.")
+    clock, cpu = (ours / theirs for ours, theirs in zip(medians[HELP], medians[IMPORT], strict=True))
+    print(f"The help takes {clock:.2f} times as long, and {cpu:.2f} times the CPU.")
+    if clock > TARGET:
+        raise SystemExit(f"The target is at most {TARGET} times.")
 
 
 if __name__ == "__main__":

@@ -9,26 +9,61 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "demo": Command("operating.demo", "Run the portal with a demo competition, whose example entries are built and judged as you watch."),
-    "serve": Command("operating.serving", "Run the whole portal on this machine: the web server, a private Redis and a worker."),
+    "demo": Command(
+        "operating.demo",
+        "Run the portal with a demo competition, whose example entries are built and judged as you watch.",
+    ),
+    "serve": Command(
+        "operating.serving",
+        "Run the whole portal on this machine: the web server, a private Redis and a worker.",
+    ),
     "web": Command("operating.serving", "Run the web server alone, for a cluster."),
-    "worker": Command("operating.serving", "Run one worker alone, for a cluster. SIGUSR1 drains it, and it then ends."),
+    "worker": Command(
+        "operating.serving", "Run one worker alone, for a cluster. SIGUSR1 drains it, and it then ends."
+    ),
     "drain": Command("operating.serving", "Let a worker end the jobs that it holds, and take no more."),
-    "doctor": Command("operating.doctor", "Check this machine and the portal's services, and say how to fix each fault. Exits with 1 on one."),
-    "backup": Command("operating.backup", "Write the whole portal to one file, while it runs. The file holds the hidden data and secrets."),
-    "restore": Command("operating.backup", "Fill an empty portal from a backup, whichever database and file store it came from."),
+    "doctor": Command(
+        "operating.doctor",
+        "Check this machine and the portal's services, and say how to fix each fault. Exits with 1 on one.",
+    ),
+    "backup": Command(
+        "operating.backup",
+        "Write the whole portal to one file, while it runs. The file holds the hidden data and secrets.",
+    ),
+    "restore": Command(
+        "operating.backup",
+        "Fill an empty portal from a backup, whichever database and file store it came from.",
+    ),
     "init": Command("entries.init", "Write a working entry to start from. No file is overwritten."),
-    "check": Command("entries.local", "Check an entry as the portal does: its files, its build, and a run on a small public dataset."),
+    "check": Command(
+        "entries.local",
+        "Check an entry as the portal does: its files, its build, and a run on a small public dataset.",
+    ),
     "run": Command("entries.local", "Build an entry, run it once on a table in the sandbox, and score it."),
     "score": Command("results.score", "Score formulas by themselves: one JSON line out for each line in."),
     "rank": Command("results.rank", "Rank entries as the portal does."),
-    "verify": Command("results.verify", "Check an archive's checksums, and compute its standings again. Exits with 1 on any difference."),
-    "repeat": Command("results.repeat", "Repeat a run of a results archive in the sandbox, and print its result then and now."),
-    "export": Command("results.export", "Write a competition's results archive, or a static copy of its site."),
-    "import-results": Command("results.import_results", "Show 2022 result files as a public, read-only leaderboard, and print its address."),
+    "verify": Command(
+        "results.verify",
+        "Check an archive's checksums, and compute its standings again. Exits with 1 on any difference.",
+    ),
+    "repeat": Command(
+        "results.repeat",
+        "Repeat a run of a results archive in the sandbox, and print its result then and now.",
+    ),
+    "export": Command(
+        "results.export", "Write a competition's results archive, or a static copy of its site."
+    ),
+    "import-results": Command(
+        "results.import_results",
+        "Show 2022 result files as a public, read-only leaderboard, and print its address.",
+    ),
     "dataset": Command("organizing.dataset", "See how the portal reads a table."),
     "submit": Command("entries.submit", "Upload an entry, with the API token in SRARENA_TOKEN."),
-    "submission": Command("entries.submission", "Your team's submissions, with the API token in SRARENA_TOKEN."),
-    "competition": Command("organizing.competition", "Organize a competition, with the API token in SRARENA_TOKEN."),
+    "submission": Command(
+        "entries.submission", "Your team's submissions, with the API token in SRARENA_TOKEN."
+    ),
+    "competition": Command(
+        "organizing.competition", "Organize a competition, with the API token in SRARENA_TOKEN."
+    ),
     "account": Command("operating.account", "Manage the accounts of the portal on this machine."),
 }

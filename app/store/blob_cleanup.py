@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 
 PERIOD = timedelta(hours=1)
 # Deleting stops long before the lock lapses, which allows for a slow request and for clocks that differ.
-_LOCK, _DELETING_SECONDS = timedelta(minutes=5), 10
+_LOCK, _DELETING_SECONDS = timedelta(minutes=5), 30
+_FILES_A_LOCK = 50
 # A cleanup that began earlier than this one may still need a mark that has lapsed.
 _LAPSED_MARKS_STAY = timedelta(days=1)
 
@@ -54,10 +55,11 @@ def clean_up(engine: sa.Engine, blobs: Blobs, token: str, now: datetime) -> int:
         return 0
     deleted = 0
     for prefix in PREFIXES:
-        while _unneeded(blobs, prefix, referenced, now) and (
-            count := _delete(blobs, prefix, referenced, now)
-        ):
-            deleted += count
+        unused = sorted(_old(blobs, prefix, now) - referenced)
+        for start in range(0, len(unused), _FILES_A_LOCK):
+            if start:
+                time.sleep(0.2)  # lets in whoever waits for the lock
+            deleted += _delete(blobs, prefix, unused[start : start + _FILES_A_LOCK], now)
     for kind in (Kind.HOLD, Kind.LOCK):
         for mark in blobs.marks(kind):
             if mark.until < (now - _LAPSED_MARKS_STAY).timestamp():
@@ -82,25 +84,22 @@ def _is_ours_alone(blobs: Blobs, token: str, referenced: set[str]) -> bool:
     return not others
 
 
-def _unneeded(blobs: Blobs, prefix: str, referenced: set[str], now: datetime) -> list[str]:
-    old = (name for name, stored_at in blobs.stored(prefix).items() if stored_at < (now - GRACE).timestamp())
-    found = [name for name in old if name not in referenced]
-    if not found:
-        return []
-    holds = [*blobs.marks(Kind.HOLD, prefix), *blobs.marks(Kind.HOLD, EVERYTHING)]
-    held = {mark.subject for mark in holds if mark.until >= now.timestamp()}
-    return [] if EVERYTHING in held else [name for name in found if name not in held]
+def _old(blobs: Blobs, prefix: str, now: datetime) -> set[str]:
+    return {name for name, stored_at in blobs.stored(prefix).items() if stored_at < (now - GRACE).timestamp()}
 
 
-def _delete(blobs: Blobs, prefix: str, referenced: set[str], now: datetime) -> int:
+def _delete(blobs: Blobs, prefix: str, names: list[str], now: datetime) -> int:
     # By the clock on the wall, which also moves while the machine is suspended.
     stop_at, deleted = time.time() + _DELETING_SECONDS, 0
     lock = blobs.mark(Kind.LOCK, prefix, _LOCK)
     try:
-        if blobs.locks(prefix) == [lock]:
-            for name in _unneeded(blobs, prefix, referenced, now):
-                if time.time() > stop_at:
-                    break
+        holds = [*blobs.marks(Kind.HOLD, prefix), *blobs.marks(Kind.HOLD, EVERYTHING)]
+        held = {mark.subject for mark in holds if mark.until >= now.timestamp()}
+        if EVERYTHING in held or blobs.locks(prefix) != [lock]:
+            return 0
+        for name in names:
+            # Another cleanup may have deleted it since it was listed, and a writer have stored it anew.
+            if name not in held and _old(blobs, name, now) and time.time() < stop_at:
                 blobs.delete(name)
                 deleted += 1
     finally:

@@ -19,7 +19,7 @@ from app.settings import Settings
 from app.store.blob_marks import EVERYTHING, Kind, Mark
 
 NAME = re.compile(r"[0-9a-f]{64}")
-PREFIXES = [f"{number:02x}" for number in range(256)]
+PREFIXES = "0123456789abcdef"
 # From storing a file to committing the row that refers to it, with room for a worker to wait out outages.
 GRACE = timedelta(hours=3)
 _LONGEST_BACKUP = timedelta(days=1)
@@ -71,7 +71,7 @@ class Blobs(ABC):
         if not self.has(blob):
             return False
         self.mark(Kind.HOLD, blob, at_least + GRACE)
-        while self.locks(blob[:2]):
+        while self.locks(blob[0]):
             time.sleep(0.1)
         return self.has(blob)
 
@@ -101,7 +101,7 @@ class Blobs(ABC):
         return self.path(blob).read_bytes()
 
     def names(self) -> Iterator[str]:
-        """By their first two digits, so that the whole list is never in memory."""
+        """By their first digit, so that the whole list is never in memory."""
         for prefix in PREFIXES:
             yield from sorted(self.stored(prefix))
 
@@ -175,7 +175,7 @@ class FolderBlobs(Blobs):
 
     def _list(self, prefix: str) -> dict[str, float]:
         found = {}
-        for path in (self.folder / prefix[:2]).glob(f"{prefix}*"):
+        for path in self.folder.glob(f"{prefix[:2]:?<2}/{prefix}*"):
             with suppress(FileNotFoundError):  # deleted just now
                 found[path.name] = path.stat().st_mtime
         return found

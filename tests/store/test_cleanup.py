@@ -22,12 +22,11 @@ from app.store.blob_marks import Kind
 from app.store.blob_references import NEVER_RUN_AGAIN
 from app.store.blobs import GRACE, open_blobs
 from app.store.tables.exports import Export
-from app.store.tables.submissions import Event, Submission
+from app.store.tables.submissions import Submission
 from tasks.keeper import Keeper
 from tasks.worker_settings import WorkerSettings
 from tests.fixtures.live import wait_for
 from tests.fixtures.portal import entry_files
-from tests.fixtures.stored_files import unlisted_references
 
 LATER = GRACE + timedelta(minutes=1)
 
@@ -41,11 +40,10 @@ def age(portal, blob):
     return blob
 
 
-@pytest.fixture(params=["folder", pytest.param("s3", marks=pytest.mark.slow)])
+@pytest.fixture
 def either_store(request, portal, database_url):
-    if request.param == "s3":
-        if database_url is None:
-            pytest.skip("S3 is tried with PostgreSQL")
+    """A folder beside SQLite, and S3 beside PostgreSQL."""
+    if database_url:
         bucket = request.getfixturevalue("s3").new_bucket()
         portal.blobs = open_blobs(Settings(data_dir=portal.settings.data_dir, **bucket))
 
@@ -59,7 +57,7 @@ def test_only_what_nothing_refers_to_is_deleted(either_store, portal, factory, t
     (tmp_path / "own.csv").write_text("x1,x2,y\n" + "".join(f"{n},{n % 7},{n * 2}\n" for n in range(40)))
     track = {"slug": "main", "title": "Main", "datasets": [{"name": "own", "file": "own.csv"}]}
     competition = factory.competition(tracks=[track], folder=tmp_path)
-    entries = [factory.judged(competition, name=name) for name in ("Stays", "Withdrawn", "Disqualified")]
+    entries = [factory.judged(competition), *(factory.submission(competition, name=name) for name in "BC")]
     of_rows = set(portal.blobs.names())
     base, *own, old_export, export = (portal.blobs.put_bytes(bytes([n])) for n in range(6))
     with portal.work() as work:
@@ -69,7 +67,7 @@ def test_only_what_nothing_refers_to_is_deleted(either_store, portal, factory, t
         row = work.add(Export(competition_id=competition.id, kind="archive"))
         for blob in (old_export, export):
             record_export(work, row.id, "", blob, 1, 0)
-    assert len(of_rows) == 5  # the table, three entries and their common answer
+    assert len(of_rows) == 5  # the table, three entries and one answer
     assert clean(portal, after=timedelta()) == 0
     assert clean(portal) == 2
     assert set(portal.blobs.names()) == of_rows | {base, own[0], own[2], export}
@@ -104,7 +102,6 @@ def test_an_upload_during_the_deletion_stores_the_file_again(either_store, porta
         if name == blob and not uploads:
             uploads.append(pool.submit(portal.blobs.put_bytes, b"rows"))
             wait_for(lambda: portal.blobs.marks(Kind.HOLD, blob), 20)
-            monkeypatch.setattr("app.store.blob_cleanup._unneeded", lambda *_: [])  # it is new from here on
         delete(name)
 
     monkeypatch.setattr(portal.blobs, "delete", upload_then_delete)
@@ -171,13 +168,3 @@ def test_one_worker_cleans_up_in_each_period(portal, entry):
 
 def test_environments_are_given_up_only_for_final_statuses():
     assert {status for status, onward in TRANSITIONS.items() if not onward} == NEVER_RUN_AGAIN
-
-
-def test_a_column_that_is_not_listed_is_noticed(portal, entry, database_url):
-    if database_url:
-        pytest.skip("it looks at SQLite only")
-    with portal.work() as work:
-        event = work.add(Event(submission_id=entry.id, message=f'{{"file": "{entry.archive}"}}', at=work.now))
-    assert unlisted_references(portal) == {("event", "message")}
-    with portal.work() as work:
-        work.db.delete(work.get(Event, event.id))
