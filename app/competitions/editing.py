@@ -61,7 +61,9 @@ def save_page(
     if not 0 < len(title) <= 100:
         raise Refusal("Give the page a title of up to 100 characters.", field="title")
     if replacing and replacing not in pages:
-        raise Refusal("Somebody has removed or renamed this page meanwhile. Add it as a new one.")
+        raise Refusal(
+            "Somebody has removed or renamed this page meanwhile. Save again to add it as a new one."
+        )
     if any(other.casefold() == title.casefold() for other in pages if other != replacing):
         raise Refusal("Another page has this title.", field="title")
     placed = {title if other == replacing else other: text for other, text in pages.items()}

@@ -17,6 +17,7 @@ _MATHML_TAGS = {
 _MATHML_ATTRIBUTES = {
     *("display", "displaystyle", "mathvariant", "stretchy", "fence", "separator", "form", "lspace", "rspace"),
 }
+_WRITTEN_INSTANT = re.compile(r"\b(?:(\d{4}-\d\d-\d\d \d\d:\d\d) UTC|(\d{4}-\d\d-\d\dT\d\d:\d\d):00Z)\b")
 _mathml_cleaner = nh3.Cleaner(tags=_MATHML_TAGS, attributes={"*": _MATHML_ATTRIBUTES})
 
 
@@ -31,15 +32,15 @@ def instant(value: datetime | str | None, seconds: bool = False) -> Markup:
 
 
 def with_instants(message: str) -> Markup:
-    """A message whose times, written like 2027-05-01 23:59 UTC, are shown as `instant` shows them."""
+    """A message whose times, such as 2027-05-01 23:59 UTC or 2027-05-01T23:59:00Z, get the reader's zone."""
 
     def marked(found: re.Match[str]) -> str:
         try:
-            return instant(f"{found[1]}+00:00")
+            return instant(f"{found[1] or found[2]}+00:00")
         except ValueError:  # somebody's text that only looks like a time
             return found[0]
 
-    return Markup(re.sub(r"\b(\d{4}-\d\d-\d\d \d\d:\d\d) UTC\b", marked, escape(message)))
+    return Markup(_WRITTEN_INSTANT.sub(marked, escape(message)))
 
 
 def duration(seconds: float | None) -> str:

@@ -4,7 +4,7 @@ import html
 
 import pytest
 
-from app.competitions.editing import change_settings, save_page
+from app.competitions.editing import change_settings, remove_page, save_page
 from app.competitions.track_editing import add_track
 from tests.fixtures.forms import form_of, send
 from tests.fixtures.portal import TRACK
@@ -77,6 +77,16 @@ def test_an_older_page_is_neither_saved_nor_removed_over_a_newer_text(cup, clien
     assert client.post(f"{action}/remove", data=form_of(loaded, f"{action}/remove")).status_code == 409
     client.post(action, data=form_of(loaded, action) | {"title": "Awards"})
     assert cup.spec().pages == {"Awards": "Two cups."}
+
+
+def test_a_page_that_was_removed_meanwhile_can_be_saved_as_a_new_one(cup, client):
+    action = f"{cup.root}/pages"
+    older = form_of(client.get(f"{action}?title=Prizes"), action) | {"markdown": "A mug."}
+    cup.do(remove_page, "Prizes")
+    refused = client.post(action, data=older)
+    assert (refused.status_code, cup.spec().pages) == (422, {})
+    client.post(action, data=form_of(refused, action))
+    assert cup.spec().pages == {"Prizes": "A mug."}
 
 
 def test_a_form_without_fingerprints_is_taken_as_it_comes(cup, client):

@@ -1,3 +1,4 @@
+import re
 from datetime import datetime, timedelta, timezone
 from urllib.parse import urljoin, urlsplit
 
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.web.filters import duration, instant, mathml, number
+from app.web.filters import duration, instant, mathml, number, with_instants
 from app.web.markdown import markdown
 from app.web.rendering import local_path
 
@@ -53,3 +54,10 @@ def test_mathml_keeps_a_formula_and_nothing_else():
 def test_a_redirect_stays_on_this_site(path):
     as_a_browser_reads_it = local_path(path).replace("\\", "/").replace("\t", "").replace("\n", "")
     assert urlsplit(urljoin("https://portal.example/", as_a_browser_reads_it)).netloc == "portal.example"
+
+
+def test_times_in_a_message_get_the_readers_zone_and_the_rest_stays_text():
+    shown = with_instants("<b> 2027-05-01 23:59 UTC, 2027-05-02T10:00:00Z, 2027-13-01 00:00 UTC")
+    assert re.findall(r'datetime="(.{16})', shown) == ["2027-05-01T23:59", "2027-05-02T10:00"]
+    assert shown.startswith("&lt;b&gt;")
+    assert shown.endswith("2027-13-01 00:00 UTC")
