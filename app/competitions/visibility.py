@@ -28,6 +28,8 @@ class Viewer:
     user: User | None = None
     roles: frozenset[Role] = frozenset()
     team: Team | None = None
+    # The ids of the tracks on which formulas wait for this expert. `app/leaderboard/trust.py` fills them in.
+    tracks_to_rate: frozenset[int] = frozenset()
 
     @property
     def is_organizer(self) -> bool:
@@ -44,7 +46,7 @@ class Viewer:
     @property
     def as_public(self) -> "Viewer":
         """For what leaves the portal and may be passed on, such as a badge or a static copy."""
-        return Viewer(self.competition, self.now)
+        return Viewer(self.competition, self.now, tracks_to_rate=self.tracks_to_rate)
 
     def is_revealed(self, track: Track) -> bool:
         return track.revealed or self.competition.state == State.REVEALED
@@ -56,11 +58,21 @@ class Viewer:
     def board(self, track: Track) -> BoardView:
         """Also decides what a team sees of its own scores: none newer than the board shows."""
         settings = self.competition.settings
+        if self.must_rate_first(track):
+            return BoardView.HIDDEN
         if self.sees_secrets(track) or self.competition.state == State.CLOSED:
             return BoardView.LIVE
         if settings.board == "frozen" and settings.freezes and self.now < settings.freezes:
             return BoardView.LIVE
         return BoardView(settings.board)
+
+    def must_rate_first(self, track: Track) -> bool:
+        """A board has names beside the accuracy and simplicity that an expert is shown with each formula."""
+        return track.id in self.tracks_to_rate and not self.sees_secrets(track)
+
+    def hidden_until(self, track: Track) -> str:
+        """Ends the sentence "This board is hidden until"."""
+        return "you have rated its formulas" if self.must_rate_first(track) else "the close"
 
     def dataset_label(self, dataset: Dataset) -> str:
         return dataset.spec.name if self.sees_secrets(dataset.track) else f"Dataset {dataset.position + 1}"

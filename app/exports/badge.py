@@ -26,7 +26,7 @@ def badge(work: UnitOfWork, viewer: Viewer, track: Track, team_id: int | None = 
     if len(viewer.competition.tracks) > 1:
         label += f" · {_cut(track.settings.title)}"
     if board.view == BoardView.HIDDEN:
-        return _drawn(label, "hidden until the close", _GREY)
+        return _drawn(label, f"hidden until {public.hidden_until(track)}", _GREY)
     standing = _leader(board) if team_id is None else _place_of(board, team_id)
     if standing is None:
         return _drawn(label, "not ranked", _GREY)

@@ -57,6 +57,8 @@ def obstacle(viewer: Viewer, kind: ExportKind) -> str | None:
         return "It can be had once the competition is over."
     if kind == ExportKind.ARCHIVE and competition.state != State.REVEALED:
         return "It can be had once the organizers reveal the datasets and formulas."
+    if any(map(viewer.must_rate_first, competition.tracks)):
+        return "It holds the boards, so you can have it once you have rated all formulas."
     return None
 
 

@@ -31,7 +31,7 @@ class Download(NamedTuple):
 def table_download(viewer: Viewer, board: Board, kind: TableFormat) -> Download:
     """The pieces need no database, so they can be sent after the transaction has ended."""
     if board.view == BoardView.HIDDEN:
-        raise Forbidden("This board is hidden until the close.")
+        raise Forbidden(f"This board is hidden until {viewer.hidden_until(board.track)}.")
     write, media_type = _WRITERS[kind]
     name = f"{viewer.competition.slug}-{board.track.slug}.{kind}"
     return Download(name, media_type, (piece.encode(errors="replace") for piece in write(viewer, board)))

@@ -5,6 +5,7 @@ A colour such as "@accent" names a CSS variable, which board.js looks up for the
 
 import html
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -59,12 +60,17 @@ def not_drawn(board: Board, points: Sequence[Point]) -> list[str]:
 
 def pareto(points: Sequence[Point]) -> Figure:
     def trace(name: str, colour: str, chosen: list[Point], labelled: bool) -> Figure:
+        # Entries that share a point share its label, or their names would be printed over each other.
+        names_at = defaultdict(list)
+        for point in chosen:
+            names_at[point.size, max(point.r2, LOWEST_R2)].append(_label(point.name))
+        labels = [", ".join(names_at.pop((each.size, max(each.r2, LOWEST_R2)), [])) for each in chosen]
         return {
             "name": name,
             "mode": "markers+text" if labelled else "markers",
             "x": [point.size for point in chosen],
             "y": [max(point.r2, LOWEST_R2) for point in chosen],
-            "text": [_label(point.name) if labelled else "" for point in chosen],
+            "text": labels if labelled else "",
             "textposition": "bottom center",
             "cliponaxis": False,
             "hovertext": [f"{_text(each.name)}<br>R² {each.r2:g}, {each.size:.0f} nodes" for each in chosen],

@@ -1,7 +1,7 @@
 """Experts rate each entry's representative formula, blind to whose it is."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -72,6 +72,14 @@ def to_rate(work: UnitOfWork, viewer: Viewer) -> list[ToRate]:
     return [
         item for track in tracks for item in _of_track(work, track, shown, user.id, viewer.is_revealed(track))
     ]
+
+
+def with_tracks_to_rate(work: UnitOfWork, viewer: Viewer) -> Viewer:
+    """Every viewer that reads a board for a request goes through this. It costs only an expert a query."""
+    if not viewer.is_expert or viewer.is_organizer:
+        return viewer
+    due = frozenset(item.dataset.track_id for item in to_rate(work, viewer) if item.due)
+    return replace(viewer, tracks_to_rate=due)
 
 
 def find_to_rate(work: UnitOfWork, viewer: Viewer, dataset_id: int, key: str) -> ToRate:

@@ -29,6 +29,8 @@ def verdict(board: Board) -> str | None:
     leaders = board.rows(board.leaders)
     level = sorted({row for each in leaders for row in level_with(board, each) or ()} - set(board.leaders))
     names, alone = _listed(board, board.leaders), len(leaders) == 1
+    if board.table.entries[0].unranked:
+        names = f"Among the ranked entries, {names}"
     stands = f"{names} leads" if alone else f"{names} tie for first place"
     if board.uncertainty_state != UncertaintyState.CURRENT:
         return f"{stands}. {why_no_intervals(board)}"

@@ -8,6 +8,7 @@ from starlette.datastructures import FormData
 
 from app.competitions.visibility import Viewer, view_competition
 from app.faults import Forbidden, SignInNeeded
+from app.leaderboard.trust import with_tracks_to_rate
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.web.requests.identity import identity_of
@@ -54,7 +55,7 @@ def _viewer(
     work: WorkDep,
     user: MaybeUserDep,
 ) -> Viewer:
-    viewer = view_competition(work, user, slug)
+    viewer = with_tracks_to_rate(work, view_competition(work, user, slug))
     if form := request.scope.get("form"):
         require_same_subjects(form, viewer)
     # Gives the connection back: the endpoint may have to wait for a thread, whose holders wait for one.

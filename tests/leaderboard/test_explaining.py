@@ -35,7 +35,10 @@ def test_plain_words_follow_the_bootstrap(scored_track_of):
     scored_track.bootstrap()
     board = scored_track.board()
     guest, even, odd, poor = board.entries
-    assert uncertainty_text.verdict(board) == "Even and Odd tie for first place, clearly ahead of the rest."
+    assert (
+        uncertainty_text.verdict(board)
+        == "Among the ranked entries, Even and Odd tie for first place, clearly ahead of the rest."
+    )
     assert uncertainty_text.verdict_on(board, odd) == "It ties with Even. It can be told apart from the rest."
     assert uncertainty_text.verdict_on(board, poor) == "It can be told apart from every other entry."
     assert uncertainty_text.verdict_between(board, poor, odd).startswith("Odd is clearly ahead of Poor")
@@ -64,6 +67,7 @@ def test_the_pareto_front(scored_track):
         ("Exact", 25),
     ]
     assert {point.name for point in points if not point.on_front} == {"Beaten", "Guest"}
+    assert charts.pareto(points)["data"][1]["text"] == ["Tiny, Twin", "", "Exact"]
 
 
 def test_public_values_carry_few_digits():

@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlmodel import select
 
 from app.accounts.deletion import delete_account
 from app.competitions.visibility import view_competition
@@ -8,8 +9,12 @@ from app.faults import Forbidden, NotFound, Refusal
 from app.leaderboard import trust
 from app.leaderboard.standings.ratings import ratings_on
 from app.store.tables.accounts import User
+from app.store.tables.boards import BoardNote
 from app.store.tables.competitions import Staff, Track
 from app.store.tables.results import Evaluation
+
+RATINGS = "/competitions/cup/organize/ratings"
+API = f"/api/v1{RATINGS}"
 
 
 @pytest.fixture
@@ -125,3 +130,59 @@ def test_experts_are_not_asked_for_ratings_that_do_not_count(rated, new_expert, 
     page = client.get("/competitions/cup/rate").text
     assert "counts toward the ranking" not in page and "To rate" not in page
     assert "No track of this competition is ranked on trust" in page
+
+
+def test_a_board_is_hidden_from_an_expert_while_a_formula_waits_for_them(rated, new_expert, client_for):
+    expert = new_expert()
+    client = client_for(expert)
+
+    def sees_names():
+        paths = [rated.path, *(f"{rated.api}/{end}" for end in ("leaderboard", "standings.csv?public=true"))]
+        (seen,) = {"Failing" in client.get(path).text for path in paths}
+        return seen
+
+    assert "hidden until you have rated" in client.get(rated.path).text
+    assert client.get(f"{rated.api}/badge.svg").headers["cache-control"] == "no-store"
+    rate(rated, expert, 0.7, 5)
+    assert not sees_names()
+    rate(rated, expert, 0.6, 5)
+    assert sees_names()
+    rated.enter("Newcomer", (0.5, -1))
+    assert not sees_names()
+    rated.change(rated.competition.tracks[0], revealed=True)
+    assert sees_names()
+
+
+def test_a_former_experts_ratings_can_be_dropped_and_restored(rated, new_expert, client_for, portal):
+    stays, leaves = new_expert(), new_expert()
+    for expert, value in (stays, 2), (leaves, 4), (leaves, 5):
+        rate(rated, expert, 0.7, value)
+    organizer = client_for(rated.organizer, token=True)
+    assert "still an expert" in organizer.post(f"{API}/2/drop").text
+    with portal.work() as work:
+        delete_account(work, work.get(User, leaves.id))
+
+    instants = [datetime.now(UTC)]
+    for step, mean in ("drop", 2), ("restore", 3.5):
+        assert [organizer.post(f"{API}/2/{step}").status_code for _ in range(2)] == [204, 422]
+        rated.refresh()
+        assert trust_of(rated)["A"] == mean
+        instants.append(datetime.now(UTC))
+    assert organizer.post(f"{API}/3/drop").status_code == 404
+
+    with portal.work() as work:
+        track = work.get(Track, rated.track_id)
+        assert [[*ratings_on(work, track, at).values()] for at in instants] == [[[2, 5]], [[2]], [[2, 5]]]
+        assert [note.split()[2] for note in work.db.exec(select(BoardNote.message).order_by("id"))] == [
+            "dropped",
+            "restored",
+        ]
+    found = organizer.get(API).json()
+    assert [(each["name"], each["is_expert"]) for each in found["raters"]] == [
+        (stays.name, True),
+        ("Deleted account 2", False),
+    ]
+    (formula,) = (each for each in found["formulas"] if each["submission_ids"] == [rated.first.id])
+    assert [(each["rater"], each["value"]) for each in formula["ratings"]] == [(1, 2), (2, 4), (2, 5), (2, 5)]
+    page = client_for(rated.organizer).get(RATINGS).text
+    assert "earlier 4" in page and "Drop the ratings of Deleted account 2" in page

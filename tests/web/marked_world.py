@@ -17,6 +17,7 @@ from app.formats.entries.examples import example_names
 from app.leaderboard import trust
 from app.pipeline.reevaluate import stage as stage_redo
 from app.store.tables.accounts import ApiToken, Notice, Purpose
+from app.store.tables.boards import Rating
 from app.store.tables.competitions import Competition, Role, Staff, State, Team, TeamMember
 from app.store.tables.exports import Export, ExportKind
 from app.store.tables.jobs import Job, JobKind, JobState
@@ -129,6 +130,8 @@ class World:
                 run.seconds = 43.2175
         viewer = view_competition(work, users["organizer"], "cup")
         rated = trust.to_rate(work, viewer)[0]
+        formula = {"dataset_id": rated.dataset.id, "formula_key": rated.key}
+        work.add(Rating(**formula, rater=1, value=3, rated_at=work.now))  # by an expert who has left
         staging = stage_redo(work, viewer, viewer.track("main"), ReevaluationKind.RERUN, entry)
         job = work.db.exec(select(Job).where(Job.kind == JobKind.RUN)).first()
         job.state, job.fault = JobState.STUCK, "zqfault"
@@ -145,6 +148,7 @@ class World:
             "staff_id": expert.id,
             "dataset_id": rated.dataset.id,
             "key": rated.key,
+            "rater": 1,
             "staging_id": staging.id,
             "job_id": job.id,
             "notice_id": work.db.exec(notices).first(),

@@ -32,8 +32,13 @@ def within(rule):
     return inside
 
 
+def must_rate_first(role, stage):
+    """The expert has rated nothing."""
+    return role == "expert" and stage != "revealed"
+
+
 def sees_board(role, stage):
-    return role == "organizer" or stage != "hidden"
+    return role == "organizer" or (stage != "hidden" and not must_rate_first(role, stage))
 
 
 def sees_secrets(role, stage):
@@ -45,7 +50,7 @@ def if_board_shows(role, stage):
 
 
 def if_both_entries_show(role, stage):
-    return ADMITTED if role == "organizer" or stage not in ("frozen", "hidden") else ABSENT
+    return ADMITTED if role == "organizer" or (sees_board(role, stage) and stage != "frozen") else ABSENT
 
 
 def if_revealed(role, stage):
@@ -60,7 +65,9 @@ def export(kind):
     public = {"site": ("closed", "revealed"), "archive": ("revealed",)}[kind]
     return within(
         lambda role, stage: (
-            ADMITTED if stage in public or (role == "organizer" and stage != "draft") else FORBIDDEN
+            ADMITTED
+            if (stage in public and sees_board(role, stage)) or (role == "organizer" and stage != "draft")
+            else FORBIDDEN
         )
     )
 
@@ -177,7 +184,12 @@ RULES = [
     ),
     (lambda role, stage: ABSENT if stage == "draft" else ADMITTED, "GET AT/badge.svg"),
     (
-        {"?public=true": within(lambda role, stage: table("visitor", stage)), "": within(table)},
+        {
+            "?public=true": within(
+                lambda role, stage: table("visitor" if role == "organizer" else role, stage)
+            ),
+            "": within(table),
+        },
         "GET AT/standings.{format}",
     ),
     (
@@ -308,6 +320,9 @@ RULES = [
         POST O/teams/approve
         GET,POST O/teams/{team_id}
         POST O/members/{user_id}/reset-link
+        GET O/ratings
+        POST O/ratings/{rater}/drop
+        POST O/ratings/{rater}/restore
         GET O/staff
         POST O/staff/invitations
         POST O/staff/invitations/{link_id}/revoke
@@ -346,6 +361,9 @@ RULES = [
         GET AO/teams
         PATCH AO/teams/{team_id}
         POST AO/members/{user_id}/reset-link
+        GET AO/ratings
+        POST AO/ratings/{rater}/drop
+        POST AO/ratings/{rater}/restore
         GET AO/staff
         DELETE AO/staff/{staff_id}
         GET,POST AO/invitations
@@ -387,7 +405,7 @@ class Sight(NamedTuple):
         if self.address.endswith("/archive.zip"):
             return self._replace(role="visitor", stage="revealed")
         if self.address.endswith(("/site.zip", "/badge.svg", "?public=true")):
-            return self._replace(role="visitor")
+            return self if must_rate_first(self.role, self.stage) else self._replace(role="visitor")
         return self
 
 
@@ -407,7 +425,7 @@ def markers(world):
         return sight.address.endswith("/archive.zip")
 
     def on_board(sight, *concealed):
-        blind = "/rate" in sight.address
+        blind = "/rate" in sight.address or must_rate_first(sight.role, sight.stage)
         return not blind and (organizer(sight) or sight.stage not in concealed)
 
     def title(sight):

@@ -78,9 +78,10 @@ def badge_image(
         int | None, Query(description="A team's id, for its place. By default, the leader.")
     ] = None,
 ) -> Response:
-    """A badge for a README. It shows what the public sees, whoever asks."""
+    """A badge for a README. It never shows more than the public sees, whoever asks."""
     image = badge(work, viewer, viewer.track(track), team)
-    return Response(image, headers={"cache-control": "public, max-age=60"}, media_type="image/svg+xml")
+    caching = "no-store" if viewer.tracks_to_rate else "public, max-age=60"
+    return Response(image, headers={"cache-control": caching}, media_type="image/svg+xml")
 
 
 @router.get("/{slug}/exports/{kind}")

@@ -11,6 +11,7 @@ from app.formats.field_types import CriterionKey
 from app.judging.outcomes import Outcome
 from app.leaderboard.own_results import TrackResult, own_results
 from app.leaderboard.standings.counted_entries import counted_submissions
+from app.leaderboard.trust import with_tracks_to_rate
 from app.pipeline.admit import admit
 from app.pipeline.advance import build_record_of
 from app.pipeline.timeline import events_of
@@ -165,7 +166,7 @@ def _in_brief(submission: Submission) -> SubmissionInBrief:
 def _in_full(
     work: UnitOfWork, viewer: Viewer, submission: Submission, page: int | None = None
 ) -> SubmissionInFull:
-    preparation = build_record_of(work, submission)
+    viewer, preparation = with_tracks_to_rate(work, viewer), build_record_of(work, submission)
     results = {result.track.id: result for result in own_results(work, viewer, submission)}
     return SubmissionInFull(
         **dict(_in_brief(submission)),

@@ -9,6 +9,7 @@ from app.faults import NotFound, Refusal
 from app.formats.entries.examples import list_examples
 from app.leaderboard.own_results import own_results
 from app.leaderboard.standings.counted_entries import counted_submissions
+from app.leaderboard.trust import with_tracks_to_rate
 from app.pipeline.admit import admit, require_admissible
 from app.pipeline.advance import build_record_of
 from app.pipeline.quota import quota_left
@@ -63,6 +64,7 @@ def submission_page(
     request: Request, work: WorkDep, user: UserDep, submission_id: int, pages: ChosenPageDep
 ) -> Response:
     viewer, submission = view_submission(work, user, submission_id)
+    viewer = with_tracks_to_rate(work, viewer)
     return render(
         request,
         "submission/submission.html",

@@ -89,7 +89,7 @@ def list_the_staff(work: WorkDep, viewer: OrganizerDep) -> list[StaffMember]:
 
 @router.delete("/staff/{staff_id}", status_code=204)
 def remove_from_the_staff(work: WorkDep, viewer: OrganizerDep, staff_id: int) -> None:
-    """Never the last organizer. An expert's ratings stay."""
+    """Never the last organizer. An expert's ratings count until you drop them."""
     staff.remove_staff(work, viewer, staff_id)
 
 
