@@ -73,7 +73,7 @@ async def measure(url: str, session: str, people: int) -> bool:
         rush = asyncio.gather(*map(register, range(people)))
         during = await asyncio.gather(*map(watch, probes))
         statuses = Counter(await rush)
-    print(f"{statuses[303]} of {people} registered in {time.perf_counter() - began:.1f} s")
+    print(f"{statuses[303]} of {people} registered {dict(statuses)} in {time.perf_counter() - began:.1f} s")
     for label, seconds in zip(probes, during, strict=True):
         print(
             f"{label}: {idle[label]:.3f} s before; during, {statistics.median(seconds):.3f} s (median) "

@@ -39,8 +39,8 @@ class Throttle:
 
     def __init__(self, redis_url: str | None) -> None:
         self._local = FixedWindowRateLimiter(MemoryStorage())
-        self._redis_url = redis_url and redis_url.replace("unix://", "redis+unix://", 1)
-        self._shared: FixedWindowRateLimiter | None = None
+        # Made now, though it connects later: `limits` imports redis here, which fails in two threads at once.
+        self._shared = _in_redis(redis_url) if redis_url else None
         self._redis_rests_until = 0.0
 
     @contextmanager
@@ -81,18 +81,20 @@ class Throttle:
 
     def _each(self, ask: Callable[[FixedWindowRateLimiter], Answer]) -> list[Answer]:
         answers = [ask(self._local)]
-        if self._redis_url and time.monotonic() >= self._redis_rests_until:
+        if self._shared and time.monotonic() >= self._redis_rests_until:
             try:
-                answers.append(ask(self._shared or self._connect(self._redis_url)))
+                answers.append(ask(self._shared))
             except StorageError as error:
                 log.warning("Rate limits count in this process alone while Redis is away: %s", error)
                 self._redis_rests_until = time.monotonic() + _REDIS_REST_SECONDS
         return answers
 
-    def _connect(self, url: str) -> FixedWindowRateLimiter:
-        storage = storage_from_string(url, wrap_exceptions=True, socket_timeout=1, socket_connect_timeout=1)
-        self._shared = FixedWindowRateLimiter(storage)
-        return self._shared
+
+def _in_redis(url: str) -> FixedWindowRateLimiter:
+    url = url.replace("unix://", "redis+unix://", 1)
+    return FixedWindowRateLimiter(
+        storage_from_string(url, wrap_exceptions=True, socket_timeout=1, socket_connect_timeout=1)
+    )
 
 
 def network_of(address: str) -> str:

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -59,3 +60,16 @@ def test_processes_share_the_count_in_redis_and_keep_their_own_without_it(cache_
     other.spend(limit, "somebody else")
     with pytest.raises(TooMany):
         one.spend(limit, "who")
+
+
+def test_the_first_requests_of_a_process_may_come_all_at_once(tmp_path):
+    crowd = f"""
+from concurrent.futures import ThreadPoolExecutor
+from app.accounts.throttle import REGISTRATIONS_OF_NETWORK, Throttle
+
+throttle = Throttle("unix://{tmp_path}/absent.sock")
+with ThreadPoolExecutor(8) as pool:
+    print(len(list(pool.map(lambda _: throttle.spend(REGISTRATIONS_OF_NETWORK, "hall"), range(8)))))
+"""
+    ran = subprocess.run([sys.executable, "-c", crowd], capture_output=True, text=True)
+    assert ran.stdout == "8\n", ran.stderr
