@@ -1,5 +1,6 @@
 """The one policy of who sees what, for pages, the API, exports and charts."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -143,8 +144,11 @@ def view_competitions(work: UnitOfWork, user: User | None) -> list[Viewer]:
 def view_submission(work: UnitOfWork, user: User | None, submission_id: int) -> tuple[Viewer, Submission]:
     if user is None:
         raise SignInNeeded
-    submission = work.get(Submission, submission_id)
-    viewer = viewer_of(work, user, submission.competition)
-    if not (viewer.sees_competition and viewer.sees_submission(submission)):
-        raise NotFound
-    return viewer, submission
+    with suppress(NotFound):
+        submission = work.get(Submission, submission_id)
+        viewer = viewer_of(work, user, submission.competition)
+        if viewer.sees_competition and viewer.sees_submission(submission):
+            return viewer, submission
+    raise NotFound(
+        "There is no such submission, or it is that of a team which you have left or never joined."
+    )

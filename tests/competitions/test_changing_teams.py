@@ -120,6 +120,7 @@ def test_a_notice_of_a_team_that_one_has_left_says_so(cup, ada, factory, client_
     notice = client.get("/api/v1/account/notices").json()[0]
     opened = client.post(f"/notices/{notice['id']}/open")
     assert (opened.status_code, "If you have left one" in opened.text) == (200, True)
+    assert "which you have left" in client.get(f"/submissions/{submission.id}").text
 
 
 def test_the_pages_name_the_uploader_and_not_the_examples_authors(cup, ada, factory, client_for):
