@@ -19,6 +19,8 @@ import zstandard
 from app.faults import PortalFault
 from tasks.environments.cache import FACTS, BuildMissing, Cache, open_cache
 from tasks.environments.eviction import tidy
+from tasks.environments.shared_layers import base_layers
+from tasks.environments.steps import BuildContext
 from tasks.sandbox.locks import KeepGoing, always, lock_file
 from tasks.sandbox.plan import PARTS
 from tasks.sandbox.trees import walk
@@ -39,17 +41,15 @@ def pack_build(
         built = cache.hold_build(key)
         if built is None:
             raise BuildMissing(f"The build {key} is not on this machine.")
-        layers = []
-        for folder in built.layers:
-            with lock_file(note := _sent_note(settings, folder.name)):
-                blob = note.read_text()
-                if not blob or (has and not has(blob)):
-                    with cache.scratch() as scratch:
-                        _write_archive(folder, scratch / "archive")
-                        blob = put(scratch / "archive")
-                    note.write_text(blob)
-            layers.append({"name": folder.name, "blob": blob})
+        layers = [{"name": each.name, "blob": _send(cache, each, put, has)} for each in built.layers]
     return {"key": key, "layers": layers}
+
+
+def pack_base(settings: BuildSettings, put: Callable[[Path], str], has: Callable[[str], bool]) -> None:
+    """Sends the environment that most entries share, so that the first of them need not wait for that."""
+    with open_cache(settings) as cache:
+        for layer in base_layers(BuildContext(cache, lambda text: None, always)):
+            _send(cache, layer.folder, put, has)
 
 
 def unpack_build(
@@ -68,6 +68,17 @@ def unpack_build(
         tidy(cache)
 
 
+def _send(cache: Cache, layer: Path, put: Callable[[Path], str], has: Callable[[str], bool] | None) -> str:
+    with lock_file(note := _sent_note(cache.settings, layer.name)):
+        blob = note.read_text()
+        if not blob or (has and not has(blob)):
+            with cache.scratch() as scratch:
+                _write_archive(layer, scratch / "archive")
+                blob = put(scratch / "archive")
+            note.write_text(blob)
+    return blob
+
+
 def _sent_note(settings: BuildSettings, layer: str) -> Path:
     """With the portal's data, since portals that share a cache do not share their blobs."""
     folder = settings.data_dir / "sent-layers"
@@ -79,7 +90,8 @@ def _write_archive(layer: Path, archive: Path) -> None:
     compressor = zstandard.ZstdCompressor(level=1, threads=2, write_checksum=True)
     with (
         zstandard.open(archive, "wb", cctx=compressor) as stream,
-        tarfile.open(fileobj=stream, mode="w|", bufsize=1 << 16, copybufsize=1 << 20) as tar,  # type: ignore[call-overload]
+        # Not as a stream ("w|"), which copies what it buffers again and again. Writing never seeks.
+        tarfile.open(fileobj=stream, mode="w", copybufsize=1 << 20) as tar,  # type: ignore[call-overload]
     ):
         for path, status in walk(layer):
             member = tarfile.TarInfo(path[len(str(layer)) + 1 :])

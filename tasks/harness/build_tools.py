@@ -67,8 +67,33 @@ def _compile(sources: list) -> None:
     warnings.simplefilter("ignore")
     for source in sources:
         with contextlib.suppress(Exception):
-            compileall.compile_file(source, quiet=2)
+            _adopt_byte_code(source)
+        with contextlib.suppress(Exception):
+            compileall.compile_file(source, quiet=2)  # which skips what is up to date
     os._exit(0)
+
+
+def _adopt_byte_code(source: str) -> None:
+    """Many packages bring byte code that names its source by a hash, which compileall would make anew.
+
+    It is given the source's time and size instead (PEP 552), which are quicker to check at each import.
+    """
+    from importlib.util import MAGIC_NUMBER, cache_from_source, source_hash
+
+    path = cache_from_source(source)
+    with open(path, "rb") as compiled:
+        header = compiled.read(16)
+        if header[:4] != MAGIC_NUMBER or not header[4] & 1:
+            return
+        code = compiled.read()
+    with open(source, "rb") as file:
+        text = file.read()
+    if header[8:] != source_hash(text):
+        return
+    with open(f"{path}.new", "wb") as adopted:
+        stamp = struct.pack("<III", 0, int(os.stat(source).st_mtime) & 0xFFFFFFFF, len(text))
+        adopted.write(MAGIC_NUMBER + stamp + code)
+    os.replace(adopted.name, path)
 
 
 def list_packages() -> None:

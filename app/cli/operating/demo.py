@@ -1,114 +1,44 @@
 """srarena demo: the portal, with a competition whose example entries are really built and run."""
 
-import secrets
-import time
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 
-import psutil
-from sqlmodel import select
-
-from app.accounts.registration import register
-from app.bundled_files import EXAMPLES
-from app.cli.operating.roles import whole_portal
-from app.cli.operating.serving import Host, Port
-from app.competitions.creation import create_competition
-from app.competitions.lifecycle import set_state
-from app.competitions.visibility import view_competition
-from app.faults import Refusal
-from app.formats.competitions.spec import parse_competition
-from app.formats.entries.examples import example_folder
-from app.leaderboard.reading import read_board
-from app.pipeline.admit import admit
-from app.pipeline.moderate import Decision, decide
-from app.portal import Portal, UnitOfWork
-from app.store.tables.accounts import User
-from app.store.tables.competitions import Competition, State
-from app.store.tables.submissions import Status, Submission
-from app.submissions.progress import progress_of
-from app.teams.membership import create_team
+from app.cli.operating.options import Host, Port
+from app.faults import PortalFault
+from tasks.environments.building import prepare_base
+from tasks.environments.packing import pack_base
+from tasks.programs import program
 from tasks.worker_settings import WorkerSettings
-
-SLUG = "demo"
-ORGANIZER = "organizer@example.org"
-TEAMS = {
-    "linear": "Straight Lines",
-    "sparse-polynomial": "Few Terms",
-    "gplearn": "Evolvers",
-    "hessian-imputation": "Gap Fillers",
-}
 
 
 def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the portal with a demo competition, whose example entries are built and judged as you watch."""
     settings = WorkerSettings()
     if "log_level" not in settings.model_fields_set:
-        settings.log_level = "warning"  # the progress below tells the story
+        settings.log_level = "warning"  # the progress that is printed tells the story
     print("Starting. The first start fetches Redis, bubblewrap and a base environment.", flush=True)
+    _head_start(lambda: prepare_base(settings))
+    if settings.redis_url is None:
+        _head_start(lambda: program(settings, "redis-server"))
+
+    # These take seconds to import, in which the fetching goes on.
+    from app.cli.operating.demo_competition import ORGANIZER, Narrator, set_up
+    from app.cli.operating.roles import whole_portal
+
     with whole_portal(settings, host, port) as running:
-        password = _set_up(running.portal)
+        password, blobs = set_up(running.portal), running.portal.blobs
+        _head_start(lambda: pack_base(settings, blobs.put, blobs.keep))
         print(f"\nSR Arena is at {running.address}  (Ctrl-C stops it)")
         print(f"Organizer: {ORGANIZER}  Password: {password}\n", flush=True)
-        running.until(_Narrator(running.portal, running.address).tell)
+        running.until(Narrator(running.portal, running.address).tell)
 
 
-def _set_up(portal: Portal) -> str:
-    """Once for a data folder. Returns the organizer's first password."""
-    kept = portal.settings.private_dir / "demo-password"
-    with portal.work() as work:
-        if work.db.exec(select(Competition).where(Competition.slug == SLUG)).first():
-            if not kept.exists():
-                raise Refusal("This portal has its own competition called 'demo'. Use `srarena serve`.")
-            return kept.read_text()
-        kept.write_text(secrets.token_urlsafe(12))
-        first_account = work.db.exec(select(User.id)).first() is None
-        organizer = register(work, ORGANIZER, "Demo organizer", kept.read_text())
-        organizer.is_host, organizer.is_admin = True, first_account
-        spec = parse_competition((EXAMPLES / "competitions" / SLUG / "competition.yml").read_bytes())
-        viewer = create_competition(work, organizer, spec)
-        set_state(work, viewer, State.OPEN)
-        submissions = [_submit(work, example, team) for example, team in TEAMS.items()]
-        decide(work, viewer, [submission.id for submission in submissions], Decision.APPROVE)
-    return kept.read_text()
+def _head_start(fetch: Callable[[], object]) -> None:
+    """Whoever needs the result waits for it in the cache. After a failure they try again, and report it."""
 
+    def quietly() -> None:
+        with suppress(PortalFault, OSError):
+            fetch()
 
-def _submit(work: UnitOfWork, example: str, team: str) -> Submission:
-    user = register(work, f"{example}@example.org", f"Example: {example}", secrets.token_urlsafe(24))
-    create_team(work, view_competition(work, user, SLUG), team)
-    return admit(work, view_competition(work, user, SLUG), example_folder(example))
-
-
-class _Narrator:
-    """Prints what has changed since it last looked."""
-
-    def __init__(self, portal: Portal, address: str) -> None:
-        self._portal, self._address = portal, address
-        self._said: dict[object, str] = {}
-        self._started_at = psutil.Process().create_time()
-        self._looked_at = 0.0
-
-    def tell(self) -> None:
-        if time.monotonic() - self._looked_at < 1:
-            return
-        self._looked_at = time.monotonic()
-        with self._portal.work() as work:
-            viewer = view_competition(work, None, SLUG)
-            entered = select(Submission).where(Submission.competition_id == viewer.competition.id)
-            for submission in work.db.exec(entered).all():
-                self._say(submission.id, f"{submission.name}: {self._state(work, submission)}")
-            for track in viewer.competition.tracks:
-                places = [f"{entry.place}. {entry.name}" for entry in read_board(work, viewer, track).entries]
-                if places:
-                    self._say(track.slug, f"{track.settings.title} ranks {', '.join(places)}")
-
-    def _state(self, work: UnitOfWork, submission: Submission) -> str:
-        if submission.status == Status.RUNNING:
-            progress = progress_of(work, submission)
-            return f"{progress.runs_done} of {progress.runs_total} runs done"
-        if submission.status == Status.AWAITING_APPROVAL:
-            return f"awaits approval at {self._address}/competitions/{SLUG}/organize/moderation"
-        return submission.status.replace("_", " ")
-
-    def _say(self, about: object, line: str) -> None:
-        line = "".join(filter(str.isprintable, line))  # entries' names are strangers' text
-        if self._said.get(about) != line:
-            self._said[about] = line
-            print(f"{time.time() - self._started_at:5.0f} s  {line}", flush=True)
+    threading.Thread(target=quietly, daemon=True).start()

@@ -11,6 +11,7 @@ import typer
 from sqlalchemy.exc import DBAPIError
 
 from app.accounts.set_up import set_up_path
+from app.cli.operating.options import Host, Port
 from app.cli.operating.roles import DATABASE_WAIT_SECONDS, one_worker, open_portal, whole_portal
 from app.faults import Refusal
 from app.jobs import workers
@@ -20,8 +21,6 @@ from tasks.worker_settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
-Host = Annotated[str, typer.Option(help="The address to listen on.")]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
 
 
 def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:

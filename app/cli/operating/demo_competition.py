@@ -1,0 +1,119 @@
+"""The demo's competition and entries, and its account of how they fare."""
+
+import secrets
+import time
+from datetime import timedelta
+
+import psutil
+from sqlmodel import col, select
+
+from app.accounts.registration import register
+from app.bundled_files import EXAMPLES
+from app.cli.operating.roles import whole_portal
+from app.competitions.creation import create_competition
+from app.competitions.lifecycle import set_state
+from app.competitions.visibility import view_competition
+from app.faults import Refusal
+from app.formats.competitions.spec import parse_competition
+from app.formats.entries.examples import example_folder
+from app.leaderboard.reading import read_board
+from app.pipeline.admit import admit
+from app.pipeline.moderate import Decision, decide
+from app.portal import Portal, UnitOfWork
+from app.store.tables.accounts import User
+from app.store.tables.competitions import Competition, State
+from app.store.tables.submissions import UNDER_WAY, Status, Submission
+from app.store.tables.jobs import Job, JobKind
+from app.jobs.queue import change_jobs, wake
+from app.submissions.progress import progress_of
+from app.teams.membership import create_team
+from tasks.worker_settings import WorkerSettings
+
+SLUG = "demo"
+ORGANIZER = "organizer@example.org"
+TEAMS = {
+    "linear": "Straight Lines",
+    "sparse-polynomial": "Few Terms",
+    "gplearn": "Evolvers",
+    "hessian-imputation": "Gap Fillers",
+}
+# Teams share the cores, so four entries that start together all end late. The first one goes ahead.
+_LONGEST_LEAD = timedelta(minutes=5)
+
+
+def set_up(portal: Portal) -> str:
+    """Once for a data folder. Returns the organizer's first password."""
+    kept = portal.settings.private_dir / "demo-password"
+    with portal.work() as work:
+        if work.db.exec(select(Competition).where(Competition.slug == SLUG)).first():
+            if not kept.exists():
+                raise Refusal("This portal has its own competition called 'demo'. Use `srarena serve`.")
+            return kept.read_text()
+        kept.write_text(secrets.token_urlsafe(12))
+        first_account = work.db.exec(select(User.id)).first() is None
+        organizer = register(work, ORGANIZER, "Demo organizer", kept.read_text())
+        organizer.is_host, organizer.is_admin = True, first_account
+        spec = parse_competition((EXAMPLES / "competitions" / SLUG / "competition.yml").read_bytes())
+        viewer = create_competition(work, organizer, spec)
+        set_state(work, viewer, State.OPEN)
+        submissions = [_submit(work, example, team) for example, team in TEAMS.items()]
+        decide(work, viewer, [submission.id for submission in submissions], Decision.APPROVE)
+        others = col(Job.submission_id).in_([submission.id for submission in submissions[1:]])
+        change_jobs(work, others, not_before=work.now + _LONGEST_LEAD)
+    return kept.read_text()
+
+
+def _submit(work: UnitOfWork, example: str, team: str) -> Submission:
+    user = register(work, f"{example}@example.org", f"Example: {example}", secrets.token_urlsafe(24))
+    create_team(work, view_competition(work, user, SLUG), team)
+    return admit(work, view_competition(work, user, SLUG), example_folder(example))
+
+
+def _let_the_others_start(work: UnitOfWork, competition: Competition) -> None:
+    builds = col(Job.competition_id) == competition.id, col(Job.kind) == JobKind.BUILD
+    change_jobs(work, *builds, col(Job.not_before) > work.now, not_before=work.now)
+    wake(work, JobKind.BUILD)
+
+
+class Narrator:
+    """Prints what has changed since it last looked, and ends the first entry's lead."""
+
+    def __init__(self, portal: Portal, address: str) -> None:
+        self._portal, self._address = portal, address
+        self._said: dict[object, str] = {}
+        self._started_at = psutil.Process().create_time()
+        self._looked_at = 0.0
+        self._leading = True
+
+    def tell(self) -> None:
+        if time.monotonic() - self._looked_at < 1:
+            return
+        self._looked_at = time.monotonic()
+        with self._portal.work() as work:
+            viewer = view_competition(work, None, SLUG)
+            entered = select(Submission).where(Submission.competition_id == viewer.competition.id)
+            submissions, ranked = work.db.exec(entered.order_by("id")).all(), False
+            for submission in submissions:
+                self._say(submission.id, f"{submission.name}: {self._state(work, submission)}")
+            for track in viewer.competition.tracks:
+                places = [f"{entry.place}. {entry.name}" for entry in read_board(work, viewer, track).entries]
+                if places:
+                    self._say(track.slug, f"{track.settings.title} ranks {', '.join(places)}")
+                    ranked = True
+            if self._leading and (ranked or any(each.status not in UNDER_WAY for each in submissions)):
+                _let_the_others_start(work, viewer.competition)
+                self._leading = False
+
+    def _state(self, work: UnitOfWork, submission: Submission) -> str:
+        if submission.status == Status.RUNNING:
+            progress = progress_of(work, submission)
+            return f"{progress.runs_done} of {progress.runs_total} runs done"
+        if submission.status == Status.AWAITING_APPROVAL:
+            return f"awaits approval at {self._address}/competitions/{SLUG}/organize/moderation"
+        return submission.status.replace("_", " ")
+
+    def _say(self, about: object, line: str) -> None:
+        line = "".join(filter(str.isprintable, line))  # entries' names are strangers' text
+        if self._said.get(about) != line:
+            self._said[about] = line
+            print(f"{time.time() - self._started_at:5.0f} s  {line}", flush=True)
