@@ -2,8 +2,8 @@ import pytest
 
 from app.cli.operating.demo_competition import Narrator, set_up
 from app.jobs.claiming import claim
-from app.pipeline.build import fail_build
 from app.jobs.queue import LANES
+from app.pipeline.build import fail_build
 from app.store.tables.submissions import Submission
 
 

@@ -9,25 +9,23 @@ from sqlmodel import col, select
 
 from app.accounts.registration import register
 from app.bundled_files import EXAMPLES
-from app.cli.operating.roles import whole_portal
 from app.competitions.creation import create_competition
 from app.competitions.lifecycle import set_state
 from app.competitions.visibility import view_competition
 from app.faults import Refusal
 from app.formats.competitions.spec import parse_competition
 from app.formats.entries.examples import example_folder
+from app.jobs.queue import change_jobs, wake
 from app.leaderboard.reading import read_board
 from app.pipeline.admit import admit
 from app.pipeline.moderate import Decision, decide
 from app.portal import Portal, UnitOfWork
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Competition, State
-from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.store.tables.jobs import Job, JobKind
-from app.jobs.queue import change_jobs, wake
+from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.submissions.progress import progress_of
 from app.teams.membership import create_team
-from tasks.worker_settings import WorkerSettings
 
 SLUG = "demo"
 ORGANIZER = "organizer@example.org"

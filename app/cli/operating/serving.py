@@ -22,7 +22,6 @@ from tasks.worker_settings import WorkerSettings
 log = logging.getLogger(__name__)
 
 
-
 def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the whole portal on this machine: the web server, a private Redis and a worker."""
     with whole_portal(WorkerSettings(), host, port) as running:
