@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
-from app.store.tables.competitions import Competition, Team, Track
+from app.store.tables.competitions import Competition, Dataset, Team, Track
 
 # `announce` imports these itself, so no entry point can forget to.
 HANDLER_MODULES = ("app.teams.handlers", "app.pipeline.handlers")
@@ -27,10 +27,29 @@ class TrackChanged:
 
 
 @dataclass(frozen=True)
+class FactsChanged:
+    """A dataset's task, or a fact that the task needs."""
+
+    dataset: Dataset
+
+
+@dataclass(frozen=True)
 class TrackStarted:
     """It has datasets and is not on hold, so entries can be run on it."""
 
     track: Track
+
+
+@dataclass(frozen=True)
+class TrackRestored:
+    track: Track
+
+
+@dataclass(frozen=True)
+class TeamKindChanged:
+    """It has been put out of competition, or back in."""
+
+    team: Team
 
 
 @dataclass(frozen=True)

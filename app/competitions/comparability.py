@@ -19,12 +19,14 @@ def has_evaluations(work: UnitOfWork, track: Track) -> bool:
     return work.db.exec(select(Evaluation.id).where(Evaluation.track_id == track.id)).first() is not None
 
 
-def require_unjudged(work: UnitOfWork, track: Track, change: str, field: str | None = None) -> None:
+def require_unjudged(
+    work: UnitOfWork, track: Track, change: str, field: str | None = None, instead: str = "Stage a correction"
+) -> None:
     """`change` goes on from "so": "its seeds cannot change"."""
     if has_evaluations(work, track):
         raise Refusal(
             f"Entries have been run on '{track.settings.title}', so {change}: later results could not be "
-            "compared with theirs. Add a new track instead.",
+            f"compared with theirs. {instead} instead.",
             field=field,
         )
 

@@ -1,6 +1,6 @@
 """Adding, changing and removing a track's datasets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from app.competitions.audit import record_action
@@ -17,13 +17,14 @@ from app.competitions.table_sources import Source, named_source
 from app.competitions.track_editing import document_of
 from app.competitions.visibility import Viewer
 from app.datasets.spec import DatasetSpec
+from app.events import FactsChanged, announce
 from app.faults import NotFound, Refusal
 from app.formats.competitions.spec import TrackSpec
 from app.formats.validation import validated
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset, State, Track
 
-_FILE_FIELDS = ("file", "train", "test", "pmlb", "sha256", "sklearn")
+FILE_FIELDS = ("file", "train", "test", "pmlb", "sha256", "sklearn")
 _MOST_CELLS_DRAWN_FOR_A_LOOK = 1_000_000
 
 
@@ -37,34 +38,38 @@ def dataset_of(track: Track, dataset_id: int) -> Dataset:
 def require_room(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
     """Whether the track takes a dataset. Ask before a large table is read."""
     require_editable(viewer)
-    require_unjudged(work, track, "it cannot take another dataset")
+    require_unjudged(work, track, "it cannot simply take another dataset")
 
 
 def add_dataset(
     work: UnitOfWork, viewer: Viewer, track: Track, fields: Mapping[str, Any], source: Source | None = None
 ) -> Dataset:
-    """Without a `source`, `fields` name a generator, a PMLB dataset or a table of scikit-learn's."""
     require_room(work, viewer, track)
-    spec = validated(DatasetSpec, {**fields, **(source.fields if source else {})})
-    if source is None and (spec.file or spec.train):
-        raise Refusal("Upload the table with its description.", field="file" if spec.file else "train")
-    if source is None and not spec.generate:
-        source = named_source(work, viewer, spec.model_dump(include=set(_FILE_FIELDS)))
-        spec = spec.model_copy(update=source.fields)
-    files = source.files if source else {}
-    if spec.sha256 and spec.sha256 != files["table"]:
-        raise Refusal(f"The table's SHA-256 is {files['table']}, not {spec.sha256}.", field="sha256")
-    _require_fit(track, spec, None)
-    row = inspected(work.portal, spec, {role: work.blobs.path(blob) for role, blob in files.items()})
-
-    record_action(work, viewer, f"Added a dataset to {track.settings.title}", spec.name)
+    row = checked_dataset(work, viewer, fields, source)
+    record_action(work, viewer, f"Added a dataset to {track.settings.title}", row["spec"].name)
     require_room(work, viewer, work.lock(track))
-    _require_fit(track, spec, None)
+    require_fit(track, row["spec"], track.datasets)
     dataset = Dataset(position=len(track.datasets), **row)
     track.datasets.append(dataset)
     work.db.flush()
     request_boards(work, viewer.competition)
     return dataset
+
+
+def checked_dataset(
+    work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any], source: Source | None
+) -> dict[str, Any]:
+    """The fields of its row. Without a `source`, `fields` name a generator or a public table."""
+    spec = validated(DatasetSpec, {**fields, **(source.fields if source else {})})
+    if source is None and (spec.file or spec.train):
+        raise Refusal("Upload the table with its description.", field="file" if spec.file else "train")
+    if source is None and not spec.generate:
+        source = named_source(work, viewer, spec.model_dump(include=set(FILE_FIELDS)))
+        spec = spec.model_copy(update=source.fields)
+    files = source.files if source else {}
+    if spec.sha256 and spec.sha256 != files["table"]:
+        raise Refusal(f"The table's SHA-256 is {files['table']}, not {spec.sha256}.", field="sha256")
+    return inspected(work.portal, spec, {role: work.blobs.path(blob) for role, blob in files.items()})
 
 
 def change_dataset(
@@ -78,15 +83,15 @@ def change_dataset(
     changed = changed_fields(old, new)
     if not changed:
         return []
-    if swapped := [field for field in changed if field in _FILE_FIELDS]:
-        raise Refusal("A dataset keeps its source. Remove it, and add a new one.", field=swapped[0])
+    if swapped := [field for field in changed if field in FILE_FIELDS]:
+        raise Refusal("A dataset keeps its source. Replace it with a new one instead.", field=swapped[0])
     of_rows = [field for field in changed if field not in TASK_FACTS + LABELS]
 
     def require_comparable() -> None:
         if of_rows:
             what = "name, from which its seeds come," if of_rows == ["name"] else "rows"
             require_unjudged(work, track, f"a dataset's {what} cannot change", of_rows[0])
-        _require_fit(track, spec, dataset)
+        require_fit(track, spec, [other for other in track.datasets if other is not dataset])
 
     require_comparable()
     row = inspected(work.portal, spec, local_files(work.portal, dataset))
@@ -95,7 +100,10 @@ def change_dataset(
     require_comparable()
     dataset.sqlmodel_update(row)
     if set(changed) & set(TASK_FACTS):
-        track.facts_changed_at = work.now
+        dataset.facts_version += 1
+        if "task" in changed:
+            dataset.task_since = dataset.facts_version
+        announce(work, FactsChanged(dataset))
     request_boards(work, viewer.competition)
     return changed
 
@@ -104,7 +112,7 @@ def remove_dataset(work: UnitOfWork, viewer: Viewer, dataset: Dataset) -> None:
     require_editable(viewer)
     track = dataset.track
     record_action(work, viewer, f"Removed a dataset from {track.settings.title}", dataset.spec.name)
-    require_unjudged(work, work.lock(track), "it cannot lose a dataset")
+    require_unjudged(work, work.lock(track), "it cannot simply lose a dataset")
     track.datasets.remove(dataset_of(track, dataset.id))
     for position, other in enumerate(track.datasets):
         other.position = position
@@ -123,8 +131,8 @@ def sample_rows(work: UnitOfWork, viewer: Viewer, dataset: Dataset, count: int =
     return [[*features, target] for features, target in rows]
 
 
-def _require_fit(track: Track, spec: DatasetSpec, replacing: Dataset | None) -> None:
-    others = [dataset.spec for dataset in track.datasets if dataset is not replacing]
+def require_fit(track: Track, spec: DatasetSpec, beside: Sequence[Dataset]) -> None:
+    others = [dataset.spec for dataset in beside]
     if any(other.name == spec.name for other in others):
         raise Refusal("Another dataset of this track has this name.", field="name")
     written = document_of(track.competition)["tracks"][track.position]

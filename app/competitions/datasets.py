@@ -4,6 +4,7 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from app.competitions.design import Design, design_of
 from app.datasets.seeds import derive_seed
 from app.datasets.spec import DatasetSpec
 from app.faults import Refusal
@@ -58,24 +59,25 @@ def problem_of(portal: Portal, dataset: Dataset, data_seed: int) -> "Problem":
     return load_problem(dataset.spec, local_files(portal, dataset), data_seed)
 
 
-def require_drawable(portal: Portal, track: Track) -> None:
-    """A generator can fail on some seeds only, and once an entry has been run it can no longer be fixed."""
+def require_drawable(portal: Portal, track: Track, design: Design | None = None) -> None:
+    """A generator can fail on some seeds only, which is better learnt before an entry is run on it."""
+    design = design or design_of(track)
     rounds = (0, 1) if track.settings.rerun_at_close else (0,)
-    draws = list(product(rounds, range(track.settings.trials)))
-    for dataset in (dataset for dataset in track.datasets if dataset.spec.generate):
+    draws = list(product(rounds, range(design.trials)))
+    for dataset in (dataset for dataset in design.datasets if dataset.spec.generate):
         cells = (dataset.train_rows + dataset.test_rows) * len(dataset.features)
         for round_, trial in draws[: _MOST_CELLS_DRAWN_AHEAD // cells]:
             try:
-                problem_of(portal, dataset, seeds_of(dataset, trial, round_).data)
+                problem_of(portal, dataset, seeds_of(design, dataset, trial, round_).data)
             except Refusal as refusal:
                 where = f"Dataset {dataset.spec.name} of '{track.settings.title}', trial {trial + 1}"
                 raise Refusal(f"{where}: {refusal}") from None
 
 
-def seeds_of(dataset: Dataset, trial: int, round_: int) -> Seeds:
+def seeds_of(design: Design, dataset: Dataset, trial: int, round_: int) -> Seeds:
     """The same for every entry, and on every portal that imports the competition."""
     track = dataset.track
-    if track.settings.seeds and round_ == 0:
-        return Seeds(track.settings.seeds[trial], track.settings.seeds[trial])
+    if design.seeds and round_ == 0:
+        return Seeds(design.seeds[trial], design.seeds[trial])
     secret, labels = track.competition.secret_seed, (track.slug, dataset.spec.name, trial, round_)
     return Seeds(derive_seed(secret, "data", *labels), derive_seed(secret, "entry", *labels))

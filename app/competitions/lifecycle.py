@@ -8,6 +8,7 @@ from sqlmodel import col, func, select
 from app.accounts.notices import notify
 from app.competitions.audit import record_action, record_automatic
 from app.competitions.datasets import require_drawable
+from app.competitions.rescoring import require_rescored
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
 from app.portal import UnitOfWork
@@ -90,6 +91,9 @@ def set_state(work: UnitOfWork, viewer: Viewer, state: State) -> None:
         _require_no_extension(
             work, competition, "the reveal would end it, though the team was told that it may submit"
         )
+        for track in competition.tracks:
+            if not track.revealed:
+                require_rescored(work, work.lock(track))
     entered = select(Submission.id).where(Submission.competition_id == competition.id)
     if state == State.DRAFT and work.db.exec(entered).first():
         raise Refusal("Teams have submitted already, so it cannot become a draft again. Close it instead.")
@@ -101,6 +105,7 @@ def set_state(work: UnitOfWork, viewer: Viewer, state: State) -> None:
 def reveal_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
     viewer.require_organizer()
     if not work.lock(track).revealed:
+        require_rescored(work, track)
         record_action(work, viewer, "Revealed a track", track.settings.title)
         track.revealed = True
 

@@ -2,10 +2,9 @@
 
 from dataclasses import astuple, dataclass
 
-from sqlmodel import select
-
 from app.competitions.comparability import has_evaluations
 from app.competitions.cost import Cost, track_cost
+from app.competitions.design import staged_reevaluation
 from app.competitions.rated_datasets import rated_datasets
 from app.competitions.rescoring import facts_changed, lacks_a_criterion, scored_by_older_rules
 from app.competitions.staff import staff_of
@@ -14,7 +13,7 @@ from app.jobs import workers
 from app.jobs.resources import Resources
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Role, Track
-from app.store.tables.results import EvaluationState, Reevaluation, ReevaluationKind
+from app.store.tables.results import Reevaluation, ReevaluationKind
 
 POOR_TRUTH_R2 = 0.5
 
@@ -42,10 +41,7 @@ def readiness_of(work: UnitOfWork, viewer: Viewer) -> list[TrackReadiness]:
 
 
 def _readiness(work: UnitOfWork, track: Track, has_expert: bool) -> TrackReadiness:
-    staged = select(Reevaluation).where(
-        Reevaluation.track_id == track.id, Reevaluation.standing == EvaluationState.STAGED
-    )
-    reevaluation, warnings = work.db.exec(staged).first(), []
+    reevaluation, warnings = staged_reevaluation(work, track), []
     if not track.competition.imported:
         warnings = (
             _of_data(track, has_expert) + _of_workers(work, track) + _of_final_rerun(track, reevaluation)

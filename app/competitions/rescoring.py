@@ -1,25 +1,68 @@
 """When a track's results call for a rescore."""
 
+from enum import StrEnum
 from typing import Any
 
+import numpy as np
 from sqlmodel import col, or_, select
 
-from app.judging.outcomes import Outcome
+from app.faults import Refusal
 from app.judging.rule_sets import rule_set
 from app.portal import UnitOfWork
-from app.store.tables.boards import Summary
+from app.store.tables.boards import INT, Summary
 from app.store.tables.competitions import Team, TeamKind, Track
 from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
 from app.store.tables.submissions import IN_PLAY, Submission
 
 
+class RescoreReason(StrEnum):
+    FACTS = "facts"
+    RULES = "rules"
+    CRITERION = "criterion"
+
+    @property
+    def explanation(self) -> str:
+        return {
+            RescoreReason.FACTS: "Some runs were scored before a dataset's task or its facts were corrected.",
+            RescoreReason.RULES: "Some runs were scored by an older version of the rules.",
+            RescoreReason.CRITERION: "Some runs are older than a ranked criterion, and rank last on it.",
+        }[self]
+
+
+def rescore_reasons(work: UnitOfWork, track: Track) -> tuple[RescoreReason, ...]:
+    found = {
+        RescoreReason.FACTS: facts_changed(work, track),
+        RescoreReason.RULES: scored_by_older_rules(work, track),
+        RescoreReason.CRITERION: lacks_a_criterion(work, track),
+    }
+    return tuple(reason for reason, holds in found.items() if holds)
+
+
+def require_rescored(work: UnitOfWork, track: Track) -> None:
+    if facts_changed(work, track):
+        raise Refusal(
+            f"Some runs on '{track.settings.title}' were scored by task facts that have changed since, so "
+            "the reveal would show scores beside facts that did not give them. Apply a rescore first."
+        )
+
+
 def facts_changed(work: UnitOfWork, track: Track) -> bool:
     """Whether a result that stands was scored against task facts that have changed since."""
-    if track.facts_changed_at is None:
+    versions = {dataset.id: dataset.facts_version for dataset in track.datasets if dataset.facts_version}
+    if not versions:
         return False
-    return _has_run(
-        work, track, col(Run.outcome) == Outcome.FINISHED, col(Run.ended_at) < track.facts_changed_at
+    stored = select(Summary.layout, Summary.facts).join(Evaluation).join(Submission).where(*_counts_on(track))
+    return any(
+        version < versions.get(dataset_id, 0)
+        for layout, facts in work.db.exec(stored.distinct())
+        for dataset_id, version in facts_versions(layout, facts).items()
     )
+
+
+def facts_versions(layout: bytes, facts: bytes | None) -> dict[int, int]:
+    """Of a summary, by dataset id."""
+    ids, versions = (np.frombuffer(packed, INT).tolist() for packed in (layout, facts or bytes(len(layout))))
+    return dict(zip(ids, versions, strict=True))
 
 
 def scored_by_older_rules(work: UnitOfWork, track: Track) -> bool:

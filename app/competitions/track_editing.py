@@ -1,9 +1,9 @@
 """Adding, starting, changing and removing tracks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlmodel import col
+from sqlmodel import col, select
 
 from app.competitions.audit import record_action
 from app.competitions.comparability import (
@@ -17,7 +17,7 @@ from app.competitions.creation import new_track, spec_of
 from app.competitions.datasets import require_drawable
 from app.competitions.editing import request_boards, require_editable
 from app.competitions.visibility import Viewer
-from app.events import TrackChanged, TrackStarted, announce
+from app.events import TrackChanged, TrackRestored, TrackStarted, announce
 from app.faults import Refusal
 from app.formats.competitions.spec import CompetitionSpec, TrackSettings, TrackSpec
 from app.formats.validation import validated
@@ -34,7 +34,7 @@ def add_track(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) -> Tr
     track = new_track(work, spec, 0, None)
     record_action(work, viewer, "Added a track", spec.title)
     competition = work.lock(viewer.competition)
-    if any(other.slug == spec.slug for other in competition.tracks):
+    if any(other.slug == spec.slug for other in [*competition.tracks, *retired_tracks(work, competition)]):
         raise Refusal("Another track has this slug.", field="slug")
     document = document_of(competition)
     document["tracks"].append(spec.model_dump(mode="json"))
@@ -75,7 +75,10 @@ def change_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mappin
         return []
     for field in FIXED_TRACK_FIELDS:
         if field in changed:
-            require_unjudged(work, track, f"its {'gate' if field == 'after' else field} cannot change", field)
+            change = f"its {'gate' if field == 'after' else field} cannot change"
+            require_unjudged(
+                work, track, change, field, "Stage a correction" if field == "trials" else "Add a new track"
+            )
     if "rerun_at_close" in changed and track.round:
         raise Refusal("The rerun on fresh seeds has begun already.", field="rerun_at_close")
     document = document_of(competition)
@@ -93,17 +96,52 @@ def remove_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
     record_action(work, viewer, "Removed a track", track.settings.title)
     competition = work.lock(viewer.competition)
     if has_evaluations(work, work.lock(track)):
-        raise Refusal(f"Entries have been run on '{track.settings.title}', so it cannot be removed.")
-    if gated := [other.settings.title for other in competition.tracks if other.settings.after == track.slug]:
-        raise Refusal(f"'{gated[0]}' comes after this track. Change or remove that one first.")
-    if competition.state != State.DRAFT and len(competition.tracks) == 1:
-        raise Refusal("A competition that has opened keeps at least one track.")
+        raise Refusal(
+            f"Entries have been run on '{track.settings.title}', so it cannot be removed. Retire it instead."
+        )
+    require_dispensable(track)
     drop_jobs(
         work, col(Job.kind).in_((JobKind.STANDINGS, JobKind.UNCERTAINTY)), col(Job.subject_id) == track.id
     )
     competition.tracks.remove(track)
-    for position, other in enumerate(competition.tracks):
-        other.position = position
+    renumber_tracks(work, competition)
+
+
+def restore_track(work: UnitOfWork, viewer: Viewer, slug: str) -> Track:
+    """Takes back its retirement. It comes last among the tracks, and runs the entries that it lacks."""
+    require_editable(viewer)
+    competition = work.lock(viewer.competition)
+    track = next((each for each in retired_tracks(work, competition) if each.slug == slug), None)
+    if track is None:
+        raise Refusal(f"'{viewer.track(slug).settings.title}' is not retired.")
+    if (gate := work.lock(track).settings.after) and gate not in [other.slug for other in competition.tracks]:
+        raise Refusal(f"It comes after the track '{gate}', so restore that one first.")
+    record_action(work, viewer, "Restored a track", track.settings.title)
+    track.position, track.retired_at = len(competition.tracks), None
+    renumber_tracks(work, competition)
+    validated(CompetitionSpec, document_of(competition))
+    announce(work, TrackRestored(track))
+    return track
+
+
+def retired_tracks(work: UnitOfWork, competition: Competition) -> Sequence[Track]:
+    retired = select(Track).where(Track.competition_id == competition.id, col(Track.retired_at).is_not(None))
+    return work.db.exec(retired.order_by(col(Track.retired_at))).all()
+
+
+def require_dispensable(track: Track) -> None:
+    competition = track.competition
+    if gated := [other.settings.title for other in competition.tracks if other.settings.after == track.slug]:
+        raise Refusal(f"'{gated[0]}' comes after this track. Change, remove or retire that one first.")
+    if competition.state != State.DRAFT and len(competition.tracks) == 1:
+        raise Refusal("A competition that has opened keeps at least one track.")
+
+
+def renumber_tracks(work: UnitOfWork, competition: Competition) -> None:
+    work.db.flush()
+    work.db.expire(competition, ["tracks"])
+    for position, track in enumerate(competition.tracks):
+        track.position = position
 
 
 def document_of(competition: Competition) -> dict[str, Any]:

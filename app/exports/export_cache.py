@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 
-from sqlmodel import col, select
+from sqlmodel import col, func, select
 
 from app.competitions.audit import record_action
 from app.competitions.creation import spec_of
@@ -19,7 +19,7 @@ from app.leaderboard.standings.packing import digest
 from app.leaderboard.standings.ratings import ratings_version
 from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
 from app.portal import Portal, UnitOfWork
-from app.store.tables.boards import Snapshot, Uncertainty
+from app.store.tables.boards import BoardNote, Snapshot, Uncertainty
 from app.store.tables.competitions import Competition, State, Team
 from app.store.tables.exports import Export, ExportKind
 from app.store.tables.jobs import Job, JobKind, JobState
@@ -147,6 +147,8 @@ def fingerprint(work: UnitOfWork, export: Export) -> str:
     )
     facts: list[object] = [scorer_versions(), competition.state, spec_of(competition).model_dump_json()]
     if export.kind == ExportKind.SITE:
+        notes = select(func.count()).where(col(BoardNote.track_id).in_(track_ids), col(BoardNote.published))
+        facts.append(work.db.exec(notes).one())
         facts += map(Viewer(competition, work.now).board, competition.tracks)
     else:
         sharing = select(Team.id).where(Team.competition_id == competition.id, Team.shares_code)

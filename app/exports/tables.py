@@ -44,7 +44,7 @@ def _as_csv(viewer: Viewer, board: Board) -> Iterator[str]:
     else:
         head += [name for criterion in board.criteria for name in (criterion, f"{criterion}_rank")]
         head += ["best_place", "worst_place", "chance_of_first", "ratings_missing"]
-    head += ["runs_finished", "runs", "datasets_failed", "tied", "uncertainty"]
+    head += ["runs_finished", "runs", "datasets_failed", "tied", "uncertainty", "awaits_rescore"]
 
     text = io.StringIO()
     writer = csv.DictWriter(text, head, extrasaction="ignore")
@@ -53,6 +53,7 @@ def _as_csv(viewer: Viewer, board: Board) -> Iterator[str]:
         row = vars(entry) | {"entry": spreadsheet_text(entry.name), "team": spreadsheet_text(entry.team)}
         row["best_place"], row["worst_place"] = entry.interval or (None, None)
         row["uncertainty"] = UncertaintyState.NONE if entry.unranked else board.uncertainty_state
+        row["awaits_rescore"] = bool(board.table.awaits_rescore)
         for criterion, mark in entry.criteria.items():
             row[criterion], row[f"{criterion}_rank"] = mark
         writer.writerow(row)
@@ -70,6 +71,7 @@ def _as_json(viewer: Viewer, board: Board) -> Iterator[str]:
         "view": board.view,
         "updated_at": board.updated_at and board.updated_at.isoformat(),
         "uncertainty": board.uncertainty_state,
+        "awaits_rescore": board.table.awaits_rescore,
         "datasets": [
             {name: value for name, value in vars(dataset).items() if name != "id"}
             | ({"baseline": known(bar)} if board.is_qualification else {})
@@ -119,6 +121,8 @@ def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
         caption += " A place in brackets is where a late or guest entry would stand."
     if board.view == BoardView.FROZEN:
         caption += " The standings are those at the freeze."
+    if board.table.awaits_rescore:
+        caption += " The standings await a rescore, which may change them."
     if board.ratings_missing:
         caption += " Some ratings are missing, so the standings are provisional."
     layout, heading = "rll" + "r" * (len(head) - 3), f"\\toprule\n{' & '.join(head)} \\\\\n\\midrule\n"

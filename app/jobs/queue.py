@@ -1,10 +1,11 @@
 """Adding work to the queue, and taking it back."""
 
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, event
-from sqlmodel import col, delete, select, update
+from sqlmodel import col, delete, insert, select, update
 
 from app.portal import UnitOfWork
 from app.store.tables.jobs import Job, JobKind, JobState
@@ -12,7 +13,7 @@ from app.store.tables.submissions import Submission
 
 # Each lane has its own room on a worker, so short work never waits behind long work.
 LANES: dict[str, tuple[JobKind, ...]] = {
-    "standings": (JobKind.STANDINGS,),
+    "standings": (JobKind.STANDINGS, JobKind.ADVANCE, JobKind.PLAN),
     "mail": (JobKind.MAIL,),
     "build": (JobKind.BUILD,),
     "score": (JobKind.SCORE, JobKind.UNCERTAINTY),
@@ -26,14 +27,34 @@ _SHARED = "shared jobs"
 def enqueue(
     work: UnitOfWork, kind: JobKind, subject_id: int, submission: Submission | None = None, **fields: Any
 ) -> None:
+    work.db.add(Job(kind=kind, subject_id=subject_id, **_common(work, submission) | fields))
+    wake(work, kind)
+
+
+def enqueue_many(
+    work: UnitOfWork,
+    kind: JobKind,
+    jobs: Sequence[Mapping[str, Any]],
+    submission: Submission | None = None,
+    **fields: Any,
+) -> None:
+    """In one statement. Each of `jobs` has a `subject_id`, and whatever else differs between them."""
+    if jobs:
+        work.db.flush()
+        common = _common(work, submission) | fields | {"kind": kind}
+        work.db.connection().execute(insert(Job), [{**common, **job} for job in jobs])
+        wake(work, kind)
+
+
+def _common(work: UnitOfWork, submission: Submission | None) -> dict[str, Any]:
+    fields: dict[str, Any] = {"not_before": work.now}
     if submission:
         fields |= {
             "submission_id": submission.id,
             "team_id": submission.team_id,
             "competition_id": submission.competition_id,
         }
-    work.db.add(Job(kind=kind, subject_id=subject_id, **{"not_before": work.now, **fields}))
-    wake(work, kind)
+    return fields
 
 
 def enqueue_once(

@@ -38,10 +38,15 @@ class DatasetLabel:
     task: str | None
 
     @classmethod
-    def of(cls, viewer: Viewer, dataset: Dataset, column: int) -> Self:
+    def of(cls, viewer: Viewer, dataset: Dataset) -> Self:
         spec = dataset.spec
         return cls(
-            dataset.id, column + 1, viewer.dataset_label(dataset), spec.group, spec.difficulty, spec.task
+            dataset.id,
+            dataset.position + 1,
+            viewer.dataset_label(dataset),
+            spec.group,
+            spec.difficulty,
+            spec.task,
         )
 
     @property
@@ -163,7 +168,7 @@ class Board:
         """Those that are ranked on some dataset."""
         if self.is_qualification:
             return [Criterion.ACCURACY]
-        return [key for key in self._applicable if key in self.track.settings.criteria]
+        return [key for key in self._applicable if key in self.table.method.criteria]
 
     @cached_property
     def shown_criteria(self) -> list[str]:
@@ -230,7 +235,7 @@ class Board:
         if self.is_qualification:
             scores = dataset_scores.sum(axis=1)
         else:
-            scores = track_scores(dataset_scores, self.track.settings.aggregate)
+            scores = track_scores(dataset_scores, table.method.aggregate)
         narrowed = replace(
             table,
             dataset_ids=table.dataset_ids[columns],
@@ -242,6 +247,7 @@ class Board:
             counts=table.counts[:, columns],
             ratings_missing=table.ratings_missing[:, columns],
             baseline=table.baseline[columns],
+            method=table.method._replace(tasks=[table.method.tasks[column] for column in columns]),
         )
         datasets = [self.datasets[column] for column in columns]
         return replace(self, datasets=datasets, table=narrowed, history=History(), is_part=True)

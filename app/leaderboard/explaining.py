@@ -102,7 +102,7 @@ def weakness(board: Board, entry: LeaderboardRow) -> Weakness | None:
         lifted[:, column] = np.where(np.isnan(own[:, column]), np.nan, best[:, column])
         with np.errstate(divide="ignore"):
             dataset_scores = 1 / mean_of_known(1 / lifted, axis=1)
-        score = float(track_scores(dataset_scores, board.track.settings.aggregate))
+        score = float(track_scores(dataset_scores, board.table.method.aggregate))
         if score > to_beat:
             found, to_beat = Weakness(criterion, float(np.nanmean(own[:, column])), score), score
     return found or _lowest_rank(own, best, entry, table.columns)

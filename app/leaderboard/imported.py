@@ -85,7 +85,11 @@ def _add_entry(
 ) -> None:
     common: dict[str, Any] = {"competition_id": track.competition_id, "created_at": work.now}
     team = work.add(Team(name=name, **common))
-    submission = work.add(Submission(team_id=team.id, number=1, name=name, status=Status.COMPLETE, **common))
+    submission = work.add(
+        Submission(
+            team_id=team.id, number=1, name=name, status=Status.COMPLETE, completed_at=work.now, **common
+        )
+    )
     evaluation = work.add(
         Evaluation(submission_id=submission.id, track_id=track.id, created_at=work.now, ended_at=work.now)
     )

@@ -61,9 +61,7 @@ def _on_track(
         each.submission_id == submission.id for each in contenders(work, viewer.competition)
     )
     datasets = [
-        DatasetResult(
-            DatasetLabel.of(viewer, dataset, column), dict(zip(columns, map(known, row), strict=True))
-        )
-        for column, (dataset, row) in enumerate(zip(track.datasets, values.tolist(), strict=True))
+        DatasetResult(DatasetLabel.of(viewer, dataset), dict(zip(columns, map(known, row), strict=True)))
+        for dataset, row in zip(track.datasets, values.tolist(), strict=True)
     ]
     return TrackResult(track, entries[0] if counts else None, datasets, submission.status in IN_PLAY)

@@ -19,7 +19,7 @@ from app.leaderboard.standings.history import History
 from app.leaderboard.standings.uncertainty import RankUncertainty
 from app.portal import UnitOfWork
 from app.store.tables.boards import Snapshot, Uncertainty
-from app.store.tables.competitions import Track
+from app.store.tables.competitions import Dataset, Track
 
 _MOST_KEPT_BYTES = 32 * 2**20
 
@@ -46,13 +46,19 @@ def read_board(work: UnitOfWork, viewer: Viewer, track: Track) -> Board:
     """One query for the snapshot, and one more the first time that this process meets it."""
     view, secrets = viewer.board(track), viewer.sees_secrets(track)
     stored = None if view == BoardView.HIDDEN else _read_snapshot(work, track, view)
-    datasets = {dataset.id: dataset for dataset in track.datasets}
-    table = (stored.full if secrets else stored.public) if stored else StandingsData.empty(track)
+    current = {dataset.id: dataset for dataset in track.datasets}
+    table = (
+        (stored.full if secrets else stored.public) if stored else StandingsData.empty(track, track.datasets)
+    )
+    # A frozen board can hold datasets that have been retired since, or have another task now.
+    datasets = [
+        (each, current.get(each) or work.db.get(Dataset, each)) for each in table.dataset_ids.tolist()
+    ]
     labels = [
-        DatasetLabel.of(viewer, datasets[dataset_id], column)
-        if dataset_id in datasets
+        replace(DatasetLabel.of(viewer, dataset), task=task)
+        if dataset
         else DatasetLabel(dataset_id, column + 1, "A removed dataset", None, None, None)
-        for column, dataset_id in enumerate(table.dataset_ids.tolist())
+        for column, ((dataset_id, dataset), task) in enumerate(zip(datasets, table.method.tasks, strict=True))
     ]
     return Board(
         track=track,
@@ -81,14 +87,14 @@ def _read_snapshot(work: UnitOfWork, track: Track, view: BoardView) -> _Unpacked
     found = db.execute(_snapshot(track, view, *head, *body)).first()
     if found is None:
         return None
-    table = StandingsData.from_bytes(found.standings)
+    table = StandingsData.from_bytes(found.standings, track)
     unpacked = _Unpacked(
         found.created_at,
         table,
         replace(table, values=public_values(table.values, table.columns), baseline=rounded(table.baseline)),
         History.from_bytes(found.history),
         RankUncertainty.from_bytes(found.arrays) if found.arrays else None,
-        found.field == table.field(track),
+        found.field == table.field,
         size=2 * len(found.standings) + len(found.history) + len(found.arrays or b""),
     )
     with _keeping:

@@ -86,7 +86,8 @@ def read_run(work: UnitOfWork, user: User | None, run_id: int) -> RunReport:
     evaluation = run.evaluation
     track, submission = evaluation.track, evaluation.submission
     viewer = viewer_of(work, user, track.competition)
-    if not viewer.sees_competition or not viewer.sees_secrets(track):
+    withheld = track.retired_at and not viewer.is_organizer
+    if not viewer.sees_competition or not viewer.sees_secrets(track) or withheld:
         raise NotFound
     on_board = evaluation.id in read_board(work, viewer, track).table.evaluation_ids
     current = evaluation.standing == EvaluationState.CURRENT
@@ -100,7 +101,7 @@ def read_run(work: UnitOfWork, user: User | None, run_id: int) -> RunReport:
         viewer=viewer,
         track=track,
         submission=submission,
-        dataset=DatasetLabel.of(viewer, run.dataset, track.datasets.index(run.dataset)),
+        dataset=DatasetLabel.of(viewer, run.dataset),
         run=run,
         standing=evaluation.standing,
         on_board=on_board,

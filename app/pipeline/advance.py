@@ -1,12 +1,21 @@
 """What comes next for a submission. Callers hold its row's lock."""
 
+from typing import Any
+
 from sqlmodel import col, select
 
 from app.competitions.dataset_pages import dataset_count
-from app.jobs.queue import drop_jobs, enqueue
-from app.leaderboard.standings.snapshots import request_standings
+from app.jobs.queue import drop_jobs, enqueue, enqueue_many
+from app.leaderboard.changes import note_change, noting_entries
+from app.leaderboard.standings.counted_entries import is_shown
 from app.leaderboard.standings.summaries import qualifies
-from app.pipeline.run import current_evaluations, discard, staged_evaluations, start_evaluation
+from app.pipeline.run import (
+    current_evaluations,
+    discard,
+    join_correction,
+    staged_evaluations,
+    start_evaluation,
+)
 from app.pipeline.states import change_status
 from app.pipeline.timeline import record, tell_organizers, title_of
 from app.portal import UnitOfWork
@@ -34,6 +43,18 @@ def advance(work: UnitOfWork, submission: Submission) -> None:
         enqueue(work, JobKind.BUILD, submission.id, submission)
 
 
+def advance_later(work: UnitOfWork, competition_id: int, *conditions: Any) -> None:
+    """Has a worker advance the competition's entries that are in play: there may be any number of them."""
+    in_play = select(Submission.id, Submission.team_id).where(
+        Submission.competition_id == competition_id, col(Submission.status).in_(IN_PLAY), *conditions
+    )
+    jobs = [
+        {"subject_id": submission_id, "submission_id": submission_id, "team_id": team_id}
+        for submission_id, team_id in work.db.exec(in_play.order_by("id"))
+    ]
+    enqueue_many(work, JobKind.ADVANCE, jobs, competition_id=competition_id)
+
+
 def halt(work: UnitOfWork, submission: Submission, status: Status, message: str) -> None:
     """Stops its work and takes it off the boards. Nothing is deleted."""
     drop_jobs(work, col(Job.submission_id) == submission.id)
@@ -42,19 +63,11 @@ def halt(work: UnitOfWork, submission: Submission, status: Status, message: str)
     )
     for evaluation in work.db.exec(unended).all():
         evaluation.standing = EvaluationState.DISCARDED
-    # A disqualification can be taken back after the deadline, when the team can no longer choose.
-    if submission.team.chosen_number == submission.number and status != Status.DISQUALIFIED:
-        submission.team.chosen_number = None
-    was_in_play = submission.status in IN_PLAY
-    change_status(work, submission, status, message)
-    if was_in_play:
-        refresh_boards(work, submission)
-
-
-def refresh_boards(work: UnitOfWork, submission: Submission) -> None:
-    """All of them, since the entry that counts for a team is the same on every track."""
-    for track in submission.competition.tracks:
-        request_standings(work, track)
+    with noting_entries(work, submission.team, f"{title_of(submission)} was {status}."):
+        # A disqualification can be taken back after the deadline, when the team can no longer choose.
+        if submission.team.chosen_number == submission.number and status != Status.DISQUALIFIED:
+            submission.team.chosen_number = None
+        change_status(work, submission, status, message)
 
 
 def submission_of(work: UnitOfWork, job: Job) -> Submission:
@@ -74,7 +87,7 @@ def tracks_for(submission: Submission) -> list[Track]:
     started: dict[str, Track] = {}
     for track in submission.competition.tracks:  # a gate comes before the tracks that wait for it
         gate = track.settings.after
-        if dataset_count(track) and not track.on_hold and (gate in started or not gate):
+        if _takes_entries(track) and (gate in started or not gate):
             started[track.slug] = track
     tracks = list(started.values())
     qualifications = [track for track in tracks if track.settings.kind == "qualification"]
@@ -83,6 +96,10 @@ def tracks_for(submission: Submission) -> list[Track]:
     if submission.late and qualifications:
         return [track for track in qualifications if not track.settings.after]
     return tracks
+
+
+def _takes_entries(track: Track) -> bool:
+    return dataset_count(track) > 0 and not track.on_hold and track.retired_at is None
 
 
 def _await_approval(work: UnitOfWork, submission: Submission) -> None:
@@ -101,15 +118,17 @@ def _advance_runs(work: UnitOfWork, submission: Submission) -> None:
         gate = None if is_baseline else track.settings.after
         admitted = passed.get(gate, False) if gate else True
         evaluation = evaluations.get(track.id)
-        if admitted and evaluation is None:
+        if admitted and (evaluation is None or evaluation.revision != track.revision):
+            if not _takes_entries(work.lock(track)):  # an organizer changed it meanwhile
+                return _advance_runs(work, submission)
             change_status(work, submission, Status.RUNNING, "Running on the hidden datasets.")
-            evaluation = start_evaluation(work, submission, track)
-            if gate:
+            if gate and evaluation is None:
                 record(work, submission, f"Qualified for {track.settings.title}.")
-        elif admitted is False and evaluation:  # a rerun took its qualification away
-            for lost in (evaluation, *staged_evaluations(work, submission, track)):
-                discard(work, lost)
-            request_standings(work, track)
+            evaluation = start_evaluation(work, submission, track, evaluation)
+        elif admitted is False and evaluation:
+            _lose_qualification(work, evaluation)
+        elif evaluation and evaluation.ended_at:
+            join_correction(work, evaluation)
         if not admitted or evaluation is None:
             passed[track.slug] = admitted
             continue
@@ -121,7 +140,17 @@ def _advance_runs(work: UnitOfWork, submission: Submission) -> None:
     if not pending and submission.status != Status.COMPLETE:
         unqualified = " It did not qualify." if False in passed.values() else ""
         change_status(work, submission, Status.COMPLETE, f"All runs have ended.{unqualified}")
-        refresh_boards(work, submission)
+    elif pending:
+        change_status(work, submission, Status.RUNNING, "Running on the hidden datasets.")
+    return None
+
+
+def _lose_qualification(work: UnitOfWork, evaluation: Evaluation) -> None:
+    submission, track = evaluation.submission, evaluation.track
+    if evaluation.ended_at and is_shown(work, submission):
+        note_change(work, track, f"{title_of(submission)} no longer qualifies.", submission.team)
+    for lost in (evaluation, *staged_evaluations(work, submission, track)):
+        discard(work, lost)
 
 
 def _start_baseline(work: UnitOfWork, track: Track) -> None:

@@ -52,7 +52,7 @@ def retry_all(work: UnitOfWork, viewer: Viewer) -> int:
 def give_up(work: UnitOfWork, viewer: Viewer, job_id: int) -> None:
     """The organizer's verdict that the entry is the cause: a run counts as crashed, a build as failed."""
     job = _held_up(work, viewer, job_id, "Gave up")
-    if job.submission_id is None:
+    if job.kind not in (JobKind.BUILD, JobKind.RUN, JobKind.SCORE):
         raise Refusal("The board needs this job, so it can only be tried again.")
     submission = submission_of(work, job)
     if not queue.drop_jobs(work, col(Job.id) == job.id, col(Job.state).in_(HELD_UP)):

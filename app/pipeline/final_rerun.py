@@ -1,29 +1,37 @@
 """The rerun on fresh seeds at the close, so that resubmitting cannot tune to the final test rows."""
 
+from collections.abc import Sequence
+
+from sqlalchemy import JSON, type_coerce
 from sqlmodel import col, select
 
+from app.competitions.design import staged_reevaluation
 from app.competitions.lifecycle import Window, window_of
 from app.leaderboard.standings.counted_entries import contenders
-from app.pipeline.reevaluate import ended_evaluations, is_ready, put_in_force, staged_reevaluation
-from app.pipeline.run import start_evaluation
+from app.pipeline.reevaluate import ended_evaluations, is_ready, lock_reevaluation, put_in_force
+from app.pipeline.run import stage_evaluations
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, State, Team, TeamKind, Track
 from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 
 
-def run_finals(work: UnitOfWork) -> None:
+def closed_tracks(work: UnitOfWork) -> Sequence[int]:
     closed = col(Competition.state).in_((State.CLOSED, State.REVEALED))
-    for track in work.db.exec(select(Track).join(Competition).where(closed)).all():
-        if not track.settings.rerun_at_close:
-            continue
-        reevaluation = staged_reevaluation(work, track)
-        if reevaluation is None and _settled(work, track.competition) and _due(work, track):
-            _begin(work, work.lock(track))
-        elif reevaluation and reevaluation.kind == ReevaluationKind.FINAL and is_ready(work, reevaluation):
-            work.lock(reevaluation)
-            if reevaluation.standing == EvaluationState.STAGED:
-                put_in_force(work, reevaluation)
+    reruns = type_coerce(Track.settings, JSON)["rerun_at_close"].as_boolean()
+    tracks = select(Track.id).join(Competition, col(Competition.id) == Track.competition_id)
+    return work.db.exec(tracks.where(closed, reruns, col(Track.retired_at).is_(None))).all()
+
+
+def run_final(work: UnitOfWork, track_id: int) -> None:
+    track = work.get(Track, track_id)
+    reevaluation = staged_reevaluation(work, track)
+    if reevaluation is None and _settled(work, track.competition) and _due(work, track):
+        _begin(work, track)
+    elif reevaluation and reevaluation.kind == ReevaluationKind.FINAL and is_ready(work, reevaluation):
+        lock_reevaluation(work, reevaluation)
+        if reevaluation.standing == EvaluationState.STAGED:
+            put_in_force(work, reevaluation)
 
 
 def _settled(work: UnitOfWork, competition: Competition) -> bool:
@@ -48,13 +56,12 @@ def _due(work: UnitOfWork, track: Track) -> list[Evaluation]:
 
 
 def _begin(work: UnitOfWork, track: Track) -> None:
-    if staged_reevaluation(work, track):  # another worker's sweeper was first
-        return
+    reopened = work.lock(track.competition).state not in (State.CLOSED, State.REVEALED)
+    if reopened or staged_reevaluation(work, work.lock(track)) or not (due := _due(work, track)):
+        return  # an organizer, or another worker's sweeper, was first
     track.round = 1
     description = "Rerun of the entries that count, on fresh seeds"
     reevaluation = Reevaluation(
         track_id=track.id, kind=ReevaluationKind.FINAL, description=description, created_at=work.now
     )
-    work.add(reevaluation)
-    for evaluation in _due(work, track):
-        start_evaluation(work, evaluation.submission, track, reevaluation)
+    stage_evaluations(work, work.add(reevaluation), due)

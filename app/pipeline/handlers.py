@@ -1,25 +1,47 @@
 """What a change to a competition, a track or a team means for the entries under way."""
 
-from collections.abc import Iterable
-
 from sqlmodel import col, select
 
-from app.events import SettingsChanged, TeamAbandoned, TrackChanged, TrackStarted, handles
-from app.pipeline.advance import advance, halt
+from app.competitions.comparability import has_evaluations
+from app.events import (
+    FactsChanged,
+    SettingsChanged,
+    TeamAbandoned,
+    TeamKindChanged,
+    TrackChanged,
+    TrackRestored,
+    TrackStarted,
+    handles,
+)
+from app.judging.criteria import CRITERIA
+from app.leaderboard.changes import note_change, note_on_boards_with, public_label
+from app.leaderboard.standings.counted_entries import contenders
+from app.pipeline.advance import advance, advance_later, halt
 from app.pipeline.run import resize_waiting_runs
 from app.portal import UnitOfWork
-from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Status, Submission
+from app.store.tables.competitions import TeamKind
+from app.store.tables.submissions import UNDER_WAY, Status, Submission
 
 
 @handles(SettingsChanged)
 def release_entries_that_need_no_approval(work: UnitOfWork, change: SettingsChanged) -> None:
     if "moderation" in change.fields:
-        _advance_all(work, change.competition.id, [Status.AWAITING_APPROVAL])
+        waiting = select(Submission).filter_by(
+            competition_id=change.competition.id, status=Status.AWAITING_APPROVAL
+        )
+        for submission in work.db.exec(waiting.order_by("id")).all():
+            advance(work, work.lock(submission))
 
 
 @handles(TrackStarted)
 def run_entries_on_the_track(work: UnitOfWork, change: TrackStarted) -> None:
-    _advance_all(work, change.track.competition_id, IN_PLAY)
+    advance_later(work, change.track.competition_id)
+
+
+@handles(TrackRestored)
+def bring_back_the_board(work: UnitOfWork, change: TrackRestored) -> None:
+    note_change(work, change.track, "The track was restored.")
+    advance_later(work, change.track.competition_id)
 
 
 @handles(TrackChanged)
@@ -27,7 +49,37 @@ def update_waiting_runs(work: UnitOfWork, change: TrackChanged) -> None:
     if change.fields & {"budget", "cores", "memory_mb"}:
         resize_waiting_runs(work, change.track)
     if change.fields & {"kind", "after"}:
-        _advance_all(work, change.track.competition_id, IN_PLAY)
+        advance_later(work, change.track.competition_id)
+
+
+@handles(TrackChanged)
+def note_a_new_way_of_ranking(work: UnitOfWork, change: TrackChanged) -> None:
+    settings = change.track.settings
+    if (
+        change.fields & {"criteria", "aggregate"}
+        and settings.kind == "ranked"
+        and has_evaluations(work, change.track)
+    ):
+        criteria = ", ".join(CRITERIA[key].label for key in settings.criteria)
+        message = (
+            f"The ranking changed. It now takes the {settings.aggregate} over the datasets, on: {criteria}."
+        )
+        note_change(work, change.track, message)
+
+
+@handles(FactsChanged)
+def note_new_facts(work: UnitOfWork, change: FactsChanged) -> None:
+    track = change.dataset.track
+    if has_evaluations(work, track):
+        message = f"The organizers corrected the task of {public_label(work, change.dataset)}, or its facts."
+        note_change(work, track, message)
+
+
+@handles(TeamKindChanged)
+def note_who_is_ranked(work: UnitOfWork, change: TeamKindChanged) -> None:
+    team = change.team
+    message = f"The team is now {'out of competition' if team.kind == TeamKind.GUEST else 'ranked'}."
+    note_on_boards_with(work, team, contenders(work, team.competition, team=team), message)
 
 
 @handles(TeamAbandoned)
@@ -36,11 +88,3 @@ def cancel_entries_under_way(work: UnitOfWork, change: TeamAbandoned) -> None:
     for submission in work.db.exec(of_team.where(col(Submission.status).in_(UNDER_WAY))).all():
         if work.lock(submission).status in UNDER_WAY:
             halt(work, submission, Status.CANCELLED, "Cancelled, as the team's last account was deleted.")
-
-
-def _advance_all(work: UnitOfWork, competition_id: int, statuses: Iterable[Status]) -> None:
-    waiting = select(Submission).where(
-        Submission.competition_id == competition_id, col(Submission.status).in_(statuses)
-    )
-    for submission in work.db.exec(waiting.order_by("id")).all():
-        advance(work, work.lock(submission))

@@ -8,6 +8,7 @@ from sqlmodel import col, select
 from app.competitions.audit import record_action
 from app.competitions.visibility import Viewer
 from app.faults import NotFound, Refusal
+from app.leaderboard.changes import noting_entries
 from app.pipeline.advance import advance, halt
 from app.pipeline.states import change_status
 from app.pipeline.timeline import record, tell_team, title_of
@@ -100,4 +101,5 @@ def _decide(
     else:
         record(work, submission, message)
     tell_team(work, submission, f"was {done.lower()}")
-    advance(work, submission)
+    with noting_entries(work, submission.team, f"{title_of(submission)} was {done.lower()}."):
+        advance(work, submission)

@@ -21,11 +21,19 @@ _SCORED = ("scores", "nodes", "agrees", "simplified")
 
 
 def record_run(
-    work: UnitOfWork, job: Job, outcome: Outcome, score: Score | None, usage: Usage | None, **detail: Any
+    work: UnitOfWork,
+    job: Job,
+    facts_version: int,
+    outcome: Outcome,
+    score: Score | None,
+    usage: Usage | None,
+    **detail: Any,
 ) -> None:
     submission = submission_of(work, job)
     leases.finish(work, job)
-    end_run(work, submission, work.get(Run, job.subject_id), outcome, score, usage, **detail)
+    run = work.get(Run, job.subject_id)
+    run.facts_version = facts_version
+    end_run(work, submission, run, outcome, score, usage, **detail)
 
 
 def end_run(

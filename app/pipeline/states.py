@@ -1,8 +1,9 @@
 """A submission's statuses, and which may follow which. `advance` decides when one does."""
 
+from app.leaderboard.standings.snapshots import request_standings
 from app.pipeline.timeline import record, tell_team
 from app.portal import UnitOfWork
-from app.store.tables.submissions import Status, Submission
+from app.store.tables.submissions import IN_PLAY, Status, Submission
 
 # Its team or an organizer can stop an entry in any of these ways before its runs begin.
 _STOPPED = {Status.CANCELLED, Status.REJECTED, Status.CHANGES_REQUESTED, Status.DISQUALIFIED}
@@ -55,7 +56,15 @@ def change_status(work: UnitOfWork, submission: Submission, status: Status, mess
         return
     if status not in TRANSITIONS[submission.status]:
         raise IllegalTransition(f"Submission {submission.id} cannot go from {submission.status} to {status}.")
+    leaves_play = submission.status in IN_PLAY and status not in IN_PLAY
+    if leaves_play or status == Status.COMPLETE or submission.status == Status.DISQUALIFIED:
+        # The entry that counts for a team is the same on every track.
+        for track in submission.competition.tracks:
+            request_standings(work, track)
+    complete_again = status == Status.COMPLETE and submission.completed_at is not None
     submission.status = status
+    if status == Status.COMPLETE and not complete_again:
+        submission.completed_at = work.now
     record(work, submission, message)
-    if status in _NOTICES:
+    if status in _NOTICES and not complete_again:
         tell_team(work, submission, _NOTICES[status])

@@ -13,7 +13,7 @@ from app.jobs.leases import has_lapsed
 from app.jobs.workers import sort_out_unfit
 from app.pipeline.advance import advance
 from app.pipeline.failed_jobs import note_fault
-from app.pipeline.final_rerun import run_finals
+from app.pipeline.final_rerun import closed_tracks, run_final
 from app.pipeline.timeline import tell_organizers
 from app.portal import Portal, UnitOfWork
 from app.store.tables.competitions import Competition
@@ -29,9 +29,9 @@ def sweep(portal: Portal, now: datetime | None = None) -> None:
     for_each(portal, _lapsed_jobs, _end_lease, now)
     for_each(portal, sort_out_unfit, _report_unfit, now)
     for_each(portal, _idle_submissions, _advance_idle, now)
-    for chore in (close_due, run_finals):
-        with _logged(chore.__name__), portal.work(now) as work:
-            chore(work)
+    with _logged(close_due.__name__), portal.work(now) as work:
+        close_due(work)
+    for_each(portal, closed_tracks, run_final, now)
 
 
 def for_each(

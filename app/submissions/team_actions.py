@@ -7,8 +7,9 @@ from sqlmodel import col, select
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, Refusal
-from app.pipeline.advance import halt, refresh_boards
-from app.pipeline.timeline import record
+from app.leaderboard.changes import noting_entries
+from app.pipeline.advance import halt
+from app.pipeline.timeline import record, title_of
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.store.tables.competitions import Team
@@ -70,9 +71,10 @@ def choose(work: UnitOfWork, viewer: Viewer, submission: Submission, chosen: boo
         raise Refusal(
             f"Your team has chosen its submission #{now} instead. Undo that choice on its own page."
         )
-    submission.team.chosen_number = submission.number if chosen else None
+    what = "was chosen as the entry that counts" if chosen else "is no longer the chosen entry"
+    with noting_entries(work, submission.team, f"{title_of(submission)} {what}."):
+        submission.team.chosen_number = submission.number if chosen else None
     record(work, submission, "Chosen as the entry that counts." if chosen else "No longer the chosen entry.")
-    refresh_boards(work, submission)
 
 
 def _own(work: UnitOfWork, viewer: Viewer, submission: Submission) -> Submission:

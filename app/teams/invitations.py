@@ -9,6 +9,7 @@ from app.accounts.mail import send_invitation
 from app.accounts.notices import notify
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer, viewer_of
+from app.events import TeamKindChanged, announce
 from app.faults import Forbidden, NotFound, Refusal, TooMany
 from app.portal import UnitOfWork
 from app.store.tables.accounts import Link, Purpose, User
@@ -102,7 +103,7 @@ def join_staff(work: UnitOfWork, user: User, secret: str) -> tuple[Competition, 
         if len(membership.members_of(work, viewer.team)) > 1:
             raise Refusal(f"Staff see hidden data, so leave your team {viewer.team.name} first.")
         viewer.team.kind = TeamKind.GUEST
-        membership.show_change(work, viewer.team)
+        announce(work, TeamKindChanged(viewer.team))
     use_up(work, link)
     work.add(Staff(competition_id=competition.id, user_id=user.id, role=role))
     action = f"Joined as {role}"

@@ -9,9 +9,10 @@ from sqlmodel import func, select
 
 from app.accounts.notices import notify
 from app.competitions.audit import record_action
-from app.competitions.editing import request_boards, require_editable
+from app.competitions.editing import require_editable
 from app.competitions.staff import staff_of
 from app.competitions.visibility import Viewer
+from app.events import TeamKindChanged, announce
 from app.faults import NotFound, Refusal
 from app.formats.field_types import Instant
 from app.formats.validation import Strict, validated
@@ -90,7 +91,7 @@ def _switch_standing(work: UnitOfWork, viewer: Viewer, team: Team) -> None:
         team.kind = TeamKind.COMPETING
         require_ranked_once(work, team)
         _done(work, viewer, team, "Put a team into the competition", "is now ranked")
-    request_boards(work, viewer.competition)
+    announce(work, TeamKindChanged(team))
 
 
 def _extend(work: UnitOfWork, viewer: Viewer, team: Team, changes: TeamChanges) -> None:

@@ -6,6 +6,8 @@ from typing import assert_never
 from app.accounts.mail import deliver
 from app.jobs import leases
 from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
+from app.pipeline.advance import advance, submission_of
+from app.pipeline.plan import plan_runs
 from app.portal import UnitOfWork
 from app.store.tables.jobs import JobKind
 from tasks.backends.base import Backend
@@ -22,6 +24,10 @@ def do_job(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend
     match job.kind:
         case JobKind.BUILD:
             build(heartbeat, settings, backend)
+        case JobKind.ADVANCE:
+            _in_one_transaction(heartbeat, lambda work: advance(work, submission_of(work, job)))
+        case JobKind.PLAN:
+            _in_one_transaction(heartbeat, lambda work: plan_runs(work, job))
         case JobKind.RUN:
             run(heartbeat, settings, backend)
         case JobKind.SCORE:

@@ -45,7 +45,7 @@ def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -
             "answer": heartbeat.persist(lambda: portal.blobs.put_bytes(answer.to_bytes())),
         }
     record_verdict(
-        heartbeat, verdict, Usage(verdict.seconds, verdict.cpu_seconds, verdict.memory_mb), **detail
+        heartbeat, dataset, verdict, Usage(verdict.seconds, verdict.cpu_seconds, verdict.memory_mb), **detail
     )
 
 

@@ -9,7 +9,7 @@ from app.judging.judged_run import Usage
 from app.judging.outcomes import Outcome
 from app.judging.rule_sets import rule_set
 from app.pipeline.score import StoredSizes, record_run
-from app.store.tables.competitions import TeamKind
+from app.store.tables.competitions import Dataset, TeamKind
 from app.store.tables.results import Run, RunDetail
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.judge import Verdict, verdict_for
@@ -29,18 +29,28 @@ def score(heartbeat: LeaseHeartbeat) -> None:
     if is_baseline:
         scored = linear_baseline(problem, rules)
         record_verdict(
-            heartbeat, Verdict(Outcome.FINISHED, score=scored), None, formula=scored.details.get("formula")
+            heartbeat,
+            dataset,
+            Verdict(Outcome.FINISHED, score=scored),
+            None,
+            formula=scored.details.get("formula"),
         )
     else:
         assert stored and stored.answer
         answer = Answer.from_bytes(portal.blobs.read(stored.answer))
-        record_verdict(heartbeat, verdict_for(answer, problem, rules, LeasedSizes(heartbeat), usage), None)
+        verdict = verdict_for(answer, problem, rules, LeasedSizes(heartbeat), usage)
+        record_verdict(heartbeat, dataset, verdict, None)
 
 
-def record_verdict(heartbeat: LeaseHeartbeat, verdict: Verdict, usage: Usage | None, **detail: Any) -> None:
+def record_verdict(
+    heartbeat: LeaseHeartbeat, dataset: Dataset, verdict: Verdict, usage: Usage | None, **detail: Any
+) -> None:
+    """`dataset` is as it was read for the judging: its facts may have changed since."""
     detail["message"] = "\n".join(filter(None, (verdict.message, *verdict.warnings)))
     heartbeat.store(
-        lambda work: record_run(work, heartbeat.job, verdict.outcome, verdict.score, usage, **detail)
+        lambda work: record_run(
+            work, heartbeat.job, dataset.facts_version, verdict.outcome, verdict.score, usage, **detail
+        )
     )
 
 

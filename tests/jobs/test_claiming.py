@@ -39,6 +39,7 @@ def test_a_newcomer_does_not_wait_behind_500_runs(factory, job_runner):
     assert build.submission_id == newcomer.id
     for job in build, first:
         factory.run_job(job, now=job_runner.at(1))
+    factory.run_job(job_runner.claim(lane="standings", at=1), now=job_runner.at(1))
     assert (first.submission_id, job_runner.claim(at=2).submission_id) == (early.id, newcomer.id)
 
 

@@ -127,6 +127,7 @@ def test_a_track_added_after_the_opening_waits_for_all_its_datasets(organized, f
     on_track(cup, add_dataset, {"name": "two", "generate": CURVE}, slug="extra")
 
     on_track(cup, start_track, slug="extra")
+    factory.run_jobs(lanes=[])
     assert factory.fresh(early).status == "running"
     assert len(jobs(cup.portal, JobKind.RUN)) == 4
     factory.run_jobs()
@@ -137,6 +138,7 @@ def test_a_track_added_with_its_datasets_runs_at_once(organized, factory):
     cup = organized(tracks=[TRACK | {"trials": 1}])
     submission = factory.judged(cup.competition)
     cup.do(add_track, TRACK | {"slug": "extra"})
+    factory.run_jobs(lanes=[])
     assert factory.fresh(submission).status == "running"
 
 

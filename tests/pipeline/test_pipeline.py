@@ -56,7 +56,8 @@ def test_nothing_hidden_runs_before_approval(factory, job_runner, organizer, mod
     submission = factory.judged(factory.competition(organizer, moderation=moderation), user=user)
     assert (submission.status, job_runner.rows(Run)) == ("awaiting_approval", [])
     decided(job_runner, organizer, [submission], "approve")
-    assert {job.kind for job in job_runner.rows(Job)} == {"run" if built_first else "build"}
+    factory.run_jobs(lanes=[])
+    assert {job.kind for job in job_runner.rows(Job)} - {"uncertainty"} == {"run" if built_first else "build"}
     assert board(factory, job_runner) == ["Line"]
     told = [notice.message for notice in job_runner.rows(Notice, Notice.user_id == user.id)]
     assert told == ["Test Cup: Line (#1) was approved.", "Test Cup: Line (#1) is complete."]
@@ -223,4 +224,5 @@ def test_a_check_that_had_too_little_time_is_not_called_passed(factory, job_runn
         pass_check(work, job, manifest={}, check={"outcome": "timed_out", "formula": None})
     told = [event.message for event in job_runner.rows(Event)]
     assert "The public check had too little time to tell." in told and "Passed the public check." not in told
+    factory.run_jobs(lanes=[])
     assert job_runner.rows(Run)

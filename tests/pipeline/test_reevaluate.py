@@ -141,6 +141,7 @@ def test_an_entry_that_loses_its_qualification_leaves_the_next_tracks_staged_cha
     of_gate, of_main = (staged(job_runner, organizer, "rerun", track=track) for track in ("gate", "main"))
     factory.run_jobs("x3")
     settle(job_runner, organizer, apply_reevaluation, of_gate)
+    factory.run_jobs()
     assert (
         job_runner.as_user(organizer, lambda work, _: preview(work, work.get(Reevaluation, of_main.id))) == []
     )

@@ -10,8 +10,6 @@ from app.accounts.tokens import issue_token
 from app.competitions.datasets import problem_of
 from app.competitions.visibility import view_competition
 from app.exports.archive import write_archive
-from app.jobs import workers
-from app.jobs.claiming import claim
 from app.judging.answer import Answer
 from app.judging.rule_sets import rule_set
 from app.store.tables.results import Evaluation, Run, RunDetail
@@ -46,22 +44,11 @@ def offered(organizer, slug):
     return [track["slug"] for track in tracks if track["older_rules"]]
 
 
-def score_waiting_runs(portal):
-    """With the worker's own step."""
-    while True:
-        with portal.work() as work:
-            workers.report(work, "test", cpus=[0], memory_mb=4096, build_slots=1)
-            job = claim(work, "test", "score")
-        if job is None:
-            return
-        Factory(portal).run_job(job)
-
-
 def rescore(portal, organizer, slug, track, **scope):
     staged = organizer.post(api(slug, "/stagings"), json={"track": track, "kind": "rescore", **scope})
-    score_waiting_runs(portal)
+    Factory(portal).run_jobs(lanes=["score"])
     organizer.post(api(slug, f"/stagings/{staged.raise_for_status().json()['id']}/apply")).raise_for_status()
-    Factory(portal).run_jobs(lanes=["standings"])
+    Factory(portal).run_jobs(lanes=[])
 
 
 def current_runs(work, slug):

@@ -13,6 +13,7 @@ from sqlmodel import select
 
 from app.competitions.creation import spec_of
 from app.competitions.datasets import problem_of, seeds_of
+from app.competitions.design import design_of
 from app.competitions.import_export import Origin, import_competition
 from app.competitions.visibility import view_competition
 from app.exports.archive import write_archive
@@ -138,7 +139,10 @@ def test_an_old_bundle_makes_the_same_competition_with_the_same_rows(release, po
             assert spec_of(competition) == archive.spec
             for track, held in zip(competition.tracks, archive.manifest.tracks, strict=True):
                 for dataset, then in zip(track.datasets, held.datasets, strict=True):
-                    seeds = [seeds_of(dataset, trial, 0).data for trial in range(track.settings.trials)]
+                    seeds = [
+                        seeds_of(design_of(track), dataset, trial, 0).data
+                        for trial in range(track.settings.trials)
+                    ]
                     hashes = {seed: rows_hash(problem_of(portal, dataset, seed)) for seed in seeds}
                     assert hashes == then.rows_sha256
 

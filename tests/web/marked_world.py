@@ -15,6 +15,7 @@ from app.exports import export_cache
 from app.exports.archive import write_archive
 from app.formats.entries.examples import example_names
 from app.leaderboard import trust
+from app.pipeline.plan import plan_runs
 from app.pipeline.reevaluate import stage as stage_redo
 from app.store.tables.accounts import ApiToken, Notice, Purpose
 from app.store.tables.boards import Rating
@@ -133,6 +134,9 @@ class World:
         formula = {"dataset_id": rated.dataset.id, "formula_key": rated.key}
         work.add(Rating(**formula, rater=1, value=3, rated_at=work.now))  # by an expert who has left
         staging = stage_redo(work, viewer, viewer.track("main"), ReevaluationKind.RERUN, entry)
+        planning = work.db.exec(select(Job).where(Job.kind == JobKind.PLAN)).one()
+        plan_runs(work, planning)
+        work.db.delete(planning)
         job = work.db.exec(select(Job).where(Job.kind == JobKind.RUN)).first()
         job.state, job.fault = JobState.STUCK, "zqfault"
         notices = select(Notice.id).where(Notice.user_id == users["participant"].id)

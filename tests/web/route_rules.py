@@ -180,6 +180,7 @@ RULES = [
         GET AC
         GET AT/leaderboard
         GET AT/history
+        GET AT/changes
         """,
     ),
     (lambda role, stage: ABSENT if stage == "draft" else ADMITTED, "GET AT/badge.svg"),
@@ -302,6 +303,10 @@ RULES = [
         POST O/tracks/{track}/datasets
         GET,POST O/tracks/{track}/datasets/{dataset_id}
         POST O/tracks/{track}/datasets/{dataset_id}/remove
+        POST O/tracks/{track}/datasets/{dataset_id}/retire
+        POST O/tracks/{track}/trials
+        POST O/tracks/{track}/retire
+        POST O/tracks/{track}/restore
         GET O/moderation
         GET O/submissions
         POST O/decisions
@@ -329,6 +334,7 @@ RULES = [
         POST O/staff/{staff_id}/remove
         GET,POST O/reruns
         GET O/reruns/{staging_id}
+        POST O/reruns/{staging_id}/start
         POST O/reruns/{staging_id}/apply
         POST O/reruns/{staging_id}/discard
         GET,POST O/settings
@@ -353,6 +359,7 @@ RULES = [
         GET AO/submissions/{submission_id}/runs
         GET,POST AO/stagings
         GET AO/stagings/{staging_id}
+        POST AO/stagings/{staging_id}/start
         POST AO/stagings/{staging_id}/apply
         POST AO/stagings/{staging_id}/discard
         GET AO/operations
@@ -373,6 +380,12 @@ RULES = [
         POST AO/tracks/{track}/start
         POST AO/tracks/{track}/reveal
         POST AO/tracks/{track}/datasets
+        POST AO/tracks/{track}/correction/datasets
+        POST AO/tracks/{track}/correction/datasets/{dataset_id}
+        POST AO/tracks/{track}/correction/datasets/{dataset_id}/retire
+        POST AO/tracks/{track}/correction/trials
+        POST AO/tracks/{track}/correction/retire
+        POST AO/tracks/{track}/restore
         PATCH,DELETE AO/tracks/{track}/datasets/{dataset_id}
         """,
     ),

@@ -145,9 +145,15 @@ def staged(
 
 
 @commands.command()
-def apply(slug: Slug, staging_id: StagingId, url: Url, as_json: AsJson = False) -> None:
+def apply(
+    slug: Slug,
+    staging_id: StagingId,
+    url: Url,
+    reason: Annotated[str, typer.Option(help="Added to the board's public note.")] = "",
+    as_json: AsJson = False,
+) -> None:
     """Apply a staged change."""
-    applied = OrganizerClient(url, slug).ask("POST", f"/stagings/{staging_id}/apply")
+    applied = OrganizerClient(url, slug).ask("POST", f"/stagings/{staging_id}/apply", json={"reason": reason})
     tell(applied, as_json, [_headline(applied)])
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import select, true
 from sqlmodel import col
 
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, Team, TeamKind
 from app.store.tables.results import Evaluation, EvaluationState
-from app.store.tables.submissions import IN_PLAY, Status, Submission
+from app.store.tables.submissions import IN_PLAY, Submission
 
 Unranked = Literal["late", "guest"]
 
@@ -30,7 +30,14 @@ def counted_submissions(work: UnitOfWork, competition: Competition) -> dict[int,
     return {entry.team_id: entry.submission_id for entry in shown if entry.unranked != "late"}
 
 
-def contenders(work: UnitOfWork, competition: Competition, as_of: datetime | None = None) -> list[Contender]:
+def is_shown(work: UnitOfWork, submission: Submission) -> bool:
+    shown = contenders(work, submission.competition, team=submission.team)
+    return any(entry.submission_id == submission.id for entry in shown)
+
+
+def contenders(
+    work: UnitOfWork, competition: Competition, as_of: datetime | None = None, team: Team | None = None
+) -> list[Contender]:
     """Each team's counted submission, and its latest late one.
 
     The counted one is the one it chose, else its latest complete one, else its latest with a track ended.
@@ -51,12 +58,12 @@ def contenders(work: UnitOfWork, competition: Competition, as_of: datetime | Non
             col(Submission.late),
             col(Team.kind) == TeamKind.GUEST,
             col(Team.chosen_number),
-            col(Submission.status) == Status.COMPLETE,
+            col(Submission.completed_at) <= as_of if as_of else col(Submission.completed_at).is_not(None),
             ended.exists(),
         )
         .join(Team, col(Team.id) == Submission.team_id)
         .where(col(Submission.competition_id) == competition.id, col(Submission.status).in_(IN_PLAY))
-        .where(col(Team.kind) != TeamKind.BASELINE)
+        .where(col(Team.kind) != TeamKind.BASELINE, col(Team.id) == team.id if team else true())
     )
     return _preferred(rows.all(), in_the_past=as_of is not None)
 

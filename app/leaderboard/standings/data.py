@@ -1,15 +1,18 @@
 """A track's standings in full, secrets included: what a snapshot holds."""
 
 import json
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from app.competitions.design import staged_design
+from app.competitions.rescoring import RescoreReason, rescore_reasons
 from app.judging.problem import Floats, Mask
-from app.judging.ranking.ranks import Counts
+from app.judging.ranking.ranks import Aggregate, Counts
 from app.judging.ranking.standings import standings_of
 from app.judging.ranking.summaries import ACCURACY, COLUMNS, columns_for, comparable
 from app.judging.rule_sets import rule_set
@@ -17,9 +20,34 @@ from app.leaderboard.standings.counted_entries import Contender, contenders
 from app.leaderboard.standings.packing import digest, pack, unpack
 from app.leaderboard.standings.summaries import baseline_evaluation, evaluations_in_force, load_summaries
 from app.portal import UnitOfWork
-from app.store.tables.competitions import Track
+from app.store.tables.competitions import Dataset, Track
 
-VERSION = 2  # of the packed arrays. 1 had neither a version nor the names of its columns
+VERSION = 2  # of the packed arrays. 1 had no version, no names of columns, no method and no rescore reasons
+
+_BY_ENTRY = (
+    "evaluation_ids",
+    "places",
+    "scores",
+    "values",
+    "ranks",
+    "dataset_scores",
+    "counts",
+    "ratings_missing",
+)
+
+
+class Method(NamedTuple):
+    """How the standings were ranked. They keep it, so that a later change of settings cannot reach them."""
+
+    rules: str
+    criteria: list[str]
+    aggregate: Aggregate
+    tasks: list[str | None]  # of each dataset
+
+    @classmethod
+    def of(cls, track: Track, tasks: Sequence[str | None]) -> Self:
+        settings = track.settings
+        return cls(track.competition.settings.rules, list(settings.criteria), settings.aggregate, list(tasks))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,47 +66,90 @@ class StandingsData:
     ratings_missing: Mask  # (entries, datasets)
     baseline: Floats  # (datasets,): the accuracy to beat in a qualification
     columns: tuple[str, ...]  # the criteria along the last axis of `values` and `ranks`
+    method: Method
+    awaits_rescore: tuple[RescoreReason, ...] = ()
 
     @cached_property
     def ranked(self) -> Mask:
         return np.array([entry.unranked is None for entry in self.entries], bool)
 
-    def field(self, track: Track) -> str:
+    @cached_property
+    def field(self) -> str:
         """Changes with whatever the bootstrap depends on, and not with names or unranked entries."""
-        method = track.competition.settings.rules, track.settings.criteria, track.settings.aggregate
         results = self.evaluation_ids[self.ranked], self.values[self.ranked], self.dataset_ids
-        return digest(json.dumps(method).encode(), *(array.tobytes() for array in results))
+        return digest(json.dumps(self.method[:3]).encode(), *(array.tobytes() for array in results))
+
+    def team_places(self) -> dict[int, int]:
+        """Of the teams that are ranked."""
+        places = zip(self.entries, self.places.tolist(), strict=True)
+        return {entry.team_id: place for entry, place in places if not entry.unranked}
+
+    def of_rows(self, rows: Sequence[int]) -> Self:
+        arrays = {name: getattr(self, name)[list(rows)] for name in _BY_ENTRY}
+        return replace(self, entries=[self.entries[row] for row in rows], **arrays)
+
+    def ranked_afresh(self, is_qualification: bool) -> Self:
+        """From its own values and method, and nothing else."""
+        if not self.entries:
+            return self
+        rules, criteria, aggregate, tasks = self.method
+        baseline = self.baseline if is_qualification else None
+        found = standings_of(
+            self.values, tasks, rule_set(rules), criteria, aggregate, self.ranked.tolist(), baseline
+        )
+        sort_keys = [
+            (place, -score, entry.unranked is not None, entry.name.casefold(), entry.submission_id)
+            for place, score, entry in zip(
+                found.places.tolist(), comparable(found.scores).tolist(), self.entries, strict=True
+            )
+        ]
+        table = replace(self, **{field.name: getattr(found, field.name) for field in fields(found)})
+        return table.of_rows(sorted(range(len(self.entries)), key=sort_keys.__getitem__))
 
     def to_bytes(self) -> bytes:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        arrays["entries"] = np.frombuffer(json.dumps(self.entries).encode(), np.uint8)
+        for name in ("entries", "method", "awaits_rescore"):
+            arrays[name] = np.frombuffer(json.dumps(arrays[name]).encode(), np.uint8)
         arrays["ranks"] = self.ranks.astype(np.float32)  # halves, so this is exact
         return pack(version=VERSION, **arrays)
 
     @classmethod
-    def from_bytes(cls, packed: bytes) -> Self:
+    def from_bytes(cls, packed: bytes, track: Track) -> Self:
         arrays = unpack(packed)
         entries = [Contender(*entry) for entry in json.loads(arrays.pop("entries").tobytes())]
-        columns = tuple(arrays.pop("columns").tolist()) if arrays.pop("version", 1) > 1 else COLUMNS
-        return cls(entries=entries, columns=columns, ranks=arrays.pop("ranks").astype(float), **arrays)
+        if arrays.pop("version", 1) > 1:
+            columns, method = (
+                tuple(arrays.pop("columns").tolist()),
+                Method(*json.loads(arrays.pop("method").tobytes())),
+            )
+            reasons = tuple(map(RescoreReason, json.loads(arrays.pop("awaits_rescore").tobytes())))
+        else:
+            task_of = {dataset.id: dataset.spec.task for dataset in track.datasets}
+            columns, reasons = COLUMNS, ()
+            method = Method.of(track, [task_of.get(each) for each in arrays["dataset_ids"].tolist()])
+        ranks = arrays.pop("ranks").astype(float)
+        return cls(
+            entries=entries, columns=columns, method=method, awaits_rescore=reasons, ranks=ranks, **arrays
+        )
 
     @classmethod
-    def empty(cls, track: Track) -> Self:
-        datasets, columns = len(track.datasets), columns_for(track.settings.criteria)
-        none, by_criterion = np.zeros(0, np.int64), np.zeros((0, datasets, len(columns)))
+    def empty(cls, track: Track, datasets: Sequence[Dataset], entries: int = 0) -> Self:
+        """With room for the results of so many entries."""
+        shape, columns = (entries, len(datasets)), columns_for(track.settings.criteria)
         return cls(
             entries=[],
-            evaluation_ids=none,
-            dataset_ids=np.array([dataset.id for dataset in track.datasets], np.int64),
-            places=none,
-            scores=np.zeros(0),
-            values=by_criterion,
-            ranks=by_criterion,
-            dataset_scores=np.zeros((0, datasets)),
-            counts=np.zeros((0, datasets, 2), np.int64),
-            ratings_missing=np.zeros((0, datasets), bool),
-            baseline=np.full(datasets, np.nan),
+            evaluation_ids=np.zeros(entries, np.int64),
+            dataset_ids=np.array([dataset.id for dataset in datasets], np.int64),
+            places=np.zeros(entries, np.int64),
+            scores=np.zeros(entries),
+            values=np.zeros((*shape, len(columns))),
+            ranks=np.zeros((*shape, len(columns))),
+            dataset_scores=np.zeros(shape),
+            counts=np.zeros((*shape, 2), np.int64),
+            ratings_missing=np.zeros(shape, bool),
+            baseline=np.full(len(datasets), np.nan),
             columns=columns,
+            method=Method.of(track, [dataset.spec.task for dataset in datasets]),
         )
 
 
@@ -86,45 +157,27 @@ def compute_standings(
     work: UnitOfWork, track: Track, staging_id: int | None = None, as_of: datetime | None = None
 ) -> StandingsData:
     """From the stored summaries: with a staging's evaluations in force, or only those ended by `as_of`."""
-    shown = contenders(work, track.competition, as_of)
+    datasets = [] if track.retired_at else staged_design(work, track, staging_id).datasets
     evaluation_of = evaluations_in_force(work, track, staging_id, as_of)
-    entries = [entry for entry in shown if entry.submission_id in evaluation_of]
-    empty, settings = StandingsData.empty(track), track.settings
-    if not entries or not track.datasets:
-        return empty
-    evaluation_ids = [evaluation_of[entry.submission_id] for entry in entries]
-    summaries = load_summaries(work, track, evaluation_ids, as_of)
-    values, ranked = summaries.values, [entry.unranked is None for entry in entries]
-
-    baseline = None
-    if settings.kind == "qualification":
-        baseline_id = baseline_evaluation(work, track, staging_id)
-        if baseline_id is None:
-            return empty
-        baseline = load_summaries(work, track, [baseline_id]).values[0, :, ACCURACY]
-    tasks, rules = (
-        [dataset.spec.task for dataset in track.datasets],
-        rule_set(track.competition.settings.rules),
-    )
-    found = standings_of(values, tasks, rules, settings.criteria, settings.aggregate, ranked, baseline)
-    places, scores = found.places, found.scores
-
-    sort_keys = [
-        (place, -score, entry.unranked is not None, entry.name.casefold())
-        for place, score, entry in zip(places.tolist(), comparable(scores).tolist(), entries, strict=True)
+    entries = [
+        entry for entry in contenders(work, track.competition, as_of) if entry.submission_id in evaluation_of
     ]
-    order = sorted(range(len(entries)), key=sort_keys.__getitem__)
-    return StandingsData(
-        entries=[entries[index] for index in order],
-        evaluation_ids=np.array(evaluation_ids, np.int64)[order],
-        dataset_ids=empty.dataset_ids,
-        places=places[order],
-        scores=scores[order],
-        values=values[order],
-        ranks=found.ranks[order],
-        dataset_scores=found.dataset_scores[order],
-        counts=summaries.counts[order],
-        ratings_missing=found.ratings_missing[order],
-        baseline=empty.baseline if baseline is None else baseline,
-        columns=empty.columns,
+    is_qualification = track.settings.kind == "qualification"
+    baseline_id = baseline_evaluation(work, track, staging_id) if is_qualification else None
+    if not entries or not datasets or (is_qualification and baseline_id is None):
+        return StandingsData.empty(track, datasets)
+    evaluation_ids = [evaluation_of[entry.submission_id] for entry in entries]
+    summaries = load_summaries(work, track, evaluation_ids, as_of, datasets)
+    table = replace(
+        StandingsData.empty(track, datasets, len(entries)),
+        entries=entries,
+        evaluation_ids=np.array(evaluation_ids, np.int64),
+        values=summaries.values,
+        counts=summaries.counts,
+        method=Method.of(track, summaries.tasks),
+        awaits_rescore=rescore_reasons(work, track),
     )
+    if baseline_id:
+        bar = load_summaries(work, track, [baseline_id], datasets=datasets)
+        table = replace(table, baseline=bar.values[0, :, ACCURACY])
+    return table.ranked_afresh(is_qualification)

@@ -1,52 +1,65 @@
-"""The few later changes that reach a frozen board: teams' names, disqualifications and their reversal."""
+"""A frozen board is a stored fact. Only teams' names, disqualifications and their reversal reach it."""
 
 from dataclasses import replace
-from datetime import datetime
 
 from sqlalchemy import update
 from sqlmodel import col, select
 
-from app.leaderboard.standings.counted_entries import contenders
+from app.leaderboard.standings.counted_entries import Contender
 from app.leaderboard.standings.data import StandingsData
+from app.leaderboard.standings.history import History
+from app.leaderboard.standings.notes import note_on_frozen_board, tell_moved_teams
 from app.leaderboard.standings.packing import digest
 from app.portal import UnitOfWork
 from app.store.tables.boards import Snapshot
 from app.store.tables.competitions import Team, Track
-from app.store.tables.results import Evaluation
 from app.store.tables.submissions import Status, Submission
 
 
-def keep_in_step(work: UnitOfWork, track: Track, snapshot_id: int, freezes: datetime) -> bool:
-    """Gives the snapshot today's team names. Says no where it has to be computed again."""
-    table = StandingsData.from_bytes(
-        work.db.exec(select(Snapshot.standings).where(Snapshot.id == snapshot_id)).one()
+def keep_in_step(work: UnitOfWork, track: Track, snapshot_id: int, is_shown: bool) -> None:
+    """Ranks what stood at the freeze, without the entries that are disqualified now."""
+    stored = select(Snapshot.standings, Snapshot.original, Snapshot.history).where(Snapshot.id == snapshot_id)
+    standings, first, packed_history = work.db.exec(stored).one()
+    before = StandingsData.from_bytes(standings, track)
+    original = _renamed(work, track, StandingsData.from_bytes(first, track) if first else before)
+    disqualified = select(Submission.id).filter_by(
+        competition_id=track.competition_id, status=Status.DISQUALIFIED
     )
-    shown = {entry.submission_id for entry in table.entries}
-    if shown & _disqualified(work, track) or _reinstated(work, track, freezes) - shown:
-        return False
-    teams = select(Team.id, Team.name).where(Team.competition_id == track.competition_id)
-    names = dict(work.db.exec(teams).all())
-    entries = [entry._replace(team=names.get(entry.team_id, entry.team)) for entry in table.entries]
-    if entries != table.entries:
-        packed = replace(table, entries=entries).to_bytes()
-        renamed = update(Snapshot).values(standings=packed, digest=digest(packed))
-        work.db.connection().execute(renamed.where(col(Snapshot.id) == snapshot_id))
-    return True
+    out = set(work.db.exec(disqualified))
+    rows = [row for row, entry in enumerate(original.entries) if entry.submission_id not in out]
+    table = original
+    if len(rows) < len(original.entries):
+        table = original.of_rows(rows).ranked_afresh(track.settings.kind == "qualification")
+    packed, kept = table.to_bytes(), None if table is original else original.to_bytes()
+    if (packed, kept) == (standings, first):
+        return
 
-
-def _disqualified(work: UnitOfWork, track: Track) -> set[int]:
-    here = select(Submission.id).where(Submission.competition_id == track.competition_id)
-    return set(work.db.exec(here.where(Submission.status == Status.DISQUALIFIED)))
-
-
-def _reinstated(work: UnitOfWork, track: Track, freezes: datetime) -> set[int]:
-    """Of the entries that count at the freeze. Only a reinstatement approves an entry after its runs."""
-    approved_since = (
-        select(Submission.id)
-        .join(Evaluation)
-        .where(Evaluation.track_id == track.id, col(Evaluation.ended_at) <= freezes)
-        .where(col(Submission.approved_at) > freezes)
+    history = History.from_bytes(packed_history).then(work.now, table.team_places())
+    changed = update(Snapshot).where(col(Snapshot.id) == snapshot_id)
+    work.db.connection().execute(
+        changed.values(standings=packed, digest=digest(packed), original=kept, history=history.to_bytes())
     )
-    if not (found := set(work.db.exec(approved_since))):
-        return set()
-    return found & {entry.submission_id for entry in contenders(work, track.competition, freezes)}
+    notes = [
+        note_on_frozen_board(work, track, f"{entry.name} (#{entry.number}) was {what}.", entry.team_id)
+        for what, entries in (
+            ("disqualified", _only_in(before, table)),
+            ("reinstated", _only_in(table, before)),
+        )
+        for entry in entries
+    ]
+    if is_shown:
+        tell_moved_teams(work, track, before, table, notes)
+
+
+def _renamed(work: UnitOfWork, track: Track, table: StandingsData) -> StandingsData:
+    names = dict(
+        work.db.exec(select(Team.id, Team.name).where(Team.competition_id == track.competition_id)).all()
+    )
+    return replace(
+        table, entries=[entry._replace(team=names.get(entry.team_id, entry.team)) for entry in table.entries]
+    )
+
+
+def _only_in(table: StandingsData, other: StandingsData) -> list[Contender]:
+    theirs = {entry.submission_id for entry in other.entries}
+    return [entry for entry in table.entries if entry.submission_id not in theirs]

@@ -8,10 +8,12 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 from sqlmodel import col
 
+from app.competitions.visibility import BoardView, Viewer
 from app.jobs.queue import enqueue_once
 from app.leaderboard.standings.data import StandingsData, compute_standings
 from app.leaderboard.standings.frozen import keep_in_step
 from app.leaderboard.standings.history import History
+from app.leaderboard.standings.notes import note_on_frozen_board, tell_moved_teams, unpublished_notes
 from app.leaderboard.standings.packing import digest
 from app.leaderboard.standings.uncertainty import compute_uncertainty, pause_before_bootstrap
 from app.portal import UnitOfWork
@@ -48,16 +50,23 @@ def refresh_standings(work: UnitOfWork, track_id: int) -> None:
     track = work.db.get(Track, track_id)
     if track is None:
         return
-    before = _snapshots(work, track)
+    before = _snapshots(work, track), unpublished_notes(work, track)
     table = compute_standings(work, track)
     packed = table.to_bytes()
     work.lock(track)
-    stored = _snapshots(work, track)
-    if stored != before:
+    stored, notes = _snapshots(work, track), unpublished_notes(work, track)
+    if (stored, notes) != before:
         # Another worker stored while we computed, and either of us may have read the later results.
+        # Or a change came with a note, which must appear together with its effect.
         table = compute_standings(work, track)
         packed = table.to_bytes()
-    _store(work, track, table, packed, stored)
+    view = Viewer(track.competition, work.now).board(track)
+    if notes and view == BoardView.LIVE:
+        tell_moved_teams(work, track, _live_standings(work, track), table, notes)
+    for note in notes:
+        note.published = True
+    if frozen_id := _store(work, track, table, packed, stored):
+        keep_in_step(work, track, frozen_id, is_shown=view == BoardView.FROZEN)
     if track.settings.kind == "ranked":
         pause = pause_before_bootstrap(table)
         enqueue_once(work, JobKind.UNCERTAINTY, track.id, track.competition_id, pause)
@@ -76,9 +85,9 @@ def refresh_uncertainty(work: UnitOfWork, track_id: int) -> None:
     ).all()
     computed = []
     for snapshot_id, version, packed, known_field in snapshots:
-        table = StandingsData.from_bytes(packed)
-        if (field := table.field(track)) != known_field:
-            arrays = compute_uncertainty(work, track, table).to_bytes()
+        table = StandingsData.from_bytes(packed, track)
+        if (field := table.field) != known_field:
+            arrays = compute_uncertainty(work, table).to_bytes()
             computed.append(
                 {"snapshot_id": snapshot_id, "version": version, "field": field, "arrays": arrays}
             )
@@ -117,9 +126,16 @@ def _snapshots(work: UnitOfWork, track: Track) -> Sequence[Any]:
     return work.db.connection().execute(heads).all()
 
 
+def _live_standings(work: UnitOfWork, track: Track) -> StandingsData:
+    live = select(col(Snapshot.standings)).filter_by(track_id=track.id, replaced_at=None)
+    packed = work.db.connection().scalar(live)
+    return StandingsData.from_bytes(packed, track) if packed else StandingsData.empty(track, [])
+
+
 def _store(
     work: UnitOfWork, track: Track, table: StandingsData, packed: bytes, stored: Sequence[Any]
-) -> None:
+) -> int | None:
+    """Returns the id of the snapshot that stood at the freeze, once the live one is another."""
     db = work.db.connection()
     live = next((snapshot for snapshot in stored if snapshot.replaced_at is None), None)
     version = 1 + max((snapshot.version for snapshot in stored), default=0)
@@ -133,25 +149,35 @@ def _store(
     kept = None
     if freezes and freezes <= work.now:
         kept = next((snapshot for snapshot in stored if _stood_at(snapshot, freezes)), None)
-        if kept and not keep_in_step(work, track, kept.id, freezes):
-            kept = None
         if kept is None:
-            # Also where the freeze was moved into the past, for which no snapshot was kept.
-            past = compute_standings(work, track, as_of=freezes)
-            row = _row(past, past.to_bytes(), history.until(freezes), freezes)
-            db.execute(insert(Snapshot).values(track_id=track.id, version=0, replaced_at=freezes, **row))
+            _rebuild_frozen(work, track, freezes, history)
     if needless := [snapshot.id for snapshot in stored if snapshot not in (live, kept)]:
         db.execute(delete(Snapshot).where(col(Snapshot.id).in_(needless)))
 
     row = _row(table, packed, history, work.now) | {"version": version}
     if live and live.digest == row["digest"]:
-        return
+        return kept.id if kept and kept is not live else None
     if live and live is not kept:
         db.execute(update(Snapshot).where(col(Snapshot.id) == live.id).values(row))
-        return
-    if live:
-        db.execute(update(Snapshot).where(col(Snapshot.id) == live.id).values(replaced_at=work.now))
-    db.execute(insert(Snapshot).values(track_id=track.id, **row))
+    else:
+        if live:
+            db.execute(update(Snapshot).where(col(Snapshot.id) == live.id).values(replaced_at=work.now))
+        db.execute(insert(Snapshot).values(track_id=track.id, **row))
+    return kept and kept.id
+
+
+def _rebuild_frozen(work: UnitOfWork, track: Track, freezes: datetime, history: History) -> None:
+    """Where the freeze was moved into the past, for which no snapshot was kept."""
+    past = compute_standings(work, track, as_of=freezes)
+    row = _row(past, past.to_bytes(), history.until(freezes), freezes)
+    work.db.connection().execute(
+        insert(Snapshot).values(track_id=track.id, version=0, replaced_at=freezes, **row)
+    )
+    if past.entries:
+        message = (
+            "The freeze was set to a time in the past. This board ranks the results that had ended by then."
+        )
+        note_on_frozen_board(work, track, message)
 
 
 def _stood_at(snapshot: Any, instant: datetime) -> bool:
@@ -159,6 +185,5 @@ def _stood_at(snapshot: Any, instant: datetime) -> bool:
 
 
 def _row(table: StandingsData, packed: bytes, history: History, at: datetime) -> dict[str, Any]:
-    places = zip(table.entries, table.places.tolist(), strict=True)
-    history = history.then(at, {entry.team_id: place for entry, place in places if not entry.unranked})
+    history = history.then(at, table.team_places())
     return {"digest": digest(packed), "created_at": at, "standings": packed, "history": history.to_bytes()}

@@ -11,6 +11,8 @@ import numpy as np
 from sqlalchemy import Select, select
 from sqlmodel import col
 
+from app.competitions.design import design_for
+from app.competitions.rescoring import facts_versions
 from app.judging.criteria import CRITERIA
 from app.judging.problem import Floats
 from app.judging.ranking.qualification import qualify
@@ -22,12 +24,12 @@ from app.judging.tasks import is_rated
 from app.leaderboard.outcome_counts import recount
 from app.leaderboard.standings.ratings import formula_key, ratings_on
 from app.portal import UnitOfWork
-from app.store.tables.boards import Summary, Trials
+from app.store.tables.boards import FLOAT, INT, Summary, Trials
 from app.store.tables.competitions import Dataset, Team, TeamKind, Track
 from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
 from app.store.tables.submissions import Submission
 
-FLOAT, INT = np.dtype("<f8"), np.dtype("<i4")
+_NEVER_OUTDATED = np.iinfo(INT).max  # the version of the facts where no run was scored
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,31 +39,35 @@ class Summaries:
     values: Floats  # (evaluations, datasets, columns)
     counts: Counts  # (evaluations, datasets, 2): runs finished, and runs in all
     to_rate: list[dict[str, str]]
+    tasks: list[str | None]  # None also where some of them were scored by a task that the dataset had before
 
 
 def summarise(work: UnitOfWork, evaluation: Evaluation) -> None:
     """Call it when the evaluation's last run has ended."""
     recount(work, evaluation)
-    track = evaluation.track
+    track, datasets = evaluation.track, design_for(work, evaluation).datasets
     rules = rule_set(track.competition.settings.rules)
     rows = work.db.connection().execute(
-        select(col(Run.dataset_id), col(Run.id), col(Run.scores))
+        select(col(Run.dataset_id), col(Run.id), col(Run.scores), col(Run.facts_version))
         .where(col(Run.evaluation_id) == evaluation.id)
         .order_by(col(Run.trial))
     )
     run_ids, scores = defaultdict(list), defaultdict(list)
-    for dataset_id, run_id, its_scores in rows.all():
+    facts = dict.fromkeys((dataset.id for dataset in datasets), _NEVER_OUTDATED)
+    for dataset_id, run_id, its_scores, version in rows.all():
+        if its_scores and version < facts.get(dataset_id, 0):
+            facts[dataset_id] = version
         run_ids[dataset_id].append(run_id)
         scores[dataset_id].append(its_scores)
     # A criterion that is newer than some of the runs has no column, which calls for a rescore.
     finished = [run for runs in scores.values() for run in runs if run]
     columns = columns_for(set(CRITERIA).intersection(*finished))
-    cells = [scores[dataset.id] for dataset in track.datasets]
-    found = summarise_cells(cells, [dataset.spec.task for dataset in track.datasets], rules, columns)
+    cells = [scores[dataset.id] for dataset in datasets]
+    found = summarise_cells(cells, [dataset.spec.task for dataset in datasets], rules, columns)
 
     most = max([1, *map(len, cells)])
     trials, to_rate = np.full((len(cells), most, len(columns)), np.nan, FLOAT), {}
-    for position, (dataset, runs) in enumerate(zip(track.datasets, found.trials, strict=True)):
+    for position, (dataset, runs) in enumerate(zip(datasets, found.trials, strict=True)):
         if not len(runs):
             continue
         # Imported results can have fewer trials on one dataset: there they are repeated in turn.
@@ -75,10 +81,11 @@ def summarise(work: UnitOfWork, evaluation: Evaluation) -> None:
     work.db.merge(
         Summary(
             evaluation_id=evaluation.id,
-            layout=layout_of(track.datasets),
+            layout=layout_of(datasets),
             columns=",".join(columns),
             counts=found.counts.astype(INT).tobytes(),
             criteria=found.values.astype(FLOAT).tobytes(),
+            facts=np.array(list(facts.values()), INT).tobytes(),
             to_rate=to_rate,
         )
     )
@@ -110,7 +117,7 @@ def baseline_evaluation(work: UnitOfWork, track: Track, staging_id: int | None =
 def in_force(track: Track, staging_id: int | None = None, as_of: datetime | None = None) -> Select:
     """(submission id, evaluation id) of summarised evaluations. Of one submission's, the last counts."""
     standing = col(Evaluation.standing)
-    counts = standing == EvaluationState.CURRENT
+    counts = (standing == EvaluationState.CURRENT) & (col(Evaluation.revision) == track.revision)
     if as_of:
         counts = standing.in_([EvaluationState.CURRENT, EvaluationState.REPLACED]) & (
             col(Evaluation.ended_at) <= as_of
@@ -134,12 +141,24 @@ def evaluations_in_force(
 
 
 def load_summaries(
-    work: UnitOfWork, track: Track, evaluation_ids: Sequence[int], as_of: datetime | None = None
+    work: UnitOfWork,
+    track: Track,
+    evaluation_ids: Sequence[int],
+    as_of: datetime | None = None,
+    datasets: Sequence[Dataset] | None = None,
 ) -> Summaries:
     """Ratings are filled in here, so that giving one rewrites no summary."""
-    layout = layout_of(track.datasets)
-    rated = [dataset for dataset in track.datasets if is_rated(dataset.spec.task)]
-    parts = Summary.evaluation_id, Summary.layout, Summary.counts, Summary.criteria, Summary.columns
+    datasets = track.datasets if datasets is None else datasets
+    layout = layout_of(datasets)
+    rated = [dataset for dataset in datasets if is_rated(dataset.spec.task)]
+    parts = (
+        Summary.evaluation_id,
+        Summary.layout,
+        Summary.counts,
+        Summary.criteria,
+        Summary.columns,
+        Summary.facts,
+    )
     stored = select(*map(col, parts), *([col(Summary.to_rate)] if rated else []))
     found = work.db.connection().execute(stored.where(col(Summary.evaluation_id).in_(evaluation_ids)))
     by_id: dict[Any, Any] = {row[0]: row for row in found.all()}
@@ -148,19 +167,21 @@ def load_summaries(
     columns, alike = columns_for(track.settings.criteria), defaultdict(list)
     for at, row in enumerate(rows):
         alike[row[4]].append(at)
-    values = np.empty((len(rows), len(track.datasets), len(columns)))
+    values = np.empty((len(rows), len(datasets), len(columns)))
     for names, places in alike.items():
         packed = b"".join(laid_out(rows[at][3], rows[at][1], layout, FLOAT, np.nan) for at in places)
         values[places] = in_columns(packed, names, columns).reshape(len(places), *values.shape[1:])
     counts = bytearray().join(laid_out(row[2], row[1], layout, INT, 0) for row in rows)
-    shape = len(rows), len(track.datasets)
+    shape = len(rows), len(datasets)
     summaries = Summaries(
         values,
         np.frombuffer(counts, INT).reshape(*shape, 2).astype(np.int64),
-        [row[5] if rated else {} for row in rows],
+        [row.to_rate if rated else {} for row in rows],
+        _tasks_scored(datasets, {(row.layout, row.facts) for row in rows}),
     )
     if rated:
-        _fill_in_ratings(work, track, summaries, as_of)
+        _fill_in_ratings(ratings_on(work, track, as_of), datasets, summaries)
+    values[:, [task is None for task in summaries.tasks], TASK] = np.nan
     return summaries
 
 
@@ -188,9 +209,23 @@ def in_columns(packed: bytes, names: str, wanted: Sequence[str]) -> Floats:
     return found
 
 
-def _fill_in_ratings(work: UnitOfWork, track: Track, summaries: Summaries, as_of: datetime | None) -> None:
-    ratings = ratings_on(work, track, as_of)
-    position_of = {dataset.id: position for position, dataset in enumerate(track.datasets)}
+def _tasks_scored(datasets: Sequence[Dataset], stored: set[tuple[bytes, bytes | None]]) -> list[str | None]:
+    """A score of one task cannot be ranked against, or shown as, that of another."""
+    versions = (
+        [facts_versions(*each) for each in stored] if any(dataset.task_since for dataset in datasets) else []
+    )
+    return [
+        None
+        if any(each.get(dataset.id, _NEVER_OUTDATED) < dataset.task_since for each in versions)
+        else dataset.spec.task
+        for dataset in datasets
+    ]
+
+
+def _fill_in_ratings(
+    ratings: dict[tuple[int, str], list[int]], datasets: Sequence[Dataset], summaries: Summaries
+) -> None:
+    position_of = {dataset.id: position for position, dataset in enumerate(datasets)}
     for values, to_rate in zip(summaries.values, summaries.to_rate, strict=True):
         for dataset_id, key in to_rate.items():
             if int(dataset_id) in position_of and (given := ratings.get((int(dataset_id), key))):

@@ -11,7 +11,7 @@ from sqlmodel import col
 from app.judging.problem import Floats, Mask
 from app.judging.ranking.evidence import FEWEST_DATASETS, claims_of, shared_scores
 from app.judging.ranking.ranks import Counts
-from app.judging.ranking.summaries import TASK, columns_for
+from app.judging.ranking.summaries import TASK
 from app.judging.ranking.uncertainty import WORK, bootstrap, critical_difference
 from app.judging.rule_sets import rule_set
 from app.judging.tasks import is_rated
@@ -20,7 +20,6 @@ from app.leaderboard.standings.packing import pack, unpack
 from app.leaderboard.standings.summaries import FLOAT, INT, in_columns, laid_out
 from app.portal import UnitOfWork
 from app.store.tables.boards import Summary, Trials
-from app.store.tables.competitions import Track
 
 RESAMPLES = 1000
 SEED = 0
@@ -61,19 +60,15 @@ def pause_before_bootstrap(table: StandingsData) -> float:
     return LONGEST_PAUSE * min(int(table.counts[..., 1].sum()) * RESAMPLES / WORK, 1)
 
 
-def compute_uncertainty(work: UnitOfWork, track: Track, table: StandingsData) -> RankUncertainty:
+def compute_uncertainty(work: UnitOfWork, table: StandingsData) -> RankUncertainty:
     ranked = table.ranked
-    task_of = {dataset.id: dataset.spec.task for dataset in track.datasets}
-    tasks = [task_of.get(dataset_id) for dataset_id in table.dataset_ids.tolist()]
-    runs = _load_trials(
-        work, table.evaluation_ids[ranked].tolist(), table.dataset_ids, columns_for(track.settings.criteria)
-    )
+    rules, criteria, aggregate, tasks = table.method
+    runs = _load_trials(work, table.evaluation_ids[ranked].tolist(), table.dataset_ids, table.columns)
     # Ratings come from the table, so that a frozen board's bootstrap knows no later ones.
     rated = np.array([is_rated(task) for task in tasks], bool)
     runs[..., TASK][:, rated] = table.values[ranked][:, rated, TASK, None]
 
-    rules, settings = rule_set(track.competition.settings.rules), track.settings
-    drawn = bootstrap(runs, tasks, rules, settings.criteria, settings.aggregate, SEED, RESAMPLES)
+    drawn = bootstrap(runs, tasks, rule_set(rules), criteria, aggregate, SEED, RESAMPLES)
     claims = claims_of(drawn, table.dataset_scores[ranked], table.places[ranked])
     shared = shared_scores(table.dataset_scores[ranked])
     test = critical_difference(shared) if shared.shape[1] >= FEWEST_DATASETS else None

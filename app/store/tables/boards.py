@@ -2,10 +2,13 @@
 
 from datetime import datetime
 
+import numpy as np
 from sqlalchemy import JSON, LargeBinary
 from sqlmodel import SQLModel
 
 from app.store.columns import Row, column, instant, loose_reference, reference, text
+
+FLOAT, INT = np.dtype("<f8"), np.dtype("<i4")  # of the packed arrays
 
 
 class Summary(SQLModel, table=True):
@@ -16,6 +19,8 @@ class Summary(SQLModel, table=True):
     columns: str = text()  # the keys of its criteria, in the order of the arrays, with commas
     counts: bytes = column(LargeBinary)  # (datasets, 2): runs finished, and runs in all
     criteria: bytes = column(LargeBinary)  # (datasets, columns)
+    # (datasets,): the oldest version of the facts that scored a run. None stands for zeros.
+    facts: bytes | None = column(LargeBinary, default=None)
     to_rate: dict[str, str] = column(JSON)  # a trust dataset's id to its representative formula's key
 
 
@@ -36,6 +41,8 @@ class Snapshot(Row, table=True):
     replaced_at: datetime | None = instant(default=None)  # None for the live one
     history: bytes = column(LargeBinary)
     standings: bytes = column(LargeBinary)
+    # A frozen board's first standings, once a disqualification or a team's new name has changed them
+    original: bytes | None = column(LargeBinary, default=None)
 
 
 class Uncertainty(Row, table=True):
@@ -66,6 +73,7 @@ class BoardNote(Row, table=True):
     __tablename__ = "board_note"
 
     track_id: int = reference("track")
+    team_id: int | None = loose_reference("team")  # whose entry it is about; its name may change later
     message: str = text()
     at: datetime = instant()
     published: bool = False  # set with the standings that show the change

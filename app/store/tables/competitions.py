@@ -29,7 +29,11 @@ class Competition(Row, table=True):
 
     tracks: list["Track"] = Relationship(
         back_populates="competition",
-        sa_relationship_kwargs={"order_by": "Track.position", "cascade": "all, delete-orphan"},
+        sa_relationship_kwargs={
+            "primaryjoin": "and_(Track.competition_id == Competition.id, Track.retired_at.is_(None))",
+            "order_by": "Track.position",
+            "cascade": "all, delete-orphan",
+        },
     )
 
 
@@ -43,24 +47,39 @@ class Track(Row, table=True):
     revealed: bool = False
     round: int = 0  # 1 once the rerun on fresh seeds has begun
     on_hold: bool = False  # added after the opening, and still getting its datasets
-    facts_changed_at: datetime | None = instant(default=None)  # runs scored earlier need a rescore
+    revision: int = 0  # counts the corrections of its datasets and trials
+    retired_at: datetime | None = instant(default=None)
 
     competition: Competition = Relationship(back_populates="tracks")
     datasets: list["Dataset"] = Relationship(
         back_populates="track",
-        sa_relationship_kwargs={"order_by": "Dataset.position", "cascade": "all, delete-orphan"},
+        sa_relationship_kwargs={
+            "primaryjoin": "and_(Dataset.track_id == Track.id, Dataset.state == 'current')",
+            "order_by": "Dataset.position",
+            "cascade": "all, delete-orphan",
+        },
     )
+
+
+class DatasetState(StrEnum):
+    CURRENT = "current"
+    STAGED = "staged"  # part of a correction that has not been applied
+    RETIRED = "retired"
+    DISCARDED = "discarded"  # with its correction
 
 
 class Dataset(Row, table=True):
     track_id: int = reference("track", default=None)
-    position: int
+    position: int  # a replacement takes it over, and a retired dataset leaves a gap
+    state: DatasetState = column(Choice(DatasetState), default=DatasetState.CURRENT)
     spec: DatasetSpec = column(Document(DatasetSpec))
     files: dict[str, str] = column(JSON)  # role ("table", "train" or "test") to blob
     features: list[str] = column(JSON)
     train_rows: int
     test_rows: int
     truth_r2: float | None = None  # how well the declared true formula fits
+    facts_version: int = 0  # counts the changes to its task and the facts that the task needs
+    task_since: int = 0  # the version that set the present task; older task scores mean something else
 
     track: Track = Relationship(back_populates="datasets")
 

@@ -13,6 +13,8 @@ class JobKind(StrEnum):
     """Its value is the name of the step that does it. The comments say what `subject_id` points at."""
 
     BUILD = "build"  # a submission
+    ADVANCE = "advance"  # a submission
+    PLAN = "plan"  # an evaluation
     RUN = "run"  # a run
     SCORE = "score"  # a run that needs no sandbox: the baseline's, or a rescore
     STANDINGS = "standings"  # a track

@@ -4,11 +4,12 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint
 from sqlmodel import Relationship, SQLModel
 
 from app.judging.outcomes import Criterion, Outcome
-from app.store.columns import Choice, Row, column, instant, reference, text
+from app.store.columns import Choice, Document, Row, column, instant, reference, text
 from app.store.tables.competitions import Dataset, Track
 from app.store.tables.submissions import Submission
 
@@ -16,6 +17,7 @@ from app.store.tables.submissions import Submission
 class ReevaluationKind(StrEnum):
     RERUN = "rerun"
     RESCORE = "rescore"
+    CORRECTION = "correction"
     FINAL = "final"  # the rerun on fresh seeds at the close, which applies itself
 
 
@@ -26,14 +28,27 @@ class EvaluationState(StrEnum):
     DISCARDED = "discarded"
 
 
+class Correction(BaseModel):
+    """Changes to what a track runs. An added dataset with the position of a retired one replaces it."""
+
+    added: tuple[int, ...] = ()
+    retired: tuple[int, ...] = ()
+    trials: int | None = None
+    seeds: list[int] | None = None
+    retires_track: bool = False
+    started: bool = False  # until then it takes more changes, and nothing runs
+
+
 class Reevaluation(Row, table=True):
-    """A rerun or rescore on one track, held back until an organizer applies or discards it."""
+    """A rerun, rescore or correction of one track, held back until an organizer applies or discards it."""
 
     __tablename__ = "staging"
 
     track_id: int = reference("track")
     kind: ReevaluationKind = column(Choice(ReevaluationKind))
     description: str = text()
+    only_run_id: int | None = None
+    correction: Correction | None = column(Document(Correction), default=None)
     standing: EvaluationState = column(Choice(EvaluationState), default=EvaluationState.STAGED)
     created_at: datetime = instant()
 
@@ -48,6 +63,9 @@ class Evaluation(Row, table=True):
     staging_id: int | None = reference("staging", default=None)
     standing: EvaluationState = column(Choice(EvaluationState), default=EvaluationState.CURRENT)
     round: int = 0
+    revision: int = 0  # of the track, whose datasets and trials it covers
+    source_id: int | None = None  # the evaluation whose runs it carries over or redoes
+    next_run: int | None = None  # while its runs are being created, how many exist
     created_at: datetime = instant()
     ended_at: datetime | None = instant(default=None)  # set once all its runs have ended
 
@@ -77,6 +95,7 @@ class Run(Row, table=True):
     simplified: bool | None = None
     # Of the rules that scored its answer, or found it invalid. None without an answer, and where imported.
     rules_version: int | None = None
+    facts_version: int = 0  # of its dataset, when the worker read the facts that judged it
     seconds: float | None = None
     cpu_seconds: float | None = None
     memory_mb: float | None = None  # the peak

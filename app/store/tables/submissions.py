@@ -50,6 +50,7 @@ class Submission(Row, table=True):
     created_at: datetime = instant()
 
     status: Status = column(Choice(Status), index=True)
+    completed_at: datetime | None = instant(default=None)  # the first time; a new track makes it run again
     approved_at: datetime | None = instant(default=None)
     reason: str = text(default="")  # the organizer's, for the team to read
 

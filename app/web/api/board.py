@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from app.leaderboard import explaining, runs, uncertainty_text
 from app.leaderboard.filtering import filtered, in_order
 from app.leaderboard.reading import read_board
+from app.leaderboard.standings.notes import Note, notes_on
 from app.web.api.board_models import (
     Comparison,
     DatasetOut,
@@ -57,6 +58,7 @@ def leaderboard(
         imported=viewer.competition.imported,
         updated_at=board.updated_at,
         ratings_missing=board.ratings_missing,
+        awaits_rescore=list(board.table.awaits_rescore),
         uncertainty=board.uncertainty_state,
         verdict=uncertainty_text.verdict(board),
         datasets=[DatasetOut.of(dataset) for dataset in board.datasets],
@@ -119,6 +121,12 @@ def places_over_time(work: WorkDep, viewer: ViewerDep, track: TrackSlug) -> Plac
         if not entry.unranked
     ]
     return PlacesOverTime(times=board.history.instants, teams=teams)
+
+
+@router.get(f"{TRACK}/changes")
+def list_changes(work: WorkDep, viewer: ViewerDep, track: TrackSlug) -> list[Note]:
+    """Every change to the published results that was not a new result, newest first."""
+    return notes_on(work, viewer, viewer.track(track))
 
 
 @router.get("/runs/{run_id}")

@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
+from app.competitions.rescoring import RescoreReason
 from app.competitions.visibility import BoardView
 from app.formats.field_types import CriterionKey, TaskKey
 from app.judging.outcomes import Outcome
@@ -71,6 +72,7 @@ class Leaderboard(BaseModel):
     view: BoardView = Field(description="A hidden board has no entries; a frozen one is as at the freeze.")
     imported: bool
     updated_at: datetime | None
+    awaits_rescore: list[RescoreReason] = Field(description="Why these standings may change with a rescore.")
     ratings_missing: int
     uncertainty: UncertaintyState = Field(description="Whether the entries have intervals, or why not.")
     verdict: str | None = Field(description="The uncertainty of the lead, in words.")

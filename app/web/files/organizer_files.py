@@ -8,7 +8,7 @@ from fastapi import Response
 from fastapi.responses import FileResponse, StreamingResponse
 from starlette.datastructures import UploadFile
 
-from app.competitions.dataset_editing import require_room
+from app.competitions.corrections import require_room_or_correction
 from app.competitions.import_export import NamedFile, export_competition
 from app.competitions.visibility import Viewer, view_competition
 from app.portal import UnitOfWork
@@ -31,7 +31,7 @@ def named_files(uploads: Iterable[UploadFile | str | None]) -> list[NamedFile]:
 def require_room_before_reading(work: UnitOfWork, user: User, path: dict[str, str]) -> None:
     viewer = view_competition(work, user, path["slug"])
     viewer.require_organizer()
-    require_room(work, viewer, viewer.track(path["track"]))
+    require_room_or_correction(work, viewer, viewer.track(path["track"]))
 
 
 def bundle_response(work: UnitOfWork, viewer: Viewer) -> Response:

@@ -12,6 +12,7 @@ from app.leaderboard import charts, explaining, runs, uncertainty_text
 from app.leaderboard.board import Board
 from app.leaderboard.filtering import filter_options, filtered, in_order, paged
 from app.leaderboard.reading import read_board
+from app.leaderboard.standings.notes import MOST_NOTES, notes_on
 from app.leaderboard.trust import representative_run
 from app.store.tables.results import Evaluation
 from app.store.tables.submissions import Submission
@@ -48,6 +49,7 @@ def standings(request: Request, work: WorkDep, viewer: ViewerDep, track: str, vi
         moves=board.history.latest_moves(),
         verdict=uncertainty_text.verdict(board),
         activity=activity_of(work, viewer) if judged_here else None,
+        latest_notes=notes_on(work, viewer, board.track, limit=1),
     )
 
 
@@ -118,7 +120,10 @@ def history(request: Request, work: WorkDep, viewer: ViewerDep, track: str) -> R
     ranked = [row for row in in_order(board) if board.table.ranked[row]]
     own = [row for row in ranked if viewer.team and board.table.entries[row].team_id == viewer.team.id]
     followed = sorted([*own, *(row for row in ranked if row not in own)][: charts.MOST_LINES])
-    return _show(request, viewer, board, "history", entries=board.rows(followed), ranked=len(ranked))
+    notes = notes_on(work, viewer, board.track, limit=MOST_NOTES)
+    return _show(
+        request, viewer, board, "history", entries=board.rows(followed), ranked=len(ranked), notes=notes
+    )
 
 
 @router.get("/compare")

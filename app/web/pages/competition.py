@@ -8,6 +8,7 @@ from app.competitions.lifecycle import deadline_of, window_of
 from app.competitions.visibility import view_competitions
 from app.faults import NotFound
 from app.formats.entries.examples import example_folder, list_examples, pack_example
+from app.leaderboard.standings.notes import retirements
 from app.pipeline.quota import quota_left
 from app.submissions.progress import activity_of
 from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
@@ -43,6 +44,7 @@ def overview(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
         left=quota_left(work, viewer),
         activity=activity_of(work, viewer),
         examples=list_examples(),
+        retirements=retirements(work, viewer.competition),
     )
 
 

@@ -12,6 +12,7 @@ def upgrade() -> None:
         "board_note",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("track_id", sa.Integer(), nullable=False),
+        sa.Column("team_id", sa.Integer(), nullable=True),
         sa.Column("message", sa.Text(), nullable=False),
         sa.Column("at", sa.DateTime(), nullable=False),
         sa.Column("published", sa.Boolean(), nullable=False),
@@ -19,6 +20,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["track_id"], ["track.id"], name="fk_board_note_track_id", ondelete="CASCADE"
         ),
+        sa.ForeignKeyConstraint(["team_id"], ["team.id"], name="fk_board_note_team_id", ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id", name="pk_board_note"),
     )
     op.create_index("ix_board_note_track_id", "board_note", ["track_id"])
+    op.create_index("ix_board_note_team_id", "board_note", ["team_id"])

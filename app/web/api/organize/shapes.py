@@ -40,7 +40,7 @@ class OrganizedTrack(BaseModel):
     settings: dict[str, Any] = Field(description="As in competition.yml.")
     revealed: bool
     on_hold: bool = Field(description="No entry runs on it until it is started.")
-    judged: bool = Field(description="Entries have been run, so its rows, trials and seeds are fixed.")
+    judged: bool = Field(description="Entries have been run, so other rows or trials take a correction.")
     rescore_due: bool = Field(description="For any of the next three reasons.")
     facts_changed: bool = Field(description="Task facts changed after some runs were scored.")
     older_rules: bool = Field(description="Some runs were scored by an older version of the rules.")

@@ -2,14 +2,12 @@
 
 from typing import Annotated, Any
 
-from fastapi import Body, File, Form, UploadFile
+from fastapi import Body
 
 from app.competitions.dataset_editing import add_dataset, change_dataset, dataset_of, remove_dataset
 from app.competitions.lifecycle import reveal_track
-from app.competitions.table_sources import uploaded_source
 from app.competitions.track_editing import add_track, change_track, remove_track, start_track
-from app.faults import Refusal
-from app.formats.yaml_text import load_yaml
+from app.web.api.organize.dataset_uploads import OneTable, SpecText, TestTable, TrainTable, described_dataset
 from app.web.api.organize.shapes import (
     PREFIX,
     Confirmation,
@@ -19,7 +17,7 @@ from app.web.api.organize.shapes import (
     organized_track,
 )
 from app.web.dependencies import OrganizerDep, WorkDep
-from app.web.files.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
+from app.web.files.organizer_files import MAX_TABLES_MB, require_room_before_reading
 from app.web.requests.bodies import takes_upload
 from app.web.requests.routing import api_router
 
@@ -43,7 +41,7 @@ def change_a_track(
     track: str,
     changes: Annotated[dict[str, Any], Body(examples=[{"budget": "10 min", "cores": 2}])],
 ) -> OrganizedTrack:
-    """Once entries have been run, `kind`, `after`, `trials` and `seeds` are fixed."""
+    """Once entries have been run, `kind` and `after` are fixed, and more trials take a correction."""
     change_track(work, viewer, viewer.track(track), changes)
     return organized_track(work, viewer, track)
 
@@ -78,18 +76,13 @@ def add_a_dataset(
     work: WorkDep,
     viewer: OrganizerDep,
     track: str,
-    spec: Annotated[str, Form(description="Its fields as in competition.yml, in YAML or JSON.")] = "",
-    file: Annotated[UploadFile | None, File(description="One table to split.")] = None,
-    train: Annotated[UploadFile | None, File(description="Training rows, with `test`.")] = None,
-    test: Annotated[UploadFile | None, File(description="Test rows, with `train`.")] = None,
+    spec: SpecText = "",
+    file: OneTable = None,
+    train: TrainTable = None,
+    test: TestTable = None,
 ) -> OrganizedDataset:
     """From uploaded tables, or from `pmlb`, `sklearn` or `generate` in `spec`."""
-    fields = load_yaml(spec, "spec") or {}
-    if not isinstance(fields, dict):
-        raise Refusal("spec: expected fields in the form 'name: value'.", field="spec")
-    given = {"file": file, "train": train, "test": test}
-    uploads = {name: named for name, upload in given.items() for named in named_files([upload])}
-    source = uploaded_source(work, viewer, uploads) if uploads else None
+    fields, source = described_dataset(work, viewer, spec, file=file, train=train, test=test)
     return organized_dataset(add_dataset(work, viewer, viewer.track(track), fields, source))
 
 

@@ -6,12 +6,13 @@ from urllib.parse import urlencode
 from fastapi import Request, Response
 
 from app.competitions.comparability import has_evaluations
+from app.competitions.corrections import require_room_or_correction, source_of, stage_dataset
 from app.competitions.dataset_editing import (
+    FILE_FIELDS,
     add_dataset,
     change_dataset,
     dataset_of,
     remove_dataset,
-    require_room,
     sample_rows,
 )
 from app.competitions.pending_files import issue_ticket, read_ticket
@@ -25,6 +26,7 @@ from app.store.tables.competitions import Dataset
 from app.web.dependencies import FormDep, OrganizerDep, WorkDep
 from app.web.files.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
 from app.web.pages.organize.forms import PREFIX, dataset_fields, texts
+from app.web.pages.organize.reruns import to_staged
 from app.web.rendering import redirect, render
 from app.web.requests.bodies import takes_upload
 from app.web.requests.routing import page_router
@@ -35,14 +37,29 @@ router = page_router(PREFIX + "/tracks/{track}")
 
 
 @router.get("/new-dataset")
-def choose_source(request: Request, work: WorkDep, viewer: OrganizerDep, track: str) -> Response:
-    require_room(work, viewer, viewer.track(track))
-    return render(request, "organize/sources.html", viewer=viewer, track=viewer.track(track))
+def choose_source(
+    request: Request, work: WorkDep, viewer: OrganizerDep, track: str, replace: int | None = None
+) -> Response:
+    found = viewer.track(track)
+    require_room_or_correction(work, viewer, found)
+    old = None if replace is None else dataset_of(found, replace)
+    same = old and source_of(old)
+    ticket = _ticket(work, viewer, same) if same else ""
+    return render(
+        request, "organize/sources.html", viewer=viewer, track=found, replacing=old, same_table=ticket
+    )
 
 
 @router.post("/new-dataset")
 @takes_upload(MAX_TABLES_MB, precheck=require_room_before_reading)
-def take_table(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
+def take_table(
+    request: Request,
+    work: WorkDep,
+    viewer: OrganizerDep,
+    track: str,
+    form: FormDep,
+    replace: int | None = None,
+) -> Response:
     if named := texts(form, "pmlb", "sklearn"):
         if not any(named.values()):
             raise Refusal("Give the dataset's name, such as 564_fried.", field="pmlb")
@@ -50,17 +67,30 @@ def take_table(request: Request, work: WorkDep, viewer: OrganizerDep, track: str
     else:
         uploads = {name: file for name in ("file", "train", "test") for file in named_files([form.get(name)])}
         source = uploaded_source(work, viewer, uploads)
-    query = urlencode({"table": issue_ticket(work, viewer.require_user(), "table", asdict(source))})
+    query = urlencode({"table": _ticket(work, viewer, source)} | ({"replace": replace} if replace else {}))
     onward = url_in(viewer, "organize.datasets.describe", track=track)
     return redirect(request, f"{onward}?{query}")
 
 
 @router.get("/new-dataset/describe")
-def describe(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, table: str = "") -> Response:
+def describe(
+    request: Request,
+    work: WorkDep,
+    viewer: OrganizerDep,
+    track: str,
+    table: str = "",
+    replace: int | None = None,
+) -> Response:
     source = _source(work, viewer, table)
     fields = source.fields if source else {}
     spec = DatasetSpec.model_construct(name=default_name(fields), **fields)
     preview = source and preview_of(work, source.files)
+    chosen = preview and (preview.target, preview.text_columns)
+    old = None if replace is None else dataset_of(viewer.track(track), replace)
+    if old:  # the form starts from the old description, with the new source
+        other_source = dict.fromkeys([*FILE_FIELDS, "generate"] if source else FILE_FIELDS)
+        spec = old.spec.model_copy(update=other_source | fields)
+        chosen = preview and (columns_chosen(spec, preview) if old.files else chosen)
     return render(
         request,
         "organize/dataset.html",
@@ -69,16 +99,29 @@ def describe(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, 
         dataset=None,
         spec=spec,
         preview=preview,
-        chosen=preview and (preview.target, preview.text_columns),
+        chosen=chosen,
+        replacing=old,
+        corrects=has_evaluations(work, viewer.track(track)),
         ticket=table,
         judged=False,
     )
 
 
 @router.post("/datasets")
-def add(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
-    source = _source(work, viewer, str(form.get("table", "")))
-    dataset = add_dataset(work, viewer, viewer.track(track), dataset_fields(form), source)
+def add(
+    request: Request,
+    work: WorkDep,
+    viewer: OrganizerDep,
+    track: str,
+    form: FormDep,
+    replace: int | None = None,
+) -> Response:
+    found, source = viewer.track(track), _source(work, viewer, str(form.get("table", "")))
+    if replace is not None or has_evaluations(work, found):
+        return to_staged(
+            request, viewer, stage_dataset(work, viewer, found, dataset_fields(form), source, replace)
+        )
+    dataset = add_dataset(work, viewer, found, dataset_fields(form), source)
     return redirect(
         request, url_in(viewer, "organize.tracks.track_page", track=track), f"Added {_told(dataset)}"
     )
@@ -100,6 +143,7 @@ def dataset_page(
         spec=dataset.spec,
         preview=preview,
         chosen=preview and columns_chosen(dataset.spec, preview),
+        replacing=None,
         sample=sample_rows(work, viewer, dataset) if drawn else [],
         judged=has_evaluations(work, dataset.track),
     )
@@ -129,6 +173,10 @@ def remove(
     return redirect(
         request, url_in(viewer, "organize.tracks.track_page", track=track), "Removed the dataset."
     )
+
+
+def _ticket(work: UnitOfWork, viewer: Viewer, source: Source) -> str:
+    return issue_ticket(work, viewer.require_user(), "table", asdict(source))
 
 
 def _source(work: UnitOfWork, viewer: Viewer, ticket: str) -> Source | None:

@@ -1,18 +1,28 @@
-"""Staged reruns and rescores."""
+"""Staged reruns, rescores and corrections."""
 
 from typing import Annotated
 
 from fastapi import Form, Request, Response
 
 from app.competitions.readiness import readiness_of
+from app.competitions.visibility import Viewer
 from app.leaderboard.standings.snapshots import preview
-from app.pipeline.reevaluate import apply_reevaluation, discard_reevaluation, is_ready, runs_left
-from app.store.tables.results import EvaluationState, ReevaluationKind
+from app.pipeline.reevaluate import (
+    apply_reevaluation,
+    discard_reevaluation,
+    draft_cost,
+    is_draft,
+    is_ready,
+    runs_left,
+    start_correction,
+)
+from app.store.tables.results import EvaluationState, Reevaluation, ReevaluationKind
 from app.submissions.listing import reevaluation_in, reevaluations_of, stage_by_ids
-from app.web.dependencies import OrganizerDep, WorkDep
-from app.web.pages.organize.forms import PREFIX
+from app.web.dependencies import FormDep, OrganizerDep, WorkDep
+from app.web.pages.organize.forms import PREFIX, text
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
+from app.web.stale_forms import require_as_shown
 from app.web.urls import url_in
 
 router = page_router(PREFIX + "/reruns")
@@ -34,8 +44,7 @@ def stage(
     submission: Annotated[int | None, Form()] = None,
     run: Annotated[int | None, Form()] = None,
 ) -> Response:
-    staging = stage_by_ids(work, viewer, track, kind, submission, run)
-    return redirect(request, url_in(viewer, "organize.reruns.staging_page", staging_id=staging.id))
+    return to_staged(request, viewer, stage_by_ids(work, viewer, track, kind, submission, run))
 
 
 @router.get("/{staging_id}")
@@ -48,22 +57,39 @@ def staging_page(request: Request, work: WorkDep, viewer: OrganizerDep, staging_
         viewer=viewer,
         staging=staging,
         ready=ready,
+        draft=is_draft(staging) and draft_cost(work, staging),
         left=runs_left(work, staging),
         changes=preview(work, staging) if ready else [],
     )
 
 
+@router.post("/{staging_id}/start")
+def start(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int, form: FormDep) -> Response:
+    staging = reevaluation_in(work, viewer, staging_id)
+    require_as_shown(form, staging.correction or {}, "The correction")
+    start_correction(work, viewer, staging)
+    return to_staged(request, viewer, staging)
+
+
 @router.post("/{staging_id}/apply")
-def apply(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
-    apply_reevaluation(work, viewer, reevaluation_in(work, viewer, staging_id))
+def apply(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int, form: FormDep) -> Response:
+    apply_reevaluation(work, viewer, reevaluation_in(work, viewer, staging_id), text(form, "reason"))
     return redirect(
         request, url_in(viewer, "organize.reruns.reruns"), "Applied. The board follows in a moment."
     )
 
 
 @router.post("/{staging_id}/discard")
-def discard(request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int) -> Response:
-    discard_reevaluation(work, viewer, reevaluation_in(work, viewer, staging_id))
+def discard(
+    request: Request, work: WorkDep, viewer: OrganizerDep, staging_id: int, form: FormDep
+) -> Response:
+    staging = reevaluation_in(work, viewer, staging_id)
+    require_as_shown(form, staging.correction or {}, "The correction")
+    discard_reevaluation(work, viewer, staging)
     return redirect(
         request, url_in(viewer, "organize.reruns.reruns"), "Discarded. The board stays as it was."
     )
+
+
+def to_staged(request: Request, viewer: Viewer, staging: Reevaluation) -> Response:
+    return redirect(request, url_in(viewer, "organize.reruns.staging_page", staging_id=staging.id))

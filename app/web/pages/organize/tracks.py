@@ -4,10 +4,11 @@ from fastapi import Request, Response
 from starlette.datastructures import FormData
 
 from app.competitions.comparability import has_evaluations
+from app.competitions.corrections import retired_datasets
 from app.competitions.editing import require_editable
 from app.competitions.lifecycle import reveal_track
 from app.competitions.readiness import readiness_of
-from app.competitions.track_editing import add_track, change_track, remove_track, start_track
+from app.competitions.track_editing import add_track, change_track, remove_track, retired_tracks, start_track
 from app.competitions.visibility import Viewer
 from app.formats.competitions.spec import TrackSettings
 from app.portal import UnitOfWork
@@ -24,7 +25,10 @@ router = page_router(PREFIX)
 
 @router.get("/tracks")
 def tracks(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
-    return render(request, "organize/tracks.html", viewer=viewer, tracks=readiness_of(work, viewer))
+    retired = retired_tracks(work, viewer.competition)
+    return render(
+        request, "organize/tracks.html", viewer=viewer, tracks=readiness_of(work, viewer), retired=retired
+    )
 
 
 @router.get("/new-track")
@@ -52,7 +56,13 @@ def track_page(request: Request, work: WorkDep, viewer: OrganizerDep, track: str
     found = viewer.track(track)
     facts = readiness_of(work, viewer)[found.position]
     return render(
-        request, "organize/track.html", viewer=viewer, track=found, facts=facts, contents=_contents(found)
+        request,
+        "organize/track.html",
+        viewer=viewer,
+        track=found,
+        facts=facts,
+        contents=_contents(found),
+        retired=retired_datasets(work, found),
     )
 
 

@@ -1,0 +1,209 @@
+"""Correcting a track that has results: its datasets and trials, or retiring it. Nothing is deleted.
+
+Changes gather in the track's staged correction. `app.pipeline.reevaluate` runs and applies it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sqlmodel import col, func, select
+
+from app.competitions.audit import record_action
+from app.competitions.comparability import has_evaluations
+from app.competitions.dataset_editing import FILE_FIELDS, checked_dataset, dataset_of, require_fit
+from app.competitions.design import datasets_with, design_of, staged_design, staged_reevaluation
+from app.competitions.editing import require_editable
+from app.competitions.table_sources import Source
+from app.competitions.track_editing import renumber_tracks, require_dispensable
+from app.competitions.visibility import Viewer
+from app.faults import Refusal
+from app.formats.competitions.spec import TrackSettings
+from app.formats.validation import validated
+from app.portal import UnitOfWork
+from app.store.tables.competitions import Dataset, DatasetState, Track
+from app.store.tables.results import Correction, Reevaluation, ReevaluationKind
+
+
+def require_correctable(work: UnitOfWork, viewer: Viewer, track: Track) -> Reevaluation | None:
+    """Gives the correction that takes more changes, if there is one. Ask before a large table is read."""
+    require_editable(viewer)
+    if track.retired_at or not has_evaluations(work, track):
+        raise Refusal("This track has no results to correct, so change it directly.")
+    staged = staged_reevaluation(work, track)
+    if staged and (staged.correction is None or staged.correction.started):
+        raise Refusal("This track already has a staged change. Apply or discard that one first.")
+    return staged
+
+
+def require_room_or_correction(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
+    require_editable(viewer)
+    if has_evaluations(work, track):
+        require_correctable(work, viewer, track)
+
+
+def stage_dataset(
+    work: UnitOfWork,
+    viewer: Viewer,
+    track: Track,
+    fields: Mapping[str, Any],
+    source: Source | None = None,
+    replacing: int | None = None,
+) -> Reevaluation:
+    """Adds a dataset, or puts it in the place of the one with the id `replacing`."""
+    require_correctable(work, viewer, track)
+    row = checked_dataset(work, viewer, fields, source)
+    staged, correction = _draft(work, viewer, track)
+    old = None if replacing is None else _still_current(track, correction, replacing)
+    others = [each for each in staged_design(work, track, staged.id).datasets if each is not old]
+    require_fit(track, row["spec"], others)
+    numbered = select(func.max(Dataset.position)).where(
+        Dataset.track_id == track.id, Dataset.state != DatasetState.DISCARDED
+    )
+    position = old.position if old else work.db.exec(numbered).one() + 1
+    new = work.add(Dataset(track_id=track.id, position=position, state=DatasetState.STAGED, **row))
+    retired = (*correction.retired, old.id) if old else correction.retired
+    return _amend(work, viewer, staged, added=(*correction.added, new.id), retired=retired)
+
+
+def stage_amended_dataset(
+    work: UnitOfWork,
+    viewer: Viewer,
+    dataset: Dataset,
+    changes: Mapping[str, Any],
+    source: Source | None = None,
+) -> Reevaluation:
+    """Replaces it with one that differs by `changes`. It keeps its rows' source unless another is given."""
+    old = dataset.spec.model_dump(mode="json", exclude_defaults=True)
+    if source or changes.keys() & {*FILE_FIELDS, "generate"}:
+        old = {name: value for name, value in old.items() if name not in (*FILE_FIELDS, "generate")}
+    else:
+        source = source_of(dataset)
+    return stage_dataset(work, viewer, dataset.track, old | dict(changes), source, dataset.id)
+
+
+def source_of(dataset: Dataset) -> Source | None:
+    """None where it is generated."""
+    fields = dataset.spec.model_dump(include=set(FILE_FIELDS), exclude_none=True)
+    return Source(fields, dataset.files) if dataset.files else None
+
+
+def stage_retiring_dataset(work: UnitOfWork, viewer: Viewer, track: Track, dataset_id: int) -> Reevaluation:
+    staged, correction = _draft(work, viewer, track)
+    dataset = _still_current(track, correction, dataset_id)
+    if len(staged_design(work, track, staged.id).datasets) == 1:
+        raise Refusal("A track keeps at least one dataset. Add another first, or retire the track.")
+    return _amend(work, viewer, staged, retired=(*correction.retired, dataset.id))
+
+
+def stage_trials(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> Reevaluation:
+    """`changes` has the new number of `trials`, and all the `seeds` where the track lists too few."""
+    staged, _ = _draft(work, viewer, track)
+    now = track.settings
+    given = {name: changes[name] for name in ("trials", "seeds") if changes.get(name) not in (None, "", [])}
+    then = validated(TrackSettings, now.model_dump(mode="json") | given)
+    if then.trials <= now.trials:
+        raise Refusal(f"Trials can only be added: give more than the present {now.trials}.", field="trials")
+    if (then.seeds or [])[: now.trials] != (now.seeds or [])[: now.trials]:
+        kept = (
+            "begin with the seeds that have been run" if now.seeds else "stay empty: these seeds are secret"
+        )
+        raise Refusal(f"The list has to {kept}.", field="seeds")
+    return _amend(work, viewer, staged, trials=then.trials, seeds=then.seeds)
+
+
+def stage_retiring_track(work: UnitOfWork, viewer: Viewer, track: Track) -> Reevaluation:
+    staged, correction = _draft(work, viewer, track)
+    if correction != Correction():
+        raise Refusal("This track already has a staged change. Apply or discard that one first.")
+    require_dispensable(track)
+    return _amend(work, viewer, staged, retires_track=True, started=True)
+
+
+def missing_runs(work: UnitOfWork, staged: Reevaluation) -> int:
+    """How many runs of one entry the correction has to make."""
+    now, then = design_of(staged.track), staged_design(work, staged.track, staged.id)
+    return then.runs - now.trials * sum(dataset.state == DatasetState.CURRENT for dataset in then.datasets)
+
+
+def change_design(work: UnitOfWork, staged: Reevaluation) -> None:
+    """Gives the track what the correction says."""
+    track, correction = staged.track, staged.correction
+    assert correction is not None
+    if correction.retires_track:
+        require_dispensable(track)
+        track.retired_at = work.now
+        renumber_tracks(work, track.competition)
+        return
+    *others, last = staged_design(work, track, staged.id).datasets
+    require_fit(track, last.spec, others)  # the track's criteria may have changed meanwhile
+    _set_state(work, correction.retired, DatasetState.RETIRED)
+    _set_state(work, correction.added, DatasetState.CURRENT)
+    if correction.trials:
+        track.settings = track.settings.model_copy(update=correction.model_dump(include={"trials", "seeds"}))
+    track.revision += 1
+    work.db.flush()
+    work.db.expire(track, ["datasets"])
+
+
+def discard_datasets(work: UnitOfWork, staged: Reevaluation) -> None:
+    if staged.correction:
+        _set_state(work, staged.correction.added, DatasetState.DISCARDED)
+
+
+def retired_datasets(work: UnitOfWork, track: Track) -> Sequence[Dataset]:
+    retired = select(Dataset).where(Dataset.track_id == track.id, Dataset.state == DatasetState.RETIRED)
+    return work.db.exec(retired.order_by(col(Dataset.position), col(Dataset.id))).all()
+
+
+def public_account(work: UnitOfWork, staged: Reevaluation) -> str:
+    return describe(work, staged, Viewer(staged.track.competition, work.now).dataset_label)
+
+
+def describe(work: UnitOfWork, staged: Reevaluation, label: Callable[[Dataset], str]) -> str:
+    correction = staged.correction
+    assert correction is not None
+    if correction.retires_track:
+        return "The track was retired."
+    added = {dataset.position: label(dataset) for dataset in datasets_with(work, correction.added)}
+    retired = {dataset.position: label(dataset) for dataset in datasets_with(work, correction.retired)}
+    replaced = [
+        old if added[position] == old else f"{old} with {added[position]}"
+        for position, old in retired.items()
+        if position in added
+    ]
+    parts = {
+        "Replaced": replaced,
+        "Added": [new for position, new in added.items() if position not in retired],
+        "Retired": [old for position, old in retired.items() if position not in added],
+    }
+    sentences = [f"{verb} {', '.join(names)}." for verb, names in parts.items() if names]
+    if correction.trials:
+        sentences.append(f"Raised the trials from {staged.track.settings.trials} to {correction.trials}.")
+    return " ".join(sentences)
+
+
+def _draft(work: UnitOfWork, viewer: Viewer, track: Track) -> tuple[Reevaluation, Correction]:
+    viewer.require_organizer()
+    staged = require_correctable(work, viewer, work.lock(track)) or work.add(
+        Reevaluation(track_id=track.id, kind=ReevaluationKind.CORRECTION, description="", created_at=work.now)
+    )
+    return staged, staged.correction or Correction()
+
+
+def _amend(work: UnitOfWork, viewer: Viewer, staged: Reevaluation, **changes: Any) -> Reevaluation:
+    staged.correction = (staged.correction or Correction()).model_copy(update=changes)
+    staged.description = describe(work, staged, lambda dataset: dataset.spec.name)
+    record_action(work, viewer, f"Staged on {staged.track.settings.title}", staged.description)
+    return staged
+
+
+def _still_current(track: Track, correction: Correction, dataset_id: int) -> Dataset:
+    dataset = dataset_of(track, dataset_id)
+    if dataset.id in correction.retired:
+        raise Refusal(f"The staged correction replaces or retires {dataset.spec.name} already.")
+    return dataset
+
+
+def _set_state(work: UnitOfWork, dataset_ids: Sequence[int], state: DatasetState) -> None:
+    for dataset in datasets_with(work, dataset_ids):
+        dataset.state = state

@@ -1,0 +1,83 @@
+"""Corrections of a track that has results. They gather in one staged change, which is then started."""
+
+from pydantic import BaseModel, Field
+
+from app.competitions import corrections
+from app.competitions.dataset_editing import dataset_of
+from app.competitions.track_editing import restore_track
+from app.web.api.organize.dataset_uploads import OneTable, SpecText, TestTable, TrainTable, described_dataset
+from app.web.api.organize.operations import StagedChange, staged_change
+from app.web.api.organize.shapes import PREFIX, OrganizedTrack, organized_track
+from app.web.dependencies import OrganizerDep, WorkDep
+from app.web.files.organizer_files import MAX_TABLES_MB, require_room_before_reading
+from app.web.requests.bodies import takes_upload
+from app.web.requests.routing import api_router
+
+router = api_router("Organizing: corrections", PREFIX + "/tracks/{track}")
+
+
+class MoreTrials(BaseModel):
+    trials: int = Field(description="The new number.")
+    seeds: list[int] | None = Field(None, description="All of them, where the track lists too few.")
+
+
+@router.post("/correction/datasets", status_code=202)
+@takes_upload(MAX_TABLES_MB, precheck=require_room_before_reading)
+def stage_a_new_dataset(
+    work: WorkDep,
+    viewer: OrganizerDep,
+    track: str,
+    spec: SpecText = "",
+    file: OneTable = None,
+    train: TrainTable = None,
+    test: TestTable = None,
+) -> StagedChange:
+    """From uploaded tables, or from `pmlb`, `sklearn` or `generate` in `spec`."""
+    fields, source = described_dataset(work, viewer, spec, file=file, train=train, test=test)
+    return staged_change(work, corrections.stage_dataset(work, viewer, viewer.track(track), fields, source))
+
+
+@router.post("/correction/datasets/{dataset_id}", status_code=202)
+@takes_upload(MAX_TABLES_MB, precheck=require_room_before_reading)
+def stage_a_replacement(
+    work: WorkDep,
+    viewer: OrganizerDep,
+    track: str,
+    dataset_id: int,
+    spec: SpecText = "",
+    file: OneTable = None,
+    train: TrainTable = None,
+    test: TestTable = None,
+) -> StagedChange:
+    """Give only what differs: another table, or in `spec` such as `target: power`."""
+    dataset = dataset_of(viewer.track(track), dataset_id)
+    changes, source = described_dataset(work, viewer, spec, file=file, train=train, test=test)
+    return staged_change(work, corrections.stage_amended_dataset(work, viewer, dataset, changes, source))
+
+
+@router.post("/correction/datasets/{dataset_id}/retire", status_code=202)
+def stage_retiring_a_dataset(
+    work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int
+) -> StagedChange:
+    """It leaves the board. Its table and its runs are kept."""
+    return staged_change(
+        work, corrections.stage_retiring_dataset(work, viewer, viewer.track(track), dataset_id)
+    )
+
+
+@router.post("/correction/trials", status_code=202)
+def stage_more_trials(work: WorkDep, viewer: OrganizerDep, track: str, more: MoreTrials) -> StagedChange:
+    """The trials that have been run are kept."""
+    return staged_change(work, corrections.stage_trials(work, viewer, viewer.track(track), more.model_dump()))
+
+
+@router.post("/correction/retire", status_code=202)
+def stage_retiring_the_track(work: WorkDep, viewer: OrganizerDep, track: str) -> StagedChange:
+    """It needs no runs, so it is ready at once."""
+    return staged_change(work, corrections.stage_retiring_track(work, viewer, viewer.track(track)))
+
+
+@router.post("/restore")
+def restore_a_retired_track(work: WorkDep, viewer: OrganizerDep, track: str) -> OrganizedTrack:
+    """Its board comes back, and the entries that it lacks are run on it."""
+    return organized_track(work, viewer, restore_track(work, viewer, track).slug)

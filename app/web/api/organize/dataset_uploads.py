@@ -1,0 +1,27 @@
+"""How the API takes a dataset: a description, with its tables."""
+
+from typing import Annotated, Any
+
+from fastapi import File, Form, UploadFile
+
+from app.competitions.table_sources import Source, uploaded_source
+from app.competitions.visibility import Viewer
+from app.faults import Refusal
+from app.formats.yaml_text import load_yaml
+from app.portal import UnitOfWork
+from app.web.files.organizer_files import named_files
+
+SpecText = Annotated[str, Form(description="Its fields as in competition.yml, in YAML or JSON.")]
+OneTable = Annotated[UploadFile | None, File(description="One table to split.")]
+TrainTable = Annotated[UploadFile | None, File(description="Training rows, with `test`.")]
+TestTable = Annotated[UploadFile | None, File(description="Test rows, with `train`.")]
+
+
+def described_dataset(
+    work: UnitOfWork, viewer: Viewer, spec: str, **given: UploadFile | None
+) -> tuple[dict[str, Any], Source | None]:
+    fields = load_yaml(spec, "spec") or {}
+    if not isinstance(fields, dict):
+        raise Refusal("spec: expected fields in the form 'name: value'.", field="spec")
+    uploads = {name: named for name, upload in given.items() for named in named_files([upload])}
+    return fields, uploaded_source(work, viewer, uploads) if uploads else None
