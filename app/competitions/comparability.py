@@ -6,11 +6,12 @@ from typing import Any
 from sqlmodel import select
 
 from app.faults import Refusal
+from app.formats.competitions.protocol import ProtocolSettings
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation
 
-FIXED_TRACK_FIELDS = ("kind", "after", "trials", "seeds")
+FIXED_TRACK_FIELDS = ("kind", "after", "trials", "seeds", *ProtocolSettings.model_fields)
 TASK_FACTS = ("task", "true_formula", "box", "irrelevant")
 LABELS = ("group", "difficulty")
 

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from app.datasets.spec import DatasetSpec, one_per_rate
 from app.faults import Refusal
+from app.formats.competitions.protocol import ProtocolSettings
 from app.formats.field_types import AnyCase, CommaSeparated, CriterionKey, Instant, RuleSetKey, Seconds, Slug
 from app.formats.validation import FieldFault, Location, Strict, suggestion, validated
 from app.formats.yaml_text import dump_yaml, line_of, load_yaml
@@ -31,7 +32,7 @@ class Quota(Strict):
     total: int | None = Field(None, gt=0, description="Submissions a team may make in all. Empty: no limit.")
 
 
-class TrackSettings(Strict):
+class TrackSettings(ProtocolSettings):
     title: str = Field(max_length=200, description="The track's name on its pages.")
     description: str = Field("", max_length=20_000, description="What it asks of an entry, in Markdown.")
     kind: Annotated[Literal["ranked", "qualification"], AnyCase] = Field(
@@ -61,7 +62,8 @@ class TrackSettings(Strict):
     )
 
     def seconds_for(self, train_rows: int) -> int:
-        return next(step.seconds for step in self.budget if train_rows <= (step.up_to_rows or train_rows))
+        rows = min(train_rows, self.max_train_rows or train_rows)
+        return next(step.seconds for step in self.budget if rows <= (step.up_to_rows or rows))
 
     @field_validator("budget", mode="before")
     @classmethod

@@ -32,6 +32,9 @@ class TrackRules(BaseModel):
     cores: int
     memory_mb: int
     rerun_at_close: bool
+    max_train_rows: int | None
+    scaling: str = Field(description="`entry` (as the entry asks), `on` or `off`.")
+    tuning: str = Field(description="`none`, `halving` or `grid`.")
 
 
 class CompetitionRules(BaseModel):
