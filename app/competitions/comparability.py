@@ -11,7 +11,7 @@ from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
 from app.store.tables.results import Evaluation
 
-FIXED_TRACK_FIELDS = ("kind", "after", "trials", "seeds", *ProtocolSettings.model_fields)
+FIXED_TRACK_FIELDS = ("kind", "after", "trials", "seeds", "target_noise", *ProtocolSettings.model_fields)
 TASK_FACTS = ("task", "true_formula", "box", "irrelevant")
 LABELS = ("group", "difficulty")
 

@@ -75,9 +75,9 @@ def require_drawable(portal: Portal, track: Track, design: Design | None = None)
 
 
 def seeds_of(design: Design, dataset: Dataset, trial: int, round_: int) -> Seeds:
-    """The same for every entry, and on every portal that imports the competition."""
+    """The same for every entry and level of noise, and on every portal that imports the competition."""
     track = dataset.track
     if design.seeds and round_ == 0:
         return Seeds(design.seeds[trial], design.seeds[trial])
-    secret, labels = track.competition.secret_seed, (track.slug, dataset.spec.name, trial, round_)
+    secret, labels = track.competition.secret_seed, (track.slug, dataset.spec.problem, trial, round_)
     return Seeds(derive_seed(secret, "data", *labels), derive_seed(secret, "entry", *labels))

@@ -25,6 +25,7 @@ def _inside_folder(name: str) -> str:
 
 FileName = Annotated[str, Field(max_length=255), AfterValidator(_inside_folder)]
 Names = Annotated[list[str], CommaSeparated]
+NoiseLevel = Annotated[float, Field(ge=0, le=100)]
 _FROM_A_GENERATOR = ("true_formula", "box", "irrelevant")
 
 
@@ -54,6 +55,9 @@ class DatasetSpec(Strict):
     gaps: GapsSpec | None = Field(
         None, description="Training values that the portal blanks, missing at random."
     )
+    target_noise: NoiseLevel = Field(
+        0, description="Set by the portal: which of the track's levels of noise this dataset has."
+    )
 
     task: Annotated[TaskKey | None, AnyCase] = Field(
         None, description="What the task score measures, if anything."
@@ -67,6 +71,11 @@ class DatasetSpec(Strict):
         None, description="[low, high] for all features, or one pair each. By default, its own rows."
     )
     irrelevant: Names = Field([], description="Features that a good formula leaves out.")
+
+    @property
+    def problem(self) -> str:
+        """Its name without the level of noise."""
+        return self.name.removesuffix(level_suffix(self.target_noise))
 
     @property
     def files(self) -> dict[str, str]:
@@ -142,6 +151,10 @@ class DatasetSpec(Strict):
         for field, words in TASKS[self.task].needs if self.task else ():
             if not (getattr(self, field) or (self.generate and field in _FROM_A_GENERATOR)):
                 raise FieldFault(f"the task {self.task} needs {words}", field)
+
+
+def level_suffix(level: float) -> str:
+    return f"-noise-{level:g}" if level else ""
 
 
 def default_name(fields: Mapping[str, Any]) -> str:

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from app.datasets.spec import DatasetSpec, one_per_rate
+from app.datasets.noise_levels import at_level, at_levels, problems_in
+from app.datasets.spec import DatasetSpec, NoiseLevel, one_per_rate
 from app.faults import Refusal
 from app.formats.competitions.protocol import ProtocolSettings
 from app.formats.field_types import AnyCase, CommaSeparated, CriterionKey, Instant, RuleSetKey, Seconds, Slug
@@ -15,6 +16,7 @@ from app.formats.yaml_text import dump_yaml, line_of, load_yaml
 from app.judging.outcomes import DEFAULT_CRITERIA, Criterion
 
 FILE = "competition.yml"
+MAX_DATASETS = 1000
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -44,6 +46,9 @@ class TrackSettings(ProtocolSettings):
     trials: int = Field(1, ge=1, le=1000, description="Runs on each dataset, each with its own seed.")
     seeds: Annotated[list[Seed] | None, CommaSeparated] = Field(
         None, description="Public seeds, one a trial. Empty: secret ones."
+    )
+    target_noise: Annotated[list[NoiseLevel], CommaSeparated] = Field(
+        [], max_length=20, description="Levels of noise on the training targets. Each dataset is run at each."
     )
     criteria: Annotated[list[Annotated[CriterionKey, AnyCase]], CommaSeparated] = Field(
         list(DEFAULT_CRITERIA), min_length=1, description="What entries are ranked on, per dataset."
@@ -94,6 +99,14 @@ class TrackSettings(ProtocolSettings):
             raise ValueError(f"{values[index]} is listed twice")
         return values or None
 
+    @field_validator("target_noise")
+    @classmethod
+    def _rising_levels(cls, levels: list[float]) -> list[float]:
+        levels = [float(f"{abs(level):g}") for level in levels]  # as the datasets' names spell them
+        if (index := _first_repeat(levels)) is not None:
+            raise ValueError(f"{levels[index]:g} is listed twice")
+        return sorted(levels)
+
     @model_validator(mode="after")
     def _a_seed_for_each_trial(self) -> Self:
         if self.seeds and "trials" not in self.model_fields_set:
@@ -110,7 +123,7 @@ class TrackSpec(TrackSettings):
     revealed: bool = Field(
         False, description="Show formulas and datasets' names from the start, for practice."
     )
-    datasets: list[DatasetSpec] = Field([], max_length=1000)
+    datasets: list[DatasetSpec] = Field([], max_length=MAX_DATASETS)
 
     @field_validator("datasets", mode="before")
     @classmethod
@@ -128,6 +141,26 @@ class TrackSpec(TrackSettings):
                 raise FieldFault(
                     "the track ranks on the task score alone, so give one", "datasets", index, "task"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _one_per_level(self) -> Self:
+        problems = {problem.name: problem for problem in problems_in(self.datasets)}
+        for index, dataset in enumerate(self.datasets):
+            if dataset.target_noise and dataset.target_noise not in self.target_noise:
+                message = "noise is a setting of the track, so list its levels there"
+                raise FieldFault(message, "datasets", index, "target_noise")
+            if at_level(dataset, 0) != problems[dataset.problem]:
+                raise FieldFault("another dataset of this track has this name", "datasets", index, "name")
+        self.datasets = at_levels(self.datasets, self.target_noise)
+        names = [dataset.name for dataset in self.datasets]
+        if len(names) > MAX_DATASETS:
+            message = f"these levels make {len(names):,} datasets, and a track has at most {MAX_DATASETS:,}"
+            raise FieldFault(message, "target_noise")
+        for name in names:
+            if len(name) > 100 or names.count(name) > 1:
+                message = f"with its level, a dataset's name is '{name}', which is too long or is taken"
+                raise FieldFault(message, "target_noise")
         return self
 
 
@@ -202,7 +235,11 @@ def dump_competition(spec: CompetitionSpec) -> str:
     document = _slug_first(spec.model_dump(mode="json", exclude={"tracks"}, exclude_none=True))
     document["tracks"] = [
         _slug_first(track.model_dump(mode="json", exclude={"datasets"}, exclude_none=True))
-        | {"datasets": [dataset.model_dump(mode="json", exclude_defaults=True) for dataset in track.datasets]}
+        | {
+            "datasets": [
+                each.model_dump(mode="json", exclude_defaults=True) for each in problems_in(track.datasets)
+            ]
+        }
         for track in spec.tracks
     ]
     return dump_yaml(document)
