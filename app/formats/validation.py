@@ -102,7 +102,7 @@ def plain_words(detail: ErrorDetails) -> str:
 
 
 def _hint(name: str, model: type[BaseModel]) -> str:
-    """In a name of several words the last says what it is: train_noise is a noise, and no train."""
+    """In a name of several words the last says what it is: gaps_rate is a rate, and no gaps."""
     known, noun = list(model.model_fields), name.casefold().rpartition("_")[2]
     if near := suggestion(name, (field for field in known if not name.casefold().startswith(f"{field}_"))):
         return near

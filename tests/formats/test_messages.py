@@ -15,7 +15,7 @@ from app.formats.validation import validated
         (TrackSettings, {"title": "T", "criteria": []}, "criteria: give at least 1."),
         (TrackSettings, {"title": "T" * 201}, "title: use at most 200 characters."),
         (TrackSettings, {"title": "T", "cores": "0"}, "cores: this must be at least 1, not '0'."),
-        (DatasetSpec, {"train_noise": "0.1"}, "Did you mean 'noise', inside 'generate'?"),
+        (DatasetSpec, {"gaps_rate": "0.1"}, "Did you mean 'rate', inside 'gaps'?"),
         (DatasetSpec, {"targt": "y"}, "Did you mean 'target'?"),
     ],
 )
