@@ -18,6 +18,8 @@ class MachineSettings(BaseSettings):
     max_unpacked_mb: int = Field(default=2048, gt=0)
     max_entry_files: int = Field(default=20_000, gt=0)
 
+    watts_per_core: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+
     @field_validator("data_dir")
     @classmethod
     def _absolute(cls, path: Path) -> Path:

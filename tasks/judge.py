@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from app.judging.answer import Answer
-from app.judging.judged_run import Usage
+from app.judging.judged_run import BY_DEFAULT, Measuring, Usage
 from app.judging.outcomes import InvalidFormula, InvalidImputation, InvalidPredictions, NotFinite, Outcome
 from app.judging.problem import Problem
 from app.judging.rule_sets import RuleSet
@@ -58,6 +58,7 @@ def judge(
     *,
     log: Log | None = None,
     is_check: bool = False,
+    measuring: Measuring = BY_DEFAULT,
 ) -> Verdict:
     """`seed` is the one that the entry gets. Raises PortalFault where the fault is ours."""
     x_test = None if rules.accuracy_from_formula else problem.x_test
@@ -80,7 +81,7 @@ def judge(
             verdict = Verdict(Outcome.INVALID_FORMULA, f"The entry's answer cannot be read: {error}.")
         else:
             usage = Usage(fitting.seconds, fitting.cpu_seconds, fitting.memory_mb)
-            verdict = verdict_for(answer, problem, rules, sizes, usage)
+            verdict = verdict_for(answer, problem, rules, sizes, usage, measuring)
     return replace(
         verdict,
         log=fitting.log,
@@ -97,9 +98,10 @@ def verdict_for(
     rules: RuleSet,
     sizes: SizeCache | None = None,
     usage: Usage | None = None,
+    measuring: Measuring = BY_DEFAULT,
 ) -> Verdict:
     try:
-        score = score_answer(answer, problem, rules, sizes, usage)
+        score = score_answer(answer, problem, rules, sizes, usage, measuring)
     except InvalidFormula as error:
         return Verdict(Outcome.INVALID_FORMULA, str(error), answer=answer, advice=error.advice)
     disagreement = (

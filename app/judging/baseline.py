@@ -2,6 +2,7 @@
 
 from app.judging.answer import Answer
 from app.judging.imputation import mean_filled
+from app.judging.judged_run import BY_DEFAULT, Measuring
 from app.judging.problem import Problem
 from app.judging.rule_sets import STANDARD, RuleSet
 from app.judging.score import Score
@@ -20,6 +21,6 @@ def linear_answer(problem: Problem) -> Answer:
     return Answer(formula, model.predict(x), model.predict(problem.x_test))
 
 
-def linear_baseline(problem: Problem, rules: RuleSet = STANDARD) -> Score:
+def linear_baseline(problem: Problem, rules: RuleSet = STANDARD, measuring: Measuring = BY_DEFAULT) -> Score:
     """scikit-learn's LinearRegression, scored as an entry is."""
-    return score_answer(linear_answer(problem), problem, rules)
+    return score_answer(linear_answer(problem), problem, rules, measuring=measuring)

@@ -71,7 +71,8 @@ def score_case(data: dict[str, Any], rules: RuleSet, sizes: SizeCache | None = N
         result["absence"] = metrics.absence(sized.scored.features, irrelevant)
     if case.true_formula is not None:
         truth = read_organizers(case.true_formula, features, "true_formula")
-        result["solution"] = solution_test(truth, features, case.box, [rows]).is_passed_by(program)
+        test = solution_test(truth, features, case.box, [rows])
+        result["solution"] = test.verdict(program, rules, test.r_squared_of(program), sized.simplified)
     if case.rows is not None:
         result["hessian"] = bounded_hessian(sized.program, features, rows)
         values = evaluate(program, features, rows).tolist()

@@ -1,5 +1,6 @@
 """All that a criterion or a task can measure about one finished run."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from app.judging.answer import Answer
@@ -18,6 +19,17 @@ class Usage:
     memory_mb: float | None = None  # its peak
 
 
+@dataclass(frozen=True)
+class Measuring:
+    """What the track and the operator say about measuring a run."""
+
+    criteria: Collection[str] = ()  # those that the track ranks: a costly one is measured only then
+    watts_per_core: float | None = None
+
+
+BY_DEFAULT = Measuring()
+
+
 @dataclass(frozen=True, eq=False)
 class JudgedRun:
     problem: Problem
@@ -29,3 +41,4 @@ class JudgedRun:
     sized: Sized
     filled: Floats  # the training features that `fit` got, with their gaps filled
     predictions: Floats  # on the test rows: from the formula or from `predict`, as the rules say
+    measuring: Measuring = BY_DEFAULT

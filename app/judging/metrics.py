@@ -50,3 +50,10 @@ def mean_of_known(values: Floats, axis: int) -> Floats:
     known = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
         return np.where(known, values, 0).sum(axis=axis) / known.sum(axis=axis)
+
+
+def median_of_known(values: Floats, axis: int) -> Floats:
+    """As NumPy's `nanmedian`, which is far slower on many short rows, and warns of those without a value."""
+    ordered, count = np.sort(values, axis=axis), (~np.isnan(values)).sum(axis=axis, keepdims=True)
+    low, high = (np.take_along_axis(ordered, middle, axis=axis) for middle in ((count - 1) // 2, count // 2))
+    return np.squeeze(low + high, axis=axis) / 2

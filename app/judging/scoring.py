@@ -15,7 +15,7 @@ from app.judging.formulas.parser import parse
 from app.judging.formulas.symbolic import to_sympy
 from app.judging.formulas.typesetting import mathml_as_written
 from app.judging.imputation import filled_table
-from app.judging.judged_run import JudgedRun, Usage
+from app.judging.judged_run import BY_DEFAULT, JudgedRun, Measuring, Usage
 from app.judging.outcomes import Criterion, InvalidFormula, InvalidPredictions, NotFinite
 from app.judging.problem import Floats, Problem
 from app.judging.rule_sets import RuleSet
@@ -36,6 +36,7 @@ def score_answer(
     rules: RuleSet,
     sizes: SizeCache | None = None,
     usage: Usage | None = None,
+    measuring: Measuring = BY_DEFAULT,
 ) -> Score:
     """Raises InvalidFormula where the answer cannot be scored."""
     program = parse(answer.formula, problem.features)
@@ -55,9 +56,13 @@ def score_answer(
     with np.errstate(all="ignore"):
         predictions, agrees, details = _predictions(rows, answer, problem, rules)
         run = JudgedRun(
-            problem, rules, answer, usage or Usage(), source, smallest, sized, filled, predictions
+            problem, rules, answer, usage or Usage(), source, smallest, sized, filled, predictions, measuring
         )
-        scores: dict[str, Any] = {key: _finite(criterion.measure(run)) for key, criterion in CRITERIA.items()}
+        scores: dict[str, Any] = {
+            key: _finite(criterion.measure(run))
+            for key, criterion in CRITERIA.items()
+            if not criterion.costly or key in measuring.criteria
+        }
     details |= {
         # Where nothing smaller counts, only the entry's own order of operations has the scored values.
         "formula": answer.formula if sized.scored.program == program else sized.scored.text or answer.formula,

@@ -1,7 +1,7 @@
 """The solution test: whether a formula is the true one, up to one added or one multiplied constant."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.parser import parse
 from app.judging.formulas.program import Program
 from app.judging.formulas.tree import features_of
-from app.judging.metrics import local_scale
+from app.judging.metrics import local_scale, r_squared
 from app.judging.outcomes import InvalidFormula
 from app.judging.problem import Box, Floats, Problem
+from app.judging.rule_sets import RuleSet
 from app.judging.sizing.sample import Sample, points_in
 from app.judging.sizing.smallest import smallest_expression
 
@@ -31,6 +32,21 @@ class SolutionTest:
     points: Floats  # the near ones first
     true: Floats
     near: int
+    truth: Program = field(default_factory=list)
+
+    def verdict(self, program: Program, rules: RuleSet, r2: float, simplified: bool = True) -> bool:
+        """By the rules' own test. `simplified` is False where counting its nodes ran out of time."""
+        if rules.solution == "numeric":
+            return self.is_passed_by(program)
+        from app.judging.symbolic_solution import is_symbolic_solution  # loads SymPy
+
+        return simplified and is_symbolic_solution(program, self.truth, r2)
+
+    def r_squared_of(self, program: Program) -> float:
+        """On the near points, for a formula that has no test rows."""
+        found = evaluate(program, self.features, self.points[: self.near])
+        with np.errstate(all="ignore"):
+            return r_squared(self.true[: self.near], found) if np.isfinite(found).all() else -np.inf
 
     def is_passed_by(self, program: Program) -> bool:
         found = evaluate(program, self.features, self.points)
@@ -53,7 +69,8 @@ def solution_test(
     if (count := int(finite[: len(near)].sum())) < 2:
         where = "on two complete rows" if box is None else "in its box"
         raise Refusal(f"The true formula is not finite {where}.", field="true_formula")
-    return SolutionTest(features, _features_used(truth, features, near), points[finite], true[finite], count)
+    needed = _features_used(truth, features, near)
+    return SolutionTest(features, needed, points[finite], true[finite], count, truth)
 
 
 def solution_test_of(problem: Problem) -> SolutionTest:

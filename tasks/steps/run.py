@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from app.competitions.datasets import problem_of
-from app.judging.judged_run import Usage
+from app.judging.judged_run import Measuring, Usage
 from app.judging.rule_sets import rule_set
 from app.pipeline.advance import build_record_of
 from app.store.tables.results import Run
@@ -37,6 +37,7 @@ def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -
             settings,
             LeasedSizes(heartbeat),
             heartbeat.keep_going,
+            measuring=Measuring(track.settings.criteria, portal.settings.watts_per_core),
         )
     answer, detail = verdict.answer, {"log": verdict.log}
     if answer:

@@ -5,7 +5,7 @@ from typing import Any
 from app.competitions.datasets import problem_of
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
-from app.judging.judged_run import Usage
+from app.judging.judged_run import Measuring, Usage
 from app.judging.outcomes import Outcome
 from app.judging.rule_sets import rule_set
 from app.pipeline.score import StoredSizes, record_run
@@ -25,9 +25,10 @@ def score(heartbeat: LeaseHeartbeat) -> None:
         is_baseline = submission.team.kind == TeamKind.BASELINE
         stored = work.db.get(RunDetail, run.id)
         usage = Usage(run.seconds, run.cpu_seconds, run.memory_mb)
+        measuring = Measuring(run.evaluation.track.settings.criteria, portal.settings.watts_per_core)
     problem = problem_of(portal, dataset, run.data_seed)
     if is_baseline:
-        scored = linear_baseline(problem, rules)
+        scored = linear_baseline(problem, rules, measuring)
         record_verdict(
             heartbeat,
             dataset,
@@ -38,7 +39,7 @@ def score(heartbeat: LeaseHeartbeat) -> None:
     else:
         assert stored and stored.answer
         answer = Answer.from_bytes(portal.blobs.read(stored.answer))
-        verdict = verdict_for(answer, problem, rules, LeasedSizes(heartbeat), usage)
+        verdict = verdict_for(answer, problem, rules, LeasedSizes(heartbeat), usage, measuring)
         record_verdict(heartbeat, dataset, verdict, None)
 
 

@@ -20,7 +20,8 @@ NAN = np.nan
 FAILED = [NAN] * 4
 TASKS = [Task.SOLUTION, Task.ABSENCE, None]
 SEEDS = st.integers(0, 10**6)
-RULES = st.sampled_from(list(RULE_SETS.values()))
+BY_RANKS = {name: rules for name, rules in RULE_SETS.items() if not rules.each_criterion_by_itself}
+RULES = st.sampled_from(list(BY_RANKS.values()))
 AGGREGATES = st.sampled_from(["mean", "harmonic"])
 
 
@@ -64,7 +65,7 @@ def test_trust_takes_the_lower_median_run():
     assert representative([0.9, NAN, 0.5, 0.7]) == 2
     assert representative([0.5, 0.5, 0.5, 0.5]) == 1
     runs = np.array([[0.9, -1, NAN, 0], [0.5, -3, NAN, 0], [0.7, -0.5, 4.5, 0]])
-    for rules in RULE_SETS.values():
+    for rules in BY_RANKS.values():
         assert summarise(runs, Task.TRUST, rules).tolist() == [0.7, -0.5, 4.5, 0]
 
 
@@ -93,7 +94,7 @@ def test_float_noise_breaks_no_tie():
     assert rank([[[1, 0.1 + 0.2, NAN, 0]], [[1, 0.3, NAN, 0]]], [None], STANDARD).places.tolist() == [1, 1]
 
 
-@pytest.mark.parametrize("rules", RULE_SETS.values())
+@pytest.mark.parametrize("rules", BY_RANKS.values())
 def test_nothing_to_rank(rules):
     assert rank(np.empty((0, 2, 4)), [None] * 2, rules).places.size == 0
     assert rank(np.empty((2, 0, 4)), [], rules).places.tolist() == [1, 1]
@@ -176,7 +177,7 @@ def test_records_without_a_task_are_ranked_on_two_criteria():
         rank_runs([RunRecord("a", "d", task=Task.TRUST), RunRecord("b", "d", task=Task.ABSENCE)], STANDARD)
 
 
-@pytest.mark.parametrize("name", RULE_SETS)
+@pytest.mark.parametrize("name", BY_RANKS)
 def test_reference_runs(shared, name):
     _, *rows = csv.reader((shared / "cases/runs.csv").read_text().splitlines())
     records = [

@@ -23,7 +23,7 @@ from app.judging.outcomes import FormulaTooLarge, InvalidFormula, Task
 from app.judging.problem import Problem, split
 from app.judging.rule_sets import SRBENCH_2022, STANDARD
 from app.judging.scoring import score_answer, warm_up
-from app.judging.sizing import size_2022
+from app.judging.sizing import srbench
 from app.judging.truth import check_truth, typeset_truth
 
 FEATURES = ["x1", "x2", "x3"]
@@ -140,7 +140,7 @@ def test_a_wild_formula_still_gives_numbers_that_json_holds():
 def test_past_its_time_the_2022_simplify_is_given_up_and_that_size_stands(monkeypatch):
     sizes = SizesInMemory()
     with monkeypatch.context() as hurried:
-        hurried.setattr(size_2022, "SIMPLIFY_SECONDS", 0.05)
+        hurried.setattr(srbench, "SIMPLIFY_SECONDS", 0.05)
         first = score("(sin(x1 + x2) + cos(x2*x3))**9/(tan(x3) + 1.5)", SRBENCH_2022, sizes=sizes)
     again = score("(cos(x3*x2) + sin(x2 + x1))^9 / (1.5 + tan(x3))", SRBENCH_2022, sizes=sizes)
     assert (first.simplified, first.nodes) == (False, first.details["nodes_before"])
@@ -148,7 +148,7 @@ def test_past_its_time_the_2022_simplify_is_given_up_and_that_size_stands(monkey
 
 
 def test_a_tree_that_sympy_is_too_slow_to_build_is_counted_as_written(monkeypatch):
-    monkeypatch.setattr(size_2022, "_reading_seconds", lambda program: 0.5)
+    monkeypatch.setattr(srbench, "_reading_seconds", lambda program: 0.5)
     found = score("max(" + ", ".join(f"x1*x2 + {n}.5*x3" for n in range(300)) + ")", SRBENCH_2022)
     assert (found.simplified, found.nodes) == (False, 1 + 300 * 7)
 

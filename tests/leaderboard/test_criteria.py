@@ -91,6 +91,7 @@ def test_its_values_are_secret_unless_it_says_otherwise(key, track, visitor):
 
 
 def test_it_is_measured_and_the_archive_ranks_it_alike(key, factory, portal, client_for, command, tmp_path):
+    portal.settings.watts_per_core = 10
     organizer = factory.user(is_host=True)
     cup = factory.competition(organizer, tracks=[TRACK | {"trials": 1, "criteria": [key]}])
     for name, formula in ("Long", "2*x1 + x2"), ("Short", "x1"):
@@ -106,8 +107,8 @@ def test_it_is_measured_and_the_archive_ranks_it_alike(key, factory, portal, cli
 
 
 def test_the_command_ranks_a_table_on_it(key, command, tmp_path):
-    table = tmp_path / "runs.csv"
-    table.write_text(f"entry,dataset,r2,simplicity,{key.upper()}\nLow,d,0.5,-1,1\nHigh,d,0.5,-1,2\n")
+    table, rows = tmp_path / "runs.csv", "Low,d,solution,0.5,-1,0,1\nHigh,d,solution,0.5,-1,0,2\n"
+    table.write_text(f"entry,dataset,task,r2,simplicity,task_score,{key.upper()}\n{rows}")
     first, _ = json.loads(command("rank", table, "--criteria", key, "--json").out)
     assert first["entry"] == ("High" if CRITERIA[key].higher_is_better else "Low")
     table.write_text("entry,dataset,r2,simplicity\nLow,d,0.5,-1\n")

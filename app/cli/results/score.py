@@ -61,7 +61,7 @@ def _result(line: str, number: int, rules: RuleSet, sizes: SizeCache) -> dict[st
         return {"id": None, "error": f"Line {number} is not JSON: {getattr(error, 'msg', error)}."}
     if not isinstance(case, dict):
         return {"id": None, "error": f"Line {number} is not an object with id, formula and features."}
-    if rules.size == "simplified_and_rounded":
+    if rules.size != "smaller":
         warm_up()
     try:
         return {"id": case.get("id"), **score_case(case, rules, sizes)}

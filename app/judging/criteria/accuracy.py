@@ -15,9 +15,10 @@ class Accuracy(BaseCriterion):
     label = "Accuracy"
     description = "R² on test rows that the entry never saw; 1 is perfect."
     secret = False
+    needs_formula = False
 
     def measure(self, run: JudgedRun) -> float:
         return r_squared(run.problem.y_test, run.predictions)
 
     def summarise(self, trials: Floats, usual: Floats, task: BaseTask | None, rules: RuleSet) -> Floats:
-        return np.round(usual, 3)
+        return np.round(usual, 3) if rules.rounds_accuracy else usual

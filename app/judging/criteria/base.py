@@ -1,6 +1,7 @@
 """The base class of a criterion, with a default for all but its name, its words and its measure."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -20,10 +21,21 @@ class BaseCriterion:
     decimals: int | None = 3  # on pages; None is three significant digits
     public_decimals = 3  # before the reveal, where it is not secret
     unit = ""
+    needs_formula = True  # otherwise a method that gives no formula has a value too
+    costly = False  # it is measured only on a track that ranks it
+    # How the summaries on several datasets become one value, and what stands in for one that is missing.
+    over_datasets: Literal["median", "mean"] = "median"
+    missing_counts_as: float | None = None
+    # Every dataset's summary is its value in one trial: that whose mean over the datasets is the median.
+    from_median_trial = False
 
     def measure(self, run: JudgedRun) -> float | None:
         """None where the run has no value, which ranks worst."""
         raise NotImplementedError
+
+    def implied_score(self, r2: float) -> float | None:
+        """For results from elsewhere, where the value follows from a run's test R²."""
+        return None
 
     def summarise(self, trials: Floats, usual: Floats, task: BaseTask | None, rules: RuleSet) -> Floats:
         """From (..., trials), with NaN for a failed run, and the rule set's usual summary of those."""
@@ -40,6 +52,9 @@ class BaseCriterion:
     def has_one_scale(self, tasks: Sequence[str | None]) -> bool:
         """Whether its values on datasets with these tasks can be put into one median."""
         return True
+
+    def over_datasets_for(self, tasks: Sequence[str | None]) -> Literal["median", "mean"]:
+        return self.over_datasets
 
     def label_for(self, tasks: Sequence[str | None]) -> str:
         return self.label

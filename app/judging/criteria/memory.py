@@ -11,6 +11,7 @@ class Memory(BaseCriterion):
         "The most memory that the entry's processes held at once, with its libraries. Lower is leaner."
     )
     higher_is_better = False
+    needs_formula = False
     decimals = 0
     unit = "MB"
 

@@ -11,6 +11,7 @@ class Nodes(BaseCriterion):
         "The formula's size in nodes. Lower is simpler, and unlike with simplicity, each node counts."
     )
     higher_is_better = False
+    needs_formula = False
     decimals = 0
 
     def measure(self, run: JudgedRun) -> float:

@@ -11,6 +11,7 @@ class Simplicity(BaseCriterion):
     label = "Simplicity"
     description = "Minus the logarithm to base 5 of the formula's nodes: −1 is 5 nodes, −2 is 25."
     secret = False
+    needs_formula = False
     decimals = public_decimals = 2
 
     def measure(self, run: JudgedRun) -> float:

@@ -1,6 +1,7 @@
 """The task score, which stands for whatever task a dataset has. The tasks are in `app/judging/tasks`."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -28,6 +29,11 @@ class TaskScore(BaseCriterion):
 
     def has_one_scale(self, tasks: Sequence[str | None]) -> bool:
         return len({task for task in tasks if task}) < 2
+
+    def over_datasets_for(self, tasks: Sequence[str | None]) -> Literal["median", "mean"]:
+        """A task that is passed or failed has a rate."""
+        kinds = [TASKS[task] for task in set(tasks) if task]
+        return "mean" if kinds and all(task.verdicts for task in kinds) else "median"
 
     def label_for(self, tasks: Sequence[str | None]) -> str:
         return (_only_task(tasks) or self).label

@@ -9,6 +9,7 @@ class Time(BaseCriterion):
     label = "Time"
     description = "The seconds from getting the rows to giving the formula. Lower is faster."
     higher_is_better = False
+    needs_formula = False
     decimals = 1
     unit = "s"
 

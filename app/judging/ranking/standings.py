@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.judging.criteria import CRITERIA
 from app.judging.outcomes import Criterion
 from app.judging.problem import Floats
 from app.judging.ranking.qualification import qualify
@@ -69,8 +70,13 @@ def standings_of(
 
 
 def with_implied_task_score(scores: Scores, task: str | None) -> Scores:
-    """For a run from elsewhere, whose file may leave out a task score that follows from its accuracy."""
+    """For a run from elsewhere, whose file may leave out the scores that follow from its accuracy."""
     r2 = scores.get(Criterion.ACCURACY)
-    if task is None or r2 is None or scores.get(Criterion.TASK) is not None:
+    if r2 is None:
         return scores
-    return {**scores, Criterion.TASK: TASKS[task].implied_score(r2)}
+    implied = {key: criterion.implied_score(r2) for key, criterion in CRITERIA.items()}
+    implied[Criterion.TASK] = TASKS[task].implied_score(r2) if task else None
+    return {
+        **scores,
+        **{key: value for key, value in implied.items() if value is not None and scores.get(key) is None},
+    }

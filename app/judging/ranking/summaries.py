@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.judging.criteria import CRITERIA
-from app.judging.metrics import LARGEST, mean_of_known
+from app.judging.metrics import LARGEST, mean_of_known, median_of_known
 from app.judging.outcomes import Criterion
 from app.judging.problem import Floats
 from app.judging.rule_sets import RuleSet
@@ -47,6 +47,8 @@ def summarise(runs: Floats, task: str | None, rules: RuleSet, columns: Sequence[
         summary = np.take_along_axis(runs, chosen[..., None, None], axis=-2)[..., 0, :]
     elif rules.summary == "median":
         summary = _median_with_failures_worst(runs, directions(columns))
+    elif rules.summary == "median_of_finished":
+        summary = median_of_known(runs, axis=-2)
     else:
         summary = mean_of_known(runs, axis=-2)
 

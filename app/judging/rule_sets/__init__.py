@@ -3,10 +3,12 @@
 from app.faults import Refusal
 from app.judging.registry import Registry
 from app.judging.rule_sets.base import RuleSet
+from app.judging.rule_sets.srbench_2021 import SRBENCH_2021
 from app.judging.rule_sets.srbench_2022 import SRBENCH_2022
+from app.judging.rule_sets.srbench_2025 import SRBENCH_2025
 from app.judging.rule_sets.standard import STANDARD
 
-__all__ = ["RULE_SETS", "SRBENCH_2022", "STANDARD", "RuleSet", "rule_set"]
+__all__ = ["RULE_SETS", "SRBENCH_2021", "SRBENCH_2022", "SRBENCH_2025", "STANDARD", "RuleSet", "rule_set"]
 
 RULE_SETS = Registry(RuleSet, __name__, "srarena.rule_sets", first=(STANDARD.name,))
 
@@ -14,5 +16,8 @@ RULE_SETS = Registry(RuleSet, __name__, "srarena.rule_sets", first=(STANDARD.nam
 def rule_set(name: str) -> RuleSet:
     found = RULE_SETS.get(name.strip().lower())
     if found is None:
-        raise Refusal(f"There are no rules called {name!r}. Choose {' or '.join(RULE_SETS)}.", field="rules")
+        *others, last = RULE_SETS
+        raise Refusal(
+            f"There are no rules called {name!r}. Choose {', '.join(others)} or {last}.", field="rules"
+        )
     return found

@@ -10,9 +10,9 @@ class RuleSet:
     # Otherwise it comes from the entry's `predict`, which then has to be given the test features.
     accuracy_from_formula: bool
     real_variables: bool
-    size: Literal["smaller", "simplified_and_rounded"]
+    size: Literal["smaller", "simplified_and_rounded", "rounded_and_simplified", "rounded"]
     scaling_counts_in_size: bool
-    summary: Literal["median", "mean_of_finished"]
+    summary: Literal["median", "mean_of_finished", "median_of_finished"]
     ranks: Literal["mean_of_ties", "dense_from_top"]
     # Otherwise a dataset without a summary is left out of the entry's track score.
     missing_is_worst: bool
@@ -23,6 +23,13 @@ class RuleSet:
     simplifies_for_trust: bool = True
     title: str = ""  # in a list of choices
     description: str = ""  # for readers of a competition's rules
+    rounds_accuracy: bool = True  # a summary of R², to 3 decimals
+    solution: Literal["numeric", "symbolic"] = "numeric"
+    # Each criterion gets a value over the datasets and a place, and the track's first one orders the board.
+    # Otherwise the ranks on all criteria make one score.
+    each_criterion_by_itself: bool = False
+    # An empty metadata.yml, features named by position, `complexity(est)` and no formula are all legal.
+    takes_srbench_methods: bool = False
 
     @property
     def key(self) -> str:

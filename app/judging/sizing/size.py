@@ -10,7 +10,7 @@ from app.judging.formulas.written import written_tree
 from app.judging.outcomes import NotFinite
 from app.judging.rule_sets import RuleSet
 from app.judging.score import SizeCache
-from app.judging.sizing import size_2022
+from app.judging.sizing import srbench
 from app.judging.sizing.expression import Expression, Sized
 from app.judging.sizing.sample import Sample, on_seeded_points
 from app.judging.sizing.smallest import smallest_expression
@@ -32,7 +32,7 @@ def size_of(
         scored = _described(smallest.tree, smallest.program, sample.features) if simplify else written
         return Sized(written, scored, smallest.simplified, smallest.program)
 
-    counted = size_2022.count(program, rules, sizes, simplify)
+    counted = srbench.count(program, rules, sizes, simplify)
     try:
         same_values = smallest_expression(program, sample).program
     except NotFinite:
@@ -48,7 +48,7 @@ def size_of(
 
 def as_written(program: Program, rules: RuleSet) -> Expression:
     """The tree before simplifying."""
-    if rules.size != "smaller" and (counted := size_2022.count(program, rules, None, simplify=False)):
+    if rules.size != "smaller" and (counted := srbench.count(program, rules, None, simplify=False)):
         return counted[0]
     return _described(written_tree(program), program, features_in(program))
 

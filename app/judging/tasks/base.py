@@ -1,6 +1,9 @@
 """The base class of a task. A higher score is always better."""
 
+import numpy as np
+
 from app.judging.judged_run import JudgedRun
+from app.judging.metrics import mean_of_known
 from app.judging.problem import Floats, Problem
 from app.judging.rule_sets import RuleSet
 
@@ -30,3 +33,11 @@ class BaseTask:
     def summarise(self, trials: Floats, usual: Floats, rules: RuleSet) -> Floats:
         """From (..., trials), with NaN for a failed run, and the rule set's usual summary of those."""
         return usual
+
+
+def mean_over_trials(trials: Floats, rules: RuleSet, worst: float) -> Floats:
+    """For a rate, whose median says little. A failed run is `worst`, unless the rules leave it out."""
+    if rules.summary != "median":
+        return mean_of_known(trials, axis=-1)
+    means = np.nan_to_num(trials, nan=worst).mean(axis=-1)
+    return np.where(np.isnan(trials).all(axis=-1), np.nan, means)

@@ -1,13 +1,12 @@
 """The task of finding the true formula. `app/judging/solution.py` has the test."""
 
-import numpy as np
-
 from app.faults import PortalFault, Refusal
 from app.judging.judged_run import JudgedRun
+from app.judging.metrics import r_squared
 from app.judging.problem import Floats, Problem
 from app.judging.rule_sets import RuleSet
 from app.judging.solution import solution_test_of
-from app.judging.tasks.base import BaseTask
+from app.judging.tasks.base import BaseTask, mean_over_trials
 
 
 class Solution(BaseTask):
@@ -26,8 +25,8 @@ class Solution(BaseTask):
             test = solution_test_of(run.problem)
         except Refusal as fault:
             raise PortalFault(f"The dataset's solution task cannot be scored. {fault}") from None
-        return float(test.is_passed_by(run.formula))
+        r2 = r_squared(run.problem.y_test, run.predictions)
+        return float(test.verdict(run.formula, run.rules, r2, run.sized.simplified))
 
     def summarise(self, trials: Floats, usual: Floats, rules: RuleSet) -> Floats:
-        """A median of ones and zeros says little, so it is the share solved, with a failed run unsolved."""
-        return np.nan_to_num(trials).mean(axis=-1) if rules.summary == "median" else usual
+        return mean_over_trials(trials, rules, worst=0)

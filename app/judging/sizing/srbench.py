@@ -1,9 +1,10 @@
-"""A formula's size as the 2022 scripts counted it: `sympy.simplify` for up to 10 seconds, then rounding."""
+"""A formula's size as SRBench counts it: SymPy's tree, rounded and simplified for up to 10 seconds."""
 
 import hashlib
 import json
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
@@ -15,12 +16,34 @@ from app.judging.formulas.typesetting import MAX_TYPESET_NODES
 from app.judging.outcomes import InvalidFormula
 from app.judging.rule_sets import RuleSet
 from app.judging.score import SizeCache
+from app.judging.sizing import rounding_2021
 from app.judging.sizing.child import Exhausted, allow_cpu_seconds, giving_up_after, in_child
 from app.judging.sizing.expression import Expression
 
 SIMPLIFY_SECONDS = 10.0
 PRINT_SECONDS = 2.0
 NOT_SIMPLIFIED: dict[str, Any] = {"simplified": False, "scored": None}
+
+
+@dataclass(frozen=True)
+class Counting:
+    """The steps that an edition takes before it counts a tree's nodes."""
+
+    rounded: Callable[[sympy.Expr], sympy.Expr]
+    simplified: Callable[[sympy.Expr], sympy.Expr] | None
+    read: Callable[[Program], Program] = list
+    rounds_first: bool = True
+
+
+COUNTINGS = {
+    "simplified_and_rounded": Counting(round_floats, lambda tree: sympy.simplify(tree), rounds_first=False),
+    "rounded_and_simplified": Counting(
+        rounding_2021.rounded,
+        rounding_2021.simplified,
+        rounding_2021.with_pi_as_float,
+    ),
+    "rounded": Counting(rounding_2021.rounded, None, rounding_2021.with_pi_as_float),
+}
 
 
 def count(
@@ -56,20 +79,27 @@ def _reading_seconds(program: Program) -> float:
 
 
 def _read(program: Program, rules: RuleSet) -> dict[str, Any]:
-    tree = to_sympy(program, rules.real_variables)
-    written, rounded = _described(tree, to_program(tree)), _described(round_floats(tree), [])
-    return {"written": written, "rounded": rounded, "final": is_plain_linear(tree)}
+    counting = COUNTINGS[rules.size]
+    tree = to_sympy(counting.read(program), rules.real_variables)
+    rounded = counting.rounded(tree)
+    final = counting.simplified is None or is_plain_linear(rounded if counting.rounds_first else tree)
+    return {"written": _described(tree, to_program(tree)), "rounded": _described(rounded, []), "final": final}
 
 
 def _simplify(program: Program, rules: RuleSet) -> dict[str, Any]:
-    tree = to_sympy(program, rules.real_variables)
+    counting = COUNTINGS[rules.size]
+    assert counting.simplified
+    tree = to_sympy(counting.read(program), rules.real_variables)
     allow_cpu_seconds(SIMPLIFY_SECONDS)
     try:
-        simpler = sympy.simplify(tree)
+        simpler = counting.simplified(counting.rounded(tree) if counting.rounds_first else tree)
     except Exception:  # SymPy fails on some valid formulas, with errors of any type
         return NOT_SIMPLIFIED
     allow_cpu_seconds(_reading_seconds(program))
-    return {"simplified": True, "scored": _described(round_floats(simpler), [])}
+    return {
+        "simplified": True,
+        "scored": _described(simpler if counting.rounds_first else counting.rounded(simpler), []),
+    }
 
 
 def _described(tree: sympy.Expr, program: Program) -> dict[str, Any]:

@@ -1,0 +1,36 @@
+"""SRSD's edit distance as a criterion. `app/judging/edit_distance.py` computes it."""
+
+from app.judging.criteria.base import BaseCriterion
+from app.judging.judged_run import JudgedRun
+from app.judging.problem import Floats
+from app.judging.rule_sets import RuleSet
+from app.judging.solution import read_organizers
+from app.judging.tasks import TASKS, BaseTask
+from app.judging.tasks.base import mean_over_trials
+
+
+class EditDistance(BaseCriterion):
+    key = "edit_distance"
+    label = "Edit distance"
+    description = (
+        "How far the formula's tree is from the true one, whatever its constants: 0 is the same shape, and 1 "
+        "is as far as it gets. It counts only on datasets whose task is to find the true formula."
+    )
+    higher_is_better = False
+    costly = True
+    over_datasets = "mean"
+
+    def measure(self, run: JudgedRun) -> float | None:
+        from app.judging.edit_distance import edit_distance  # loads SymPy, which a page does not need
+
+        problem = run.problem
+        if problem.true_formula is None or not self.applies_to(problem.task):
+            return None
+        truth = read_organizers(problem.true_formula, problem.features, "true_formula")
+        return edit_distance(run.formula, truth)
+
+    def summarise(self, trials: Floats, usual: Floats, task: BaseTask | None, rules: RuleSet) -> Floats:
+        return mean_over_trials(trials, rules, worst=1)
+
+    def applies_to(self, task: str | None) -> bool:
+        return task is not None and "true_formula" in dict(TASKS[task].needs)

@@ -1,0 +1,29 @@
+"""Exact fits: the share of runs whose test R² is above 0.999."""
+
+from app.judging.criteria.base import BaseCriterion
+from app.judging.judged_run import JudgedRun
+from app.judging.metrics import r_squared
+from app.judging.problem import Floats
+from app.judging.rule_sets import RuleSet
+from app.judging.tasks import BaseTask
+from app.judging.tasks.base import mean_over_trials
+
+THRESHOLD = 0.999
+
+
+class Exact(BaseCriterion):
+    key = "exact"
+    label = "Exact fits"
+    description = "The share of trials with a test R² above 0.999."
+    secret = False
+    needs_formula = False
+    over_datasets = "mean"
+
+    def measure(self, run: JudgedRun) -> float:
+        return self.implied_score(r_squared(run.problem.y_test, run.predictions))
+
+    def implied_score(self, r2: float) -> float:
+        return float(r2 > THRESHOLD)
+
+    def summarise(self, trials: Floats, usual: Floats, task: BaseTask | None, rules: RuleSet) -> Floats:
+        return mean_over_trials(trials, rules, worst=0)
