@@ -59,6 +59,7 @@
   function send() {
     const body = new FormData();
     for (const [path, file] of chosen) body.append("file", file, path);
+    if (form.elements.method) body.append("method", form.elements.method.value);
     request = new XMLHttpRequest();
     request.open("POST", form.dataset.api);
     request.setRequestHeader("X-CSRF-Token", form.elements.csrf_token.value);

@@ -9,6 +9,7 @@ from app.competitions.visibility import Viewer
 from app.faults import Forbidden, TooMany
 from app.formats.entries.entry import Upload, pack_entry, read_entry
 from app.formats.entries.examples import EXAMPLE_AUTHORS
+from app.judging.rule_sets import rule_set
 from app.pipeline.advance import advance
 from app.pipeline.quota import quota_left
 from app.pipeline.timeline import record
@@ -18,12 +19,13 @@ from app.store.tables.submissions import BuildRecord, Status, Submission
 from app.teams.membership import team_for_upload
 
 
-def admit(work: UnitOfWork, viewer: Viewer, upload: Upload) -> Submission:
+def admit(work: UnitOfWork, viewer: Viewer, upload: Upload, method: str | None = None) -> Submission:
     """`work.now` is when the upload arrived, and is what the deadline is held against."""
     user = viewer.require_user()
     require_admissible(work, viewer)
     with work.portal.scratch() as scratch:
-        entry = read_entry(upload, scratch / "entry", work.settings)
+        takes_srbench = rule_set(viewer.competition.settings.rules).takes_srbench_methods
+        entry = read_entry(upload, scratch / "entry", work.settings, takes_srbench=takes_srbench, method=method)
         with (scratch / "entry.zip").open("wb") as packed:
             pack_entry(entry.folder, packed)
         archive = work.blobs.put(scratch / "entry.zip")

@@ -27,9 +27,9 @@ def build(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend)
     began = time.monotonic()
     with portal.scratch() as scratch:
         portal.blobs.copy(submission.archive, scratch / "entry.zip")
-        # It was admitted, and the portal's zip of it may be larger than what was uploaded.
+        # It was admitted under its rules, and the portal's zip of it may be larger than what was uploaded.
         roomy = settings.model_copy(update={"max_upload_mb": 2 * settings.max_unpacked_mb})
-        entry = read_entry(scratch / "entry.zip", scratch / "entry", roomy)
+        entry = read_entry(scratch / "entry.zip", scratch / "entry", roomy, takes_srbench=True)
         built = backend.build(entry, owner, log.write, heartbeat.keep_going)
     if isinstance(built, Failure):
         failure = asdict(built)

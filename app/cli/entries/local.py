@@ -15,7 +15,7 @@ import typer
 from app.faults import Refusal
 from app.formats.entries.entry import Entry, read_entry
 from app.judging.outcomes import Outcome
-from app.judging.rule_sets import RULE_SETS, STANDARD, rule_set
+from app.judging.rule_sets import RULE_SETS, STANDARD, RuleSet, rule_set
 from tasks.environments.failures import Failure
 from tasks.sandbox.output import printable
 from tasks.settings import BuildSettings
@@ -29,6 +29,9 @@ LONGEST_SECONDS = 30 * 24 * 3600
 
 EntryPath = Annotated[Path, typer.Argument(metavar="ENTRY", help="The entry's folder, .zip or .tar.gz.")]
 Rules = Annotated[str, typer.Option(help=f"One of {', '.join(RULE_SETS)}.")]
+MethodName = Annotated[
+    str | None, typer.Option("--method", help="Which method, where ENTRY holds several of SRBench's.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON only; the log goes to standard error.")]
 
 
@@ -40,6 +43,7 @@ def check(
         float | None,
         typer.Option(help="The competition's budget in seconds. By default, the check's longest time."),
     ] = None,
+    method: MethodName = None,
     as_json: AsJson = False,
 ) -> None:
     """Check an entry as the portal does: its files, its build, and a run on a small public dataset."""
@@ -50,7 +54,7 @@ def check(
     result: dict[str, Any] = {"ok": False, "status": "refused", "warnings": []}
     failed = None
     try:
-        with _uploaded(entry_path, settings) as entry:
+        with _uploaded(entry_path, settings, chosen, method) as entry:
             result.update(name=entry.metadata.name, status="accepted", warnings=list(entry.warnings))
             if not static:
                 from tasks.backends.bubblewrap import Bubblewrap
@@ -98,6 +102,7 @@ def run(
     memory_mb: Annotated[int, typer.Option(help="Resident memory of all the entry's processes.")] = 4096,
     cores: Annotated[int, typer.Option(help="At most this many cores.")] = 4,
     rules: Rules = STANDARD.name,
+    method: MethodName = None,
     as_json: AsJson = False,
 ) -> None:
     """Build an entry, run it once on a table in the sandbox, and score it."""
@@ -114,7 +119,7 @@ def run(
         raise Refusal(f"--seed must be from 0 to {2**32 - 1}.")
     budget = Budget(time_limit, grace, memory_mb, tuple(sorted(os.sched_getaffinity(0))[:cores]))
 
-    with _uploaded(entry_path, settings) as entry:
+    with _uploaded(entry_path, settings, chosen, method) as entry:
         problem = _problem(table, test, target, drop or [], seed)
         build = Bubblewrap(settings).build(entry, OWNER, _log)
     if isinstance(build, Failure):
@@ -130,9 +135,9 @@ def run(
 
 
 @contextmanager
-def _uploaded(path: Path, settings: BuildSettings) -> Iterator[Entry]:
+def _uploaded(path: Path, settings: BuildSettings, rules: RuleSet, method: str | None) -> Iterator[Entry]:
     with tempfile.TemporaryDirectory(prefix="srarena-") as scratch:
-        yield read_entry(path, Path(scratch) / "entry", settings)
+        yield read_entry(path, Path(scratch) / "entry", settings, takes_srbench=rules.takes_srbench_methods, method=method)
 
 
 def _problem(table: Path, test: Path | None, target: str | None, drop: list[str], seed: int) -> "Problem":

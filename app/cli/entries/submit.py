@@ -5,8 +5,9 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -18,6 +19,7 @@ from rich.console import Console
 from app.cli.api_client import ApiClient
 from app.faults import PortalFault, Refusal
 from app.formats.entries.entry import pack_entry, read_entry
+from app.formats.entries.layout import NeedsSrbenchRules
 from app.settings import MachineSettings
 
 # A portal that restarts goes on with its work, so the command waits for it.
@@ -32,17 +34,22 @@ def submit(
     wait: Annotated[
         bool, typer.Option("--wait", help="Wait until it ends. Exits with 1 unless it is complete.")
     ] = False,
+    method: Annotated[
+        str | None, typer.Option(help="Which method, where the entry holds several of SRBench's.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the submission as JSON.")] = False,
 ) -> None:
     """Upload an entry, with the API token in SRARENA_TOKEN."""
     client = ApiClient(url)
-    path = f"/competitions/{quote(competition.strip().lower(), safe='')}/submissions"
-    with _archive_of(entry) as archive:
+    competition_path = f"/competitions/{quote(competition.strip().lower(), safe='')}"
+    path = f"{competition_path}/submissions"
+    with _archive_of(entry, method, lambda: client.call("GET", competition_path)["rules"]) as archive:
+        choice = {"method": method} if method and archive == entry else {}
         client.call("GET", path)  # a wrong token or slug is told before a large upload
         console = Console(stderr=True)
         shown = {"description": "Uploading", "transient": True, "disable": not console.is_terminal}
         with rich.progress.open(archive, "rb", console=console, **shown) as file:  # type: ignore[call-overload]
-            submission = client.call("POST", path, files={"file": ("entry", file)})
+            submission = client.call("POST", path, files={"file": ("entry", file)}, data=choice)
     page = f"{client.url}/submissions/{submission['id']}"
     _say(f"Submitted {submission['name']} (#{submission['number']}): {page}", result=not as_json)
     for warning in submission["warnings"]:
@@ -58,12 +65,21 @@ def submit(
 
 
 @contextmanager
-def _archive_of(entry: Path) -> Iterator[Path]:
+def _archive_of(entry: Path, method: str | None, ask_rules: Callable[[], str]) -> Iterator[Path]:
     if entry.is_file():
         yield entry
         return
     with tempfile.TemporaryDirectory() as scratch:
-        folder = read_entry(entry, Path(scratch, "entry"), MachineSettings()).folder
+        read = partial(read_entry, entry, Path(scratch, "entry"), MachineSettings(), method=method)
+        try:
+            folder = read().folder
+        except NeedsSrbenchRules:
+            from app.judging.rule_sets import RULE_SETS
+
+            # Rules from a package that only the portal has are left to the portal.
+            if (rules := RULE_SETS.get(ask_rules())) and not rules.takes_srbench_methods:
+                raise
+            folder = read(takes_srbench=True).folder
         with Path(scratch, "entry.zip").open("wb") as packed:
             pack_entry(folder, packed)
         yield Path(scratch, "entry.zip")

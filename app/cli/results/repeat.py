@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.entries.local import LONGEST_SECONDS, OWNER, AsJson
+from app.cli.entries.local import LONGEST_SECONDS, OWNER, AsJson, MethodName
 from app.cli.results.verify import ArchivePath
 from app.exports.archived_run import ArchivedRun, find_run, problem_of_run
 from app.exports.rules_versions import other_rules_note
@@ -43,6 +43,7 @@ def repeat(
         list[Path] | None, typer.Option(help="A table that the archive lacks, or a folder that holds it.")
     ] = None,
     time_limit: Annotated[float | None, typer.Option(help="Seconds for the fit, if not the track's.")] = None,
+    method: MethodName = None,
     as_json: AsJson = False,
 ) -> None:
     """Repeat a run of a results archive in the sandbox, and print its result then and now."""
@@ -58,7 +59,7 @@ def repeat(
             verdict, formula = Verdict(Outcome.FINISHED, score=score), score.details.get("formula")
         else:
             budget = _budget(found, problem, time_limit, notes)
-            verdict = _judged(archive, found, entry, problem, budget, scratch, notes)
+            verdict = _judged(archive, found, entry, method, problem, budget, scratch, notes)
             formula = verdict.answer.formula if verdict.answer else None
         notes += [
             f"It was scored with {name} {then}, and now with {now}."
@@ -88,13 +89,14 @@ def _judged(
     archive: Archive,
     run: ArchivedRun,
     given: Path | None,
+    method: str | None,
     problem: Problem,
     budget: Budget,
     scratch: Path,
     notes: list[str],
 ) -> Verdict:
     settings, recorded = BuildSettings(), []
-    entry = _entry(archive, run, given, scratch, settings)
+    entry = _entry(archive, run, given, method, scratch, settings)
     if given and entry.digest != run.entry.digest:
         notes.append("The files given with --entry are not exactly those that were submitted.")
     if run.entry.packages:
@@ -118,14 +120,16 @@ def _judged(
 
 
 def _entry(
-    archive: Archive, run: ArchivedRun, given: Path | None, scratch: Path, settings: BuildSettings
+    archive: Archive, run: ArchivedRun, given: Path | None, method: str | None, scratch: Path, settings: BuildSettings
 ) -> Entry:
     if given is None and run.entry.code is None:
         where = f" Its authors point to {run.entry.url}" if run.entry.url else ""
         lack = f"The archive lacks the code of {run.entry.label}: its team did not agree to share it."
         raise Refusal(one_line(f"{lack} Give it with --entry.{where}"))
     return read_entry(
-        given or archive.extract(run.entry.code or "", scratch / "zip"), scratch / "entry", settings
+        given or archive.extract(run.entry.code or "", scratch / "zip"), scratch / "entry", settings,
+        takes_srbench=rule_set(archive.spec.rules).takes_srbench_methods,
+        method=method,
     )
 
 

@@ -5,17 +5,19 @@ import shutil
 import stat
 import tempfile
 import zipfile
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from app.faults import Refusal
+from app.faults import Refusal, TooLarge
 from app.formats.entries.environment import EnvironmentSpec, read_environment
-from app.formats.entries.layout import MODULES, find_root, normalise
+from app.formats.entries.layout import MODULES, find_root, holds, normalise
 from app.formats.entries.metadata import Metadata, read_metadata
 from app.formats.entries.regressor_source import MAX_CHECKED_BYTES, check_regressor
-from app.formats.unpacking import Limits, Member, check_links, folder_members
+from app.formats.entries.srbench import Method, chosen_methods, find_methods, listed, name_entry, refuse_two_folders
+from app.formats.unpacking import MB, Limits, Member, check_links, folder_members, write_members
 from app.formats.uploads import Upload, unpack
 from app.formats.yaml_text import MAX_YAML_BYTES
 from app.settings import MachineSettings
@@ -31,28 +33,101 @@ class Entry:
     digest: str
 
 
-def read_entry(upload: Upload, into: Path, settings: MachineSettings) -> Entry:
+def read_entry(
+    upload: Upload,
+    into: Path,
+    settings: MachineSettings,
+    *,
+    takes_srbench: bool = False,
+    method: str | None = None,
+) -> Entry:
     """Unpacks an archive, a folder or loose named files as `into`, which must be absent or empty.
 
     One loose file that is an archive is unpacked. Streams must be seekable. A Refusal leaves nothing behind.
+    `takes_srbench` is the rules' `takes_srbench_methods`, and `method` picks one of several such methods.
     """
-    limits = Limits(settings.max_upload_mb, settings.max_unpacked_mb, settings.max_entry_files)
+    with _unpacked(upload, into, settings) as (files, scratch):
+        found = find_methods(files)
+        methods = chosen_methods(found, [method] if method else [])
+        if methods and not takes_srbench:
+            raise refuse_two_folders(methods[0] if len(methods) == 1 else None)
+        if len(methods) > 1:
+            raise Refusal(
+                f"The upload holds {len(methods)} methods. Name one as the method: {listed(found)}.",
+                field="method",
+            )
+        if methods:
+            return _of_method(methods[0], scratch, into, settings)
+        root = find_root(files)
+        _normalise(root)
+        if takes_srbench and holds(root, "metadata.yml"):
+            own_name = upload.name.partition(".")[0] if isinstance(upload, Path) else ""
+            name_entry(root, (own_name if root == files else root.name) or "Unnamed method")
+        return _moved(load_entry(root, needs_formula=not takes_srbench), into)
+
+
+def read_methods(
+    upload: Upload, into: Path, settings: MachineSettings, only: Collection[str] = ()
+) -> dict[str, Entry | Refusal]:
+    """One entry for each SRBench method of an upload, or for `only` those, each in a folder below `into`.
+
+    A faulty method has its Refusal in its place. The result is empty for an upload in another layout.
+    """
+    entries: dict[str, Entry | Refusal] = {}
+    with _unpacked(upload, into, settings) as (files, scratch):
+        methods = chosen_methods(find_methods(files), only)
+        # A shared installation is copied for each of its methods.
+        size = files_in_all = 0
+        for member in (member for each in methods if each.installation for member in each.members()):
+            size, files_in_all = size + member.size, files_in_all + 1
+            if size > settings.max_unpacked_mb * MB or files_in_all > 2 * settings.max_entry_files:
+                raise TooLarge("These methods are too large to take at once. Name fewer of them.")
+        for method in methods:
+            try:
+                entries[method.name] = _of_method(method, scratch, into / method.name, settings)
+            except Refusal as refusal:
+                entries[method.name] = refusal
+    return entries
+
+
+def _limits(settings: MachineSettings) -> Limits:
+    return Limits(settings.max_upload_mb, settings.max_unpacked_mb, settings.max_entry_files)
+
+
+@contextmanager
+def _unpacked(upload: Upload, into: Path, settings: MachineSettings) -> Iterator[tuple[Path, Path]]:
+    """The upload's files, and an empty place to work in."""
     into.mkdir(parents=True, exist_ok=True)
     if any(into.iterdir()):
         raise FileExistsError(f"{into} is not empty")
     with tempfile.TemporaryDirectory(dir=into.parent, prefix="._unpacking") as scratch:
-        unpack(upload, Path(scratch), limits)
-        root = find_root(Path(scratch))
-        check_links(root)
-        normalise(root)
-        check_links(root)
-        entry = load_entry(root)
-        for path in list(root.iterdir()):
-            shutil.move(path, into)
-    return Entry(into, entry.metadata, entry.module, entry.environment, entry.warnings, entry.digest)
+        Path(scratch, "files").mkdir()
+        unpack(upload, Path(scratch, "files"), _limits(settings))
+        yield Path(scratch, "files"), Path(scratch, "methods")
 
 
-def load_entry(folder: Path) -> Entry:
+def _of_method(method: Method, scratch: Path, into: Path, settings: MachineSettings) -> Entry:
+    root = scratch / method.name
+    write_members(method.members(), root, _limits(settings))
+    _normalise(root)
+    name_entry(root, method.name, always=method.borrows_installation)
+    return _moved(load_entry(root), into)
+
+
+def _normalise(root: Path) -> None:
+    check_links(root)
+    normalise(root)
+    check_links(root)
+
+
+def _moved(entry: Entry, into: Path) -> Entry:
+    into.mkdir(exist_ok=True)
+    for path in list(entry.folder.iterdir()):
+        shutil.move(path, into)
+    return replace(entry, folder=into)
+
+
+def load_entry(folder: Path, needs_formula: bool = False) -> Entry:
     """The entry in a folder that `read_entry` has made."""
     warnings: list[str] = []
     if not (folder / "metadata.yml").is_file():
@@ -68,7 +143,7 @@ def load_entry(folder: Path) -> Entry:
         environment = read_environment(_head(folder / "environment.yml", MAX_YAML_BYTES), warnings)
     source = _head(folder / f"{module}.py", MAX_CHECKED_BYTES)
     if len(source) <= MAX_CHECKED_BYTES:
-        check_regressor(source, f"{module}.py", environment, warnings)
+        check_regressor(source, f"{module}.py", environment, warnings, needs_formula)
     return Entry(folder, metadata, module, environment, tuple(warnings[:20]), digest_of(folder))
 
 

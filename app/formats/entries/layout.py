@@ -18,6 +18,15 @@ _NAMES = (
 _MAX_TEXT_BYTES = 20 * MB
 
 
+class NeedsSrbenchRules(Refusal):
+    """Only a rule set that takes SRBench's methods admits the entry as it is."""
+
+
+def holds(folder: Path, name: str) -> bool:
+    """Whether it has this file of an entry, however that is spelt."""
+    return any(_proper_name(child) == name for child in folder.iterdir())
+
+
 def _proper_name(path: Path) -> str | None:
     name = path.name.casefold().replace(".yaml", ".yml")
     return name if name in _NAMES and path.is_file() else None
@@ -30,7 +39,7 @@ def find_root(folder: Path) -> Path:
         children = sorted(folder.iterdir())
         if not children:
             raise Refusal("The upload is empty.")
-        if any(_proper_name(child) == "metadata.yml" for child in children):
+        if holds(folder, "metadata.yml"):
             return folder
         if len(children) > 1 or children[0].is_symlink() or not children[0].is_dir():
             break

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from app.faults import Refusal
+from app.formats.entries.layout import NeedsSrbenchRules
 from app.formats.validation import suggestion
 from app.formats.yaml_text import line_of, load_yaml
 
@@ -37,7 +38,7 @@ def read_metadata(source: bytes, warnings: list[str]) -> Metadata:
             raise Refusal(f"{FILE}, line {line_of(source, (key,))}: '{key}' is over {longest:,} characters.")
     name = " ".join(_EMAIL.sub("", " ".join(texts["name"])).split())
     if not name or isinstance(fields.get("name"), dict):
-        raise Refusal(
+        raise NeedsSrbenchRules(
             f"{FILE}, line {line_of(source, ('name',))}: give the method's name, as in 'name: My Method'."
         )
     authors = tuple(
@@ -53,6 +54,8 @@ def read_metadata(source: bytes, warnings: list[str]) -> Metadata:
 
 def _fields(source: bytes, warnings: list[str]) -> dict[str, Any]:
     document = load_yaml(source, FILE)
+    if not document:
+        raise NeedsSrbenchRules(f"{FILE}, line 1: it is empty. Give the method's name, as in 'name: My Method'.")
     if not isinstance(document, dict):
         raise Refusal(f"{FILE}, line 1: expected the fields {', '.join(_FIELDS)}, each as 'field: value'.")
     fields = {}

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from app.faults import Refusal
 from app.formats.entries.environment import EnvironmentSpec
+from app.formats.entries.layout import NeedsSrbenchRules
 
 # Past this size a syntax tree takes too much memory; the build's import still finds every fault.
 MAX_CHECKED_BYTES = 1_000_000
@@ -29,7 +30,7 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _warning_filters = threading.Lock()
 
 
-def check_regressor(source: bytes, name: str, environment: EnvironmentSpec, warnings: list[str]) -> None:
+def check_regressor(source: bytes, name: str, environment: EnvironmentSpec, warnings: list[str], needs_formula: bool = False) -> None:
     try:
         with _warning_filters, python_warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, name)
@@ -48,7 +49,7 @@ def check_regressor(source: bytes, name: str, environment: EnvironmentSpec, warn
     except (RecursionError, MemoryError):
         warnings.append(f"{name} is nested too deeply to check before the build.")
         return
-    _check_names(tree, name, len(source.splitlines()))
+    _check_names(tree, name, len(source.splitlines()), needs_formula)
 
 
 def _may_be_newer_syntax(error: SyntaxError, source: bytes, environment: EnvironmentSpec) -> bool:
@@ -67,7 +68,7 @@ def _may_be_newer_syntax(error: SyntaxError, source: bytes, environment: Environ
     return any(_OURS < version <= newest for version in needed)
 
 
-def _check_names(tree: ast.Module, name: str, last_line: int) -> None:
+def _check_names(tree: ast.Module, name: str, last_line: int, needs_formula: bool) -> None:
     bindings: dict[str, list[ast.AST]] = {}
     for node in _module_level(tree):
         if bound := _bound_name(node):
@@ -97,6 +98,19 @@ def _check_names(tree: ast.Module, name: str, last_line: int) -> None:
             positional = len(arguments.posonlyargs + arguments.args)
             if not (positional or arguments.vararg) or positional - len(arguments.defaults) > 2:
                 raise Refusal(f"{name}, line {line}: `model` must take (est) or (est, X).")
+        case [ast.Name() as target] if needs_formula and _is_set_to_none(target, tree):
+            raise NeedsSrbenchRules(
+                f"{name}, line {target.lineno}: `model` is None, and these rules score a formula. Make it "
+                f"{_REQUIRED['model']}."
+            )
+
+
+def _is_set_to_none(target: ast.Name, tree: ast.Module) -> bool:
+    for statement in tree.body:
+        match statement:
+            case ast.Assign(targets=targets, value=ast.Constant(value=None)) if target in targets:
+                return True
+    return False
 
 
 def _module_level(tree: ast.Module) -> Iterator[ast.AST]:

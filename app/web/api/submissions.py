@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import File, Path, Response, UploadFile
+from fastapi import File, Form, Path, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from app.competitions.visibility import Viewer, view_submission
@@ -100,9 +100,10 @@ def submit_entry(
     viewer: SignedInViewerDep,
     response: Response,
     file: Annotated[list[UploadFile], File(description="One .zip or .tar.gz, or each of the entry's files.")],
+    method: Annotated[str, Form(description="Which method, where the upload holds several of SRBench's.")] = "",
 ) -> SubmissionInFull:
     """Where you have no team and registration is open, this makes one of you alone."""
-    submission = admit(work, viewer, named_files(file))
+    submission = admit(work, viewer, named_files(file), method.strip())
     response.headers["location"] = f"{API_PREFIX}/submissions/{submission.id}"
     return _in_full(work, *view_submission(work, viewer.user, submission.id))
 

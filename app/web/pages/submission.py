@@ -55,7 +55,9 @@ def submit_page(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
 @router.post("/competitions/{slug}/submit")
 @takes_entry
 def submit(request: Request, work: WorkDep, viewer: SignedInViewerDep, form: FormDep) -> Response:
-    submission = admit(work, viewer, named_files(form.getlist("file")))
+    method = form.get("method")
+    files = named_files(form.getlist("file"))
+    submission = admit(work, viewer, files, method.strip() if isinstance(method, str) else None)
     return _to_submission(request, submission.id)
 
 
