@@ -13,7 +13,7 @@ from app.judging.problem import Floats
 class Answer:
     """Nothing in here is trusted: scoring checks every shape and value."""
 
-    formula: str
+    formula: str  # empty for a method that has none
     # `predict` on the training rows that were used, and on all test rows; in the target's own units.
     train_predictions: Floats | None = None
     test_predictions: Floats | None = None
@@ -26,6 +26,10 @@ class Answer:
     y_scale: float | None = None
     # The whole training table as `impute` returned it, before scaling. None means column means.
     imputed: Floats | None = None
+    complexity: float | None = None  # what the entry's `complexity(est)` returned
+    # Where it was tuned: the chosen parameters as a JSON object, and the time that the worker measured.
+    parameters: str | None = None
+    tuning_seconds: float | None = None
 
     def to_bytes(self) -> bytes:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

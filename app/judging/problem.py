@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,16 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 # One (low, high) for all features, or one for each.
 Box = Sequence[float] | Sequence[Sequence[float]]
+
+
+@dataclass(frozen=True)
+class FitSetup:
+    """The part of a track's protocol that is carried out beside the estimator, and so is no secret."""
+
+    scaling: Literal["entry", "on", "off"] = "entry"
+    tuning: Literal["none", "halving", "grid"] = "none"
+    tuning_budgets: float = 1  # the time for tuning, as a multiple of the fit's
+    y_scaling: tuple[float, float] | None = None  # a mean and scale to use in place of the target's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +38,7 @@ class Problem:
     box: Box | None = None  # where a solution is tested; by default on the dataset's own rows
     irrelevant: Sequence[str] = ()
     blanked: Mask | None = None  # the cells of x_train that the portal hides
+    setup: FitSetup = FitSetup()
 
     @property
     def x_given(self) -> Floats:

@@ -25,7 +25,9 @@ def admit(work: UnitOfWork, viewer: Viewer, upload: Upload, method: str | None =
     require_admissible(work, viewer)
     with work.portal.scratch() as scratch:
         takes_srbench = rule_set(viewer.competition.settings.rules).takes_srbench_methods
-        entry = read_entry(upload, scratch / "entry", work.settings, takes_srbench=takes_srbench, method=method)
+        entry = read_entry(
+            upload, scratch / "entry", work.settings, takes_srbench=takes_srbench, method=method
+        )
         with (scratch / "entry.zip").open("wb") as packed:
             pack_entry(entry.folder, packed)
         archive = work.blobs.put(scratch / "entry.zip")

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from app.judging.problem import Floats
+from app.judging.problem import FitSetup, Floats
 from tasks.sandbox.locks import KeepGoing, always
 from tasks.sandbox.plan import Breach
 
@@ -37,6 +37,8 @@ class Given:
     x_test: Floats | None
     seed: int
     is_check: bool
+    setup: FitSetup = FitSetup()
+    takes_srbench_methods: bool = False
 
 
 @dataclass
@@ -50,8 +52,9 @@ class Fitting:
     breach_reason: str = ""  # completes "It was stopped because it ..."
     exit_code: int | None = None
     signal_name: str | None = None
-    seconds: float = 0
+    seconds: float = 0  # like `cpu_seconds`, without the tuning
     cpu_seconds: float | None = None
+    tuning_seconds: float | None = None
     memory_mb: float | None = None
     log: str = ""
 

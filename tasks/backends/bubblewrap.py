@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 _BYTES_A_NUMBER = 26
 _WITH_FORMULA = ("formula", "train_rows", "x_mean", "x_scale", "y_mean", "y_scale", "imputed")
-_AFTER_FORMULA = ("train_predictions", "test_predictions")
+_WITH_TUNED = ("tuned", "tuning_warning")
+_AFTER_FORMULA = ("train_predictions", "test_predictions", "complexity")
 _WITH_ERROR = ("error", "kind", "stage", "fault", "fault_name")
 
 
@@ -94,7 +95,8 @@ def _converse(
     replies = fitting.replies
 
     def hear(awaited: str, deadline: float, kept: Sequence[str]) -> bool:
-        while awaited not in replies and "error" not in replies:
+        ends = {awaited, "error", *({"formula"} & {*kept})}
+        while ends.isdisjoint(replies):
             if (line := sandbox.receive(deadline)) is None:
                 break
             reply = parse_reply(line)
@@ -108,9 +110,20 @@ def _converse(
         harness = psutil.Process(sandbox.sender_pid)
     except psutil.NoSuchProcess:
         harness = None
-    cpu_of_import = sandbox.cpu_seconds()
+    uncounted_cpu = sandbox.cpu_seconds()
     sandbox.send(_job(given, budget) + _raw(given.x) + _raw(given.y))
     fitting.started, began = True, time.monotonic()
+    if given.setup.tuning != "none":
+        hear("tuning", began + budget.seconds, ("tuning", *_WITH_FORMULA))
+        if replies.get("tuning") is True:
+            # What the search takes beyond its own time comes out of the budget.
+            allowed, tuning_began = _tuning_seconds(given, budget), time.monotonic()
+            cpu_before = sandbox.cpu_seconds()
+            hear("tuned", began + allowed + budget.seconds, (*_WITH_TUNED, *_WITH_FORMULA))
+            spent = time.monotonic() - tuning_began
+            fitting.tuning_seconds = min(spent, allowed)
+            began += fitting.tuning_seconds
+            uncounted_cpu += (sandbox.cpu_seconds() - cpu_before) * allowed / max(spent, allowed)
     last_call = began + budget.seconds + budget.grace_seconds
 
     if not hear("formula", began + budget.seconds, _WITH_FORMULA) and "error" not in replies:
@@ -121,7 +134,7 @@ def _converse(
                 harness.send_signal(signal.SIGALRM)
         hear("formula", last_call, _WITH_FORMULA)
     fitting.seconds = time.monotonic() - began
-    fitting.cpu_seconds = sandbox.cpu_seconds() - cpu_of_import
+    fitting.cpu_seconds = sandbox.cpu_seconds() - uncounted_cpu
     fitting.memory_mb = sandbox.peak_memory_mb()
     if "formula" not in replies:
         return False
@@ -142,8 +155,17 @@ def _job(given: Given, budget: Budget) -> bytes:
         "seed": given.seed,
         "seconds": _plain_number(budget.seconds),
         "check": given.is_check,
+        "srbench": given.takes_srbench_methods,
+        "scaling": given.setup.scaling,
+        "y_scaling": given.setup.y_scaling,
+        "tuning": given.setup.tuning,
+        "tuning_seconds": _tuning_seconds(given, budget),
     }
     return json.dumps(job).encode() + b"\n"
+
+
+def _tuning_seconds(given: Given, budget: Budget) -> float:
+    return given.setup.tuning_budgets * budget.seconds
 
 
 def _raw(values: Floats) -> bytes:

@@ -1,6 +1,7 @@
 """Imports an entry (`import MODULE`) or fits it (`run MODULE`), and reports to the worker in lines of JSON.
 
-A run goes: ready -> (training rows) -> formula -> (test features, if the rules give them) -> predictions.
+A run goes: ready -> (training rows) -> tuning and tuned, if the track tunes -> formula -> (test features,
+if the rules give them) -> predictions.
 It shares a process with the entry, so it is no guard: the worker trusts nothing that it says.
 """
 
@@ -22,11 +23,12 @@ from typing import TYPE_CHECKING, Any
 
 # In the sandbox these lie beside this script. Their prefix keeps them from hiding a module of the entry's.
 if TYPE_CHECKING:
-    from tasks.harness import srarena_faults, srarena_importing, srarena_time_limits
+    from tasks.harness import srarena_faults, srarena_importing, srarena_time_limits, srarena_tuning
 else:
     import srarena_faults
     import srarena_importing
     import srarena_time_limits
+    import srarena_tuning
 
 KNOWN_OPTIONS = (
     *("pre_train", "test_params", "max_train_samples", "scale_x", "scale_y", "DataFrame", "use_dataframe"),
@@ -82,7 +84,8 @@ class EntryRunner:
         self.est = self.module.est
         if inspect.isclass(self.est) or not callable(getattr(self.est, "fit", None)):
             raise Invalid("`est` must be a regressor with a `fit` method: an instance, not a class.")
-        if not callable(getattr(self.module, "model", None)):
+        model = getattr(self.module, "model", False)
+        if model is not None and not callable(model):  # the rules say whether None will do
             raise Invalid(f"{name}.py defines no function `model(est, X)`, which returns the formula.")
         self.options = getattr(self.module, "eval_kwargs", None) or {}
         if not isinstance(self.options, dict):
@@ -101,6 +104,9 @@ class EntryRunner:
         x = self.channel.hear_array(job["rows"], len(job["features"]))
         y = self.channel.hear_array(job["rows"])
         self.answer: dict = {}
+        if self.module.model is None and not job["srbench"]:
+            self.stage = "model"
+            raise Invalid("`model` is None, and these rules score a formula.")
         self._configure()
         x = self._fill(x)
         x, y = self._scale(*self._sample(x, y))
@@ -117,6 +123,8 @@ class EntryRunner:
             if "x_mean" in self.answer:
                 x_test = (x_test - self.answer["x_mean"]) / self.answer["x_scale"]
             self.channel.tell(test_predictions=self._predict(x_test))
+        if job["srbench"]:
+            self.channel.tell(complexity=self._complexity())
         self.channel.tell(train_predictions=self._predict(x))
         self.channel.wait_for_end()
 
@@ -175,11 +183,14 @@ class EntryRunner:
 
         scaled = {"x": x, "y": y}
         for name, values in (("x", x), ("y", y)):
-            if self.options.get(f"scale_{name}"):
+            asked = self.options.get(f"scale_{name}", self.job["srbench"])
+            if {"on": True, "off": False, "entry": asked}[self.job["scaling"]]:
                 mean, scale = (
                     values.mean(axis=0),
                     np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1.0),
                 )
+                if name == "y" and self.job["y_scaling"]:
+                    mean, scale = np.array(self.job["y_scaling"])
                 self.answer.update({f"{name}_mean": mean.tolist(), f"{name}_scale": scale.tolist()})
                 scaled[name] = (values - mean) / scale
         return scaled["x"], scaled["y"]
@@ -193,6 +204,8 @@ class EntryRunner:
         if self.job["check"] and self.options.get("test_params"):
             self.stage = "test_params"
             self.est.set_params(**self.options["test_params"])
+        if self.job["tuning"] != "none":
+            began += self._tune(table, target)
         # Without the time in `impute`: an entry that has one shares out the budget itself.
         seconds = srarena_time_limits.longest_limit(self.job["seconds"], time.monotonic() - began)
         srarena_time_limits.lower_limits(self.est, seconds)
@@ -202,6 +215,32 @@ class EntryRunner:
         except Exception as error:
             if not self._was_interrupted(error):
                 raise
+
+    def _tune(self, x: Any, y: Any) -> float:
+        """Gives `est` the best parameters. Returns the seconds that do not count toward the budget."""
+        self.stage, job = "tuning", self.job
+        search = srarena_tuning.search_for(job["tuning"], getattr(self.module, "hyper_params", None))
+        self.channel.tell(tuning=search is not None)
+        if search is None:
+            return 0
+        began = time.monotonic()
+        chosen, warning = srarena_tuning.tune(
+            search, self.est, x, y, job["seed"], job["tuning_seconds"], job["seconds"]
+        )
+        seed_generators(job["seed"])  # or the fit would depend on how far the search came
+        spent = min(time.monotonic() - began, job["tuning_seconds"])
+        self.last_second += spent
+        self.channel.tell(tuned=srarena_tuning.as_text(chosen), tuning_warning=warning)
+        return spent
+
+    def _complexity(self) -> float | None:
+        """It counts only where there is no formula to count, so its failure is not the run's."""
+        complexity = getattr(self.module, "complexity", None)
+        try:
+            return float(complexity(self.est)) if callable(complexity) else None
+        except Exception as error:
+            print(f"`complexity` raised {type(error).__name__}: {error}", file=sys.stderr)
+            return None
 
     def _was_interrupted(self, error: BaseException | None) -> bool:
         """A library may wrap the interruption, and an entry's own handler raises a class of its own."""
@@ -217,6 +256,8 @@ class EntryRunner:
 
     def _formula(self, x: Any) -> str:
         model = self.module.model
+        if model is None:
+            return ""
         formula = model(self.est, self._frame(x)) if _takes_rows(model) else model(self.est)
         text = _text_of(formula, self.job["features"])[:MAX_FORMULA]
         if text.strip() in ("", "None"):

@@ -8,6 +8,8 @@ import numpy as np
 from app.judging.answer import Answer
 from app.judging.problem import Floats
 
+_MOST_PARAMETERS = 50
+
 
 def parse_reply(line: bytes) -> dict[str, Any]:
     """Anything but a JSON object says nothing."""
@@ -18,7 +20,7 @@ def parse_reply(line: bytes) -> dict[str, Any]:
     return reply if isinstance(reply, dict) else {}
 
 
-def answer_from(replies: dict[str, Any], rows: int, features: int) -> Answer:
+def answer_from(replies: dict[str, Any], rows: int, features: int, tuning_seconds: float | None = None) -> Answer:
     """Raises ValueError where a part has the wrong type. Scoring checks the values."""
 
     def numbers(name: str, *shape: int) -> Floats | None:
@@ -53,4 +55,17 @@ def answer_from(replies: dict[str, Any], rows: int, features: int) -> Answer:
         y_mean=number("y_mean"),
         y_scale=number("y_scale"),
         imputed=numbers("imputed", rows, features),
+        complexity=number("complexity"),
+        parameters=None if tuning_seconds is None else _parameters(replies.get("tuned")),
+        tuning_seconds=tuning_seconds,
     )
+
+
+def _parameters(told: Any) -> str:
+    """Names with their values as short texts."""
+    pairs = list(told.items())[:_MOST_PARAMETERS] if isinstance(told, dict) else []
+    return json.dumps({_short(name): _short(value) for name, value in pairs if isinstance(value, str)})
+
+
+def _short(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in text[:200])

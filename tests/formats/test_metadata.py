@@ -85,7 +85,7 @@ def test_a_name_stays_as_typed(name):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("", "line 1: expected the fields"),
+        ("", "line 1: it is empty. Give the method's name"),
         ("authors: A\nname:", "line 2: give the method's name"),
         ("name: A\nname: B", "line 2: 'name' is already given"),
         ("name: A\ndescription: Note: fast", "line 2: .*quotes"),

@@ -102,6 +102,13 @@ def test_one_folder_with_empty_metadata_goes_by_its_name(upload, read):
     assert entry.metadata.name == "forest"
 
 
+def test_metadata_that_is_not_yaml_is_a_warning(upload, read):
+    broken = {"algorithms/trees/metadata.yml": "email: a@example.org\ndescription: |\nNot indented\nurl: x"}
+    entry = read(upload(only("trees") | broken))
+    assert (entry.metadata.name, entry.metadata.emails) == ("trees", ("a@example.org",))
+    assert "not valid YAML" in entry.warnings[0]
+
+
 @pytest.mark.parametrize(
     ("files", "options", "message"),
     [

@@ -137,7 +137,9 @@ def run(
 @contextmanager
 def _uploaded(path: Path, settings: BuildSettings, rules: RuleSet, method: str | None) -> Iterator[Entry]:
     with tempfile.TemporaryDirectory(prefix="srarena-") as scratch:
-        yield read_entry(path, Path(scratch) / "entry", settings, takes_srbench=rules.takes_srbench_methods, method=method)
+        yield read_entry(
+            path, Path(scratch) / "entry", settings, takes_srbench=rules.takes_srbench_methods, method=method
+        )
 
 
 def _problem(table: Path, test: Path | None, target: str | None, drop: list[str], seed: int) -> "Problem":

@@ -120,14 +120,21 @@ def _judged(
 
 
 def _entry(
-    archive: Archive, run: ArchivedRun, given: Path | None, method: str | None, scratch: Path, settings: BuildSettings
+    archive: Archive,
+    run: ArchivedRun,
+    given: Path | None,
+    method: str | None,
+    scratch: Path,
+    settings: BuildSettings,
 ) -> Entry:
     if given is None and run.entry.code is None:
         where = f" Its authors point to {run.entry.url}" if run.entry.url else ""
         lack = f"The archive lacks the code of {run.entry.label}: its team did not agree to share it."
         raise Refusal(one_line(f"{lack} Give it with --entry.{where}"))
     return read_entry(
-        given or archive.extract(run.entry.code or "", scratch / "zip"), scratch / "entry", settings,
+        given or archive.extract(run.entry.code or "", scratch / "zip"),
+        scratch / "entry",
+        settings,
         takes_srbench=rule_set(archive.spec.rules).takes_srbench_methods,
         method=method,
     )

@@ -6,6 +6,8 @@ from pydantic import Field, field_validator
 
 from app.formats.field_types import AnyCase
 from app.formats.validation import Strict
+from app.judging.problem import FitSetup
+from app.judging.protocol import Protocol
 
 
 class ProtocolSettings(Strict):
@@ -19,6 +21,18 @@ class ProtocolSettings(Strict):
         "none",
         description="The search over an entry's hyper_params: SRBench's halving of 2021 or grid of 2025.",
     )
+    tuning_budgets: float = Field(
+        1, gt=0, le=1000, description="The time for tuning, as a multiple of the time for one fit."
+    )
+
+    def protocol(self, target_noise: float = 0, noise_seed: int | None = None) -> Protocol:
+        setup = FitSetup(self.scaling, self.tuning, self.tuning_budgets)
+        return Protocol(self.max_train_rows, target_noise, noise_seed, setup)
+
+    @property
+    def budgets_of_run(self) -> float:
+        """How many times the budget of a fit one run may take."""
+        return 1 if self.tuning == "none" else 1 + self.tuning_budgets
 
     @field_validator("scaling", mode="before")
     @classmethod

@@ -16,7 +16,14 @@ from app.formats.entries.environment import EnvironmentSpec, read_environment
 from app.formats.entries.layout import MODULES, find_root, holds, normalise
 from app.formats.entries.metadata import Metadata, read_metadata
 from app.formats.entries.regressor_source import MAX_CHECKED_BYTES, check_regressor
-from app.formats.entries.srbench import Method, chosen_methods, find_methods, listed, name_entry, refuse_two_folders
+from app.formats.entries.srbench import (
+    Method,
+    chosen_methods,
+    find_methods,
+    listed,
+    name_entry,
+    refuse_two_folders,
+)
 from app.formats.unpacking import MB, Limits, Member, check_links, folder_members, write_members
 from app.formats.uploads import Upload, unpack
 from app.formats.yaml_text import MAX_YAML_BYTES
@@ -60,10 +67,11 @@ def read_entry(
             return _of_method(methods[0], scratch, into, settings)
         root = find_root(files)
         _normalise(root)
+        warnings = []
         if takes_srbench and holds(root, "metadata.yml"):
             own_name = upload.name.partition(".")[0] if isinstance(upload, Path) else ""
-            name_entry(root, (own_name if root == files else root.name) or "Unnamed method")
-        return _moved(load_entry(root, needs_formula=not takes_srbench), into)
+            warnings = name_entry(root, (own_name if root == files else root.name) or "Unnamed method")
+        return _moved(load_entry(root, needs_formula=not takes_srbench), into, warnings)
 
 
 def read_methods(
@@ -110,8 +118,8 @@ def _of_method(method: Method, scratch: Path, into: Path, settings: MachineSetti
     root = scratch / method.name
     write_members(method.members(), root, _limits(settings))
     _normalise(root)
-    name_entry(root, method.name, always=method.borrows_installation)
-    return _moved(load_entry(root), into)
+    warnings = name_entry(root, method.name, always=method.borrows_installation)
+    return _moved(load_entry(root), into, warnings)
 
 
 def _normalise(root: Path) -> None:
@@ -120,11 +128,11 @@ def _normalise(root: Path) -> None:
     check_links(root)
 
 
-def _moved(entry: Entry, into: Path) -> Entry:
+def _moved(entry: Entry, into: Path, warnings: list[str]) -> Entry:
     into.mkdir(exist_ok=True)
     for path in list(entry.folder.iterdir()):
         shutil.move(path, into)
-    return replace(entry, folder=into)
+    return replace(entry, folder=into, warnings=(*warnings, *entry.warnings))
 
 
 def load_entry(folder: Path, needs_formula: bool = False) -> Entry:

@@ -52,10 +52,16 @@ def read_metadata(source: bytes, warnings: list[str]) -> Metadata:
     return Metadata(name, authors, description, _url(texts["url"], warnings), tuple(dict.fromkeys(emails)))
 
 
+def emails_in(text: str) -> list[str]:
+    return _EMAIL.findall(text)
+
+
 def _fields(source: bytes, warnings: list[str]) -> dict[str, Any]:
     document = load_yaml(source, FILE)
     if not document:
-        raise NeedsSrbenchRules(f"{FILE}, line 1: it is empty. Give the method's name, as in 'name: My Method'.")
+        raise NeedsSrbenchRules(
+            f"{FILE}, line 1: it is empty. Give the method's name, as in 'name: My Method'."
+        )
     if not isinstance(document, dict):
         raise Refusal(f"{FILE}, line 1: expected the fields {', '.join(_FIELDS)}, each as 'field: value'.")
     fields = {}

@@ -30,7 +30,9 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _warning_filters = threading.Lock()
 
 
-def check_regressor(source: bytes, name: str, environment: EnvironmentSpec, warnings: list[str], needs_formula: bool = False) -> None:
+def check_regressor(
+    source: bytes, name: str, environment: EnvironmentSpec, warnings: list[str], needs_formula: bool = False
+) -> None:
     try:
         with _warning_filters, python_warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, name)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from app.faults import Refusal, TooLarge
 from app.formats.entries.layout import NeedsSrbenchRules, holds
-from app.formats.entries.metadata import FILE
+from app.formats.entries.metadata import FILE, emails_in
 from app.formats.unpacking import Member, folder_members
 from app.formats.validation import suggestion
 from app.formats.yaml_text import MAX_YAML_BYTES, dump_yaml, load_yaml
@@ -48,10 +48,10 @@ def find_methods(folder: Path) -> dict[str, Method]:
                 code.name: Method(code.name, code, _installation(code.name, installations, len(codes) == 1))
                 for code in codes
             }
-        only, *others = [*folder.iterdir()] or [None]
-        if only is None or others or only.is_symlink() or not only.is_dir():
+        children = list(folder.iterdir())
+        if len(children) != 1 or children[0].is_symlink() or not children[0].is_dir():
             break
-        folder = only
+        [folder] = children
     return {}
 
 
@@ -84,25 +84,35 @@ def refuse_two_folders(method: Method | None) -> NeedsSrbenchRules:
     )
 
 
-def name_entry(root: Path, name: str, *, always: bool = False) -> None:
-    """Writes `name` into a metadata.yml that gives none, so that the stored entry needs no leniency."""
-    path, fields = root / FILE, None
+def name_entry(root: Path, name: str, *, always: bool = False) -> list[str]:
+    """Writes `name` into a metadata.yml that gives none, so that the stored entry needs no leniency.
+
+    SRBench never reads that file, so one that is not YAML is only a reason for the warnings returned.
+    """
+    path, source, warnings = root / FILE, b"", []
+    if path.is_dir():
+        return []
     if path.is_file():
         with path.open("rb") as file:
-            fields = load_yaml(file.read(MAX_YAML_BYTES + 1), FILE)
-    elif path.is_dir():
-        return
-    if not isinstance(fields := fields or {}, dict):
-        return
-    others = {key: value for key, value in fields.items() if str(key).strip().casefold() != "name"}
-    if always or not any(fields[key] for key in fields.keys() - others.keys()):
-        path.unlink(missing_ok=True)  # it may be a link
-        path.write_text(dump_yaml({"name": name[:100], **others}), "utf-8")
+            source = file.read(MAX_YAML_BYTES + 1)
+    try:
+        fields = load_yaml(source, FILE) or {}
+    except Refusal as refusal:
+        fields = {"email": emails_in(source.decode(errors="replace"))[:10]}
+        warnings.append(f"{refusal} The method goes by its folder's name instead.")
+    if isinstance(fields, dict):
+        others = {key: value for key, value in fields.items() if str(key).strip().casefold() != "name"}
+        if always or not any(fields[key] for key in fields.keys() - others.keys()):
+            path.unlink(missing_ok=True)  # it may be a link
+            path.write_text(dump_yaml({"name": name[:100], **others}), "utf-8")
+    return warnings
 
 
 def _folders(folder: Path | None) -> dict[str, Path]:
     """By their names in lower case. A link may lead to another folder of the upload."""
-    return {path.name.casefold(): path for path in sorted(folder.iterdir()) if path.is_dir()} if folder else {}
+    return (
+        {path.name.casefold(): path for path in sorted(folder.iterdir()) if path.is_dir()} if folder else {}
+    )
 
 
 def _installation(method: str, installations: Mapping[str, Path], is_only_method: bool) -> Path | None:

@@ -100,7 +100,9 @@ def submit_entry(
     viewer: SignedInViewerDep,
     response: Response,
     file: Annotated[list[UploadFile], File(description="One .zip or .tar.gz, or each of the entry's files.")],
-    method: Annotated[str, Form(description="Which method, where the upload holds several of SRBench's.")] = "",
+    method: Annotated[
+        str, Form(description="Which method, where the upload holds several of SRBench's.")
+    ] = "",
 ) -> SubmissionInFull:
     """Where you have no team and registration is open, this makes one of you alone."""
     submission = admit(work, viewer, named_files(file), method.strip())

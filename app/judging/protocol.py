@@ -1,0 +1,46 @@
+"""A trial's rows as a track's protocol makes them: capped, and with noise on the training targets.
+
+This happens outside the sandbox, so an entry never holds the targets without their noise.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.judging.metrics import rms
+from app.judging.problem import FitSetup, Problem
+from app.judging.rule_sets import RuleSet
+
+
+@dataclass(frozen=True)
+class Protocol:
+    max_train_rows: int | None = None
+    target_noise: float = 0
+    # For secret seeds: an entry could try all 2**32 seeds of a trial, and take the noise off again.
+    noise_seed: int | None = None
+    setup: FitSetup = FitSetup()
+
+
+def under_protocol(problem: Problem, protocol: Protocol, rules: RuleSet, seed: int) -> Problem:
+    """SRBench's own draws for this seed: the cap's and then the noise's, from one generator."""
+    random = np.random.RandomState(seed)
+    problem = _capped(replace(problem, setup=protocol.setup), protocol.max_train_rows, rules, random)
+    if not protocol.target_noise:
+        return problem
+    y, setup = problem.y_train, protocol.setup
+    size = rms(y)
+    if setup.scaling == "on":
+        # The target is standardised before it gets its noise, so the noise follows its deviation.
+        size = rms(y - y.mean()) if np.ptp(y) else 0.0
+        setup = replace(setup, y_scaling=(float(y.mean()), size or 1.0))
+    source = random if protocol.noise_seed is None else np.random.default_rng(protocol.noise_seed)
+    return replace(problem, y_train=y + source.normal(0, protocol.target_noise * size, len(y)), setup=setup)
+
+
+def _capped(problem: Problem, most: int | None, rules: RuleSet, random: np.random.RandomState) -> Problem:
+    count, repeats = len(problem.y_train), rules.caps_rows_with_replacement
+    if most is None or count + (len(problem.y_test) if repeats else 0) <= most:
+        return problem
+    rows = random.choice(count, most, replace=repeats)
+    blanked = None if problem.blanked is None else problem.blanked[rows]
+    return replace(problem, x_train=problem.x_train[rows], y_train=problem.y_train[rows], blanked=blanked)
