@@ -36,7 +36,7 @@ class Verdict:
     outcome: Outcome
     message: str = ""
     log: str = ""
-    seconds: float = 0  # from getting the rows to giving the formula
+    seconds: float = 0  # from getting the rows to giving the formula, without the tuning
     answer: Answer | None = None
     score: Score | None = None
     warnings: tuple[str, ...] = ()
@@ -62,11 +62,22 @@ def judge(
 ) -> Verdict:
     """`seed` is the one that the entry gets. Raises PortalFault where the fault is ours."""
     x_test = None if rules.accuracy_from_formula else problem.x_test
-    given = Given(problem.features, problem.x_given, problem.y_train, x_test, seed % 2**32, is_check)
+    given = Given(
+        problem.features,
+        problem.x_given,
+        problem.y_train,
+        x_test,
+        seed % 2**32,
+        is_check,
+        problem.setup,
+        rules.takes_srbench_methods,
+    )
     fitting = built.fit(given, budget, keep_going, log)
     replies = fitting.replies
     said = replies.get("warnings")
     warnings = [printable(str(warning))[:200] for warning in said[:10]] if isinstance(said, list) else []
+    if isinstance(cut_short := replies.get("tuning_warning"), str):
+        warnings.append(printable(cut_short)[:300])
 
     needed = "formula" if rules.accuracy_from_formula else "test_predictions"
     if needed not in replies or fitting.breach not in (None, Breach.TIME):
@@ -76,7 +87,7 @@ def judge(
             reason = _unfinished(fitting, budget, settings).message
             warnings.append(f"The formula could not be compared with `predict`. {reason}")
         try:
-            answer = answer_from(replies, *problem.x_train.shape)
+            answer = answer_from(replies, len(problem.y_train), len(problem.features), fitting.tuning_seconds)
         except ValueError as error:
             verdict = Verdict(Outcome.INVALID_FORMULA, f"The entry's answer cannot be read: {error}.")
         else:
@@ -108,8 +119,15 @@ def verdict_for(
         "The formula does not reproduce `predict`. Print constants at full precision, use the dataset's own "
         f"feature names, and undo any scaling. {NotFinite.advice}"
     )
-    warnings = (disagreement,) if score.agrees is False else ()
-    return Verdict(Outcome.FINISHED, answer=answer, score=score, warnings=warnings)
+    warnings = [disagreement] if score.agrees is False else []
+    if score.details.get("count_is_certain") is False:
+        warnings.append(
+            "The formula's features could be counted from 0 or from 1, and `predict` does not tell which. "
+            "They are counted from 0. Use the names in `X.columns`."
+        )
+    if unread := score.details.get("unread"):
+        warnings.append(f"The run is scored without its formula, and its size is `complexity(est)`. {unread}")
+    return Verdict(Outcome.FINISHED, answer=answer, score=score, warnings=tuple(warnings))
 
 
 def _unfinished(fitting: Fitting, budget: Budget, settings: BuildSettings) -> Verdict:

@@ -53,7 +53,7 @@ def public_check(
         log(f"Running the public check, with {budget.seconds:g} seconds\n")
         problem = public_problem(with_gaps=built.imputes)
         verdict = judge(built, problem, 1, budget, rules, settings, None, keep_going, log=log, is_check=True)
-        if verdict.answer:
+        if verdict.answer and verdict.answer.formula:
             log(f"Formula: {printable(verdict.answer.formula)}\n")
         for line in (*(f"Warning: {warning}" for warning in verdict.warnings), verdict.message):
             if line:

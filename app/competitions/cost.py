@@ -8,12 +8,15 @@ from app.store.tables.competitions import Competition, Track
 @dataclass(frozen=True)
 class Cost:
     runs: int
-    core_hours: float  # where every run uses its whole budget and its grace period
+    core_hours: float  # where every run uses its whole budget, its time for tuning and its grace period
 
 
 def track_cost(track: Track) -> Cost:
     settings = track.settings
-    seconds = sum(settings.seconds_for(each.train_rows) + settings.grace_seconds for each in track.datasets)
+    seconds = sum(
+        settings.budgets_of_run * settings.seconds_for(each.train_rows) + settings.grace_seconds
+        for each in track.datasets
+    )
     repeats = settings.trials * (2 if settings.rerun_at_close else 1)
     return Cost(repeats * len(track.datasets), repeats * seconds * settings.cores / 3600)
 

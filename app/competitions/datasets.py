@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from app.competitions.design import Design, design_of
-from app.datasets.seeds import derive_seed
+from app.datasets.seeds import derive_long_seed, derive_seed
 from app.datasets.spec import DatasetSpec
 from app.faults import Refusal
+from app.judging.protocol import Protocol
 from app.portal import Portal
 from app.store.tables.competitions import Dataset, Track
 
@@ -54,9 +55,18 @@ def local_files(portal: Portal, dataset: Dataset) -> dict[str, Path]:
 
 
 def problem_of(portal: Portal, dataset: Dataset, data_seed: int) -> "Problem":
+    """The rows as they are drawn. A run gets them `under_protocol`."""
     from app.datasets.sources import load_problem
 
     return load_problem(dataset.spec, local_files(portal, dataset), data_seed)
+
+
+def protocol_of(dataset: Dataset, seeds: Seeds) -> Protocol:
+    """A listed seed, which the entry is told, draws the noise as SRBench does. Any other has a longer one."""
+    track, noise_seed = dataset.track, None
+    if dataset.spec.target_noise and seeds.data != seeds.entry:
+        noise_seed = derive_long_seed(track.competition.secret_seed, "noise", seeds.data)
+    return track.settings.protocol(dataset.spec.target_noise, noise_seed)
 
 
 def require_drawable(portal: Portal, track: Track, design: Design | None = None) -> None:

@@ -6,6 +6,14 @@ import json
 
 def derive_seed(secret: str, *labels: object) -> int:
     """A seed from 1 to 2**31 - 1: every library takes these, and some read 0 as "use the clock"."""
+    return int.from_bytes(_digest(secret, labels)[:8]) % (2**31 - 1) + 1
+
+
+def derive_long_seed(secret: str, *labels: object) -> int:
+    """One of 128 bits, which cannot be found by trying."""
+    return int.from_bytes(_digest(secret, labels)[:16])
+
+
+def _digest(secret: str, labels: tuple[object, ...]) -> bytes:
     message = json.dumps([str(label) for label in labels])
-    digest = hmac.digest(secret.encode(), message.encode(), "sha256")
-    return int.from_bytes(digest[:8]) % (2**31 - 1) + 1
+    return hmac.digest(secret.encode(), message.encode(), "sha256")

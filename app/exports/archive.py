@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlmodel import col
 
 from app.competitions.creation import spec_of
-from app.competitions.datasets import problem_of
+from app.competitions.datasets import Seeds, problem_of, protocol_of
 from app.competitions.visibility import Viewer
 from app.exports.description import describing_files
 from app.exports.export_cache import shares_tables
@@ -37,7 +37,9 @@ from app.formats.results.archive import (
 )
 from app.formats.results.srbench_2022 import write_result
 from app.judging.outcomes import Criterion, Outcome
+from app.judging.protocol import under_protocol
 from app.judging.ranking.summaries import COLUMNS
+from app.judging.rule_sets import rule_set
 from app.judging.score import Score
 from app.judging.tasks import is_rated
 from app.leaderboard.board import Board
@@ -130,7 +132,7 @@ class _Writer:
                     tasks[run.dataset_id],
                     run.scores.get(Criterion.TASK),
                 )
-                seeds[run.dataset_id].add(run.data_seed)
+                seeds[run.dataset_id].add(Seeds(run.data_seed, run.entry_seed))
                 if is_rated(task) and (key := (run.dataset_id, formula_key(run.formula or ""))) in ratings:
                     task_score = fmean(ratings[key])
                     self.rated[key] = RatedFormula(
@@ -141,7 +143,7 @@ class _Writer:
         datasets = [self._dataset(each, names[each.id], seeds[each.id]) for each in track.datasets]
         return ArchivedTrack(slug=track.slug, datasets=datasets, entries=list(evaluations))
 
-    def _dataset(self, dataset: Dataset, label: str, seeds: set[int]) -> ArchivedDataset:
+    def _dataset(self, dataset: Dataset, label: str, seeds: set[Seeds]) -> ArchivedDataset:
         spec, portal, tables = dataset.spec, self.work.portal, {}
         for role, blob in dataset.files.items():
             name = spec.files.get(role, f"{spec.sklearn}.csv")
@@ -151,8 +153,13 @@ class _Writer:
                 self.table_paths[blob] = self._add(f"data/{blob[:12]}-{plain}", portal.blobs.path(blob))
             tables[role] = ArchivedTable(name=name, sha256=blob, path=self.table_paths.get(blob))
         drawn = [] if spec.imported else sorted(seeds)
-        hashes = {seed: rows_hash(problem_of(portal, dataset, seed)) for seed in drawn}
-        return ArchivedDataset(label=label, tables=tables, rows_sha256=hashes)
+        rules, hashes, noise_seeds = rule_set(self.viewer.competition.settings.rules), {}, {}
+        for each in drawn:
+            protocol, seed = protocol_of(dataset, each), each.data
+            hashes[seed] = rows_hash(under_protocol(problem_of(portal, dataset, seed), protocol, rules, seed))
+            if protocol.noise_seed is not None:
+                noise_seeds[seed] = f"{protocol.noise_seed:032x}"
+        return ArchivedDataset(label=label, tables=tables, rows_sha256=hashes, noise_seeds=noise_seeds)
 
     def _entry(self, submission: Submission, label: str) -> ArchivedEntry:
         work, team, code = self.work, submission.team, None
@@ -194,6 +201,11 @@ def _result_file(
             more_scores=more,
         )
     facts = {name: getattr(run, name) for name in RunFacts.model_fields if name != "run"}
+    details = run.details or {}
+    if "tuning_seconds" in details:
+        facts |= {"params": details["parameters"], "tuning_seconds": details["tuning_seconds"]}
+    if "size_from" in details:
+        facts["size_from"] = details["size_from"]
     return write_result(
         entry,
         dataset,

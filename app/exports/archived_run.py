@@ -20,6 +20,8 @@ from app.formats.results.archive import (
 )
 from app.formats.results.srbench_2022 import ImportedRun, read_result
 from app.judging.problem import Problem
+from app.judging.protocol import under_protocol
+from app.judging.rule_sets import rule_set
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,13 @@ def problem_of_run(archive: Archive, run: ArchivedRun, data: list[Path], scratch
         if not path.exists():
             raise Refusal(f"There is no file or folder at {path}.")
     files = {role: _table(archive, table, data, scratch / role) for role, table in run.dataset.tables.items()}
-    problem = load_problem(run.spec, files, run.facts.data_seed)
-    if rows_hash(problem) != run.dataset.rows_sha256.get(run.facts.data_seed):
+    seed = run.facts.data_seed
+    noise_seed = run.dataset.noise_seeds.get(seed)
+    protocol = run.track.protocol(run.spec.target_noise, int(noise_seed, 16) if noise_seed else None)
+    problem = under_protocol(
+        load_problem(run.spec, files, seed), protocol, rule_set(archive.spec.rules), seed
+    )
+    if rows_hash(problem) != run.dataset.rows_sha256.get(seed):
         versions = one_line(", ".join(f"{name} {each}" for name, each in archive.manifest.scorer.items()))
         raise Refusal(
             f"The rows made here do not have the recorded hash. The portal made them with {versions}."

@@ -36,7 +36,7 @@ class JudgedRun:
     rules: RuleSet
     answer: Answer
     usage: Usage
-    formula: Program  # as written, in the dataset's own units
+    formula: Program  # as written, in the dataset's own units; empty where the method has none
     smallest: Program  # the smallest expression with the same values
     sized: Sized
     filled: Floats  # the training features that `fit` got, with their gaps filled

@@ -3,7 +3,7 @@
 This happens outside the sandbox, so an entry never holds the targets without their noise.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class Protocol:
     target_noise: float = 0
     # For secret seeds: an entry could try all 2**32 seeds of a trial, and take the noise off again.
     noise_seed: int | None = None
-    setup: FitSetup = FitSetup()
+    setup: FitSetup = field(default_factory=FitSetup)
 
 
 def under_protocol(problem: Problem, protocol: Protocol, rules: RuleSet, seed: int) -> Problem:

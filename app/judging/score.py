@@ -18,6 +18,15 @@ class Score:
     features_used  the features in the scored expression
     points         up to 200 [true, predicted] pairs from the test rows
     mse_train, mae_train, r2_train, mse_test, mae_test, r2_test
+
+    Only where they apply:
+
+    counted_from      0 or 1, where the formula names features by position
+    count_is_certain  false where the predictions could not tell 0 from 1
+    size_from         `complexity` or `features`, where there is no formula and so none of the first six
+    unread            why the formula that such a run gave could not be read
+    parameters        those that tuning chose, each as text
+    tuning_seconds
     """
 
     r2: float

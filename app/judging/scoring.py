@@ -1,8 +1,9 @@
 """From what an entry gave back to its score."""
 
 import functools
+import json
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -12,15 +13,18 @@ from app.judging.answer import Answer
 from app.judging.criteria import CRITERIA
 from app.judging.formulas.mathml import to_mathml
 from app.judging.formulas.parser import parse
+from app.judging.formulas.program import Program
 from app.judging.formulas.symbolic import to_sympy
 from app.judging.formulas.typesetting import mathml_as_written
 from app.judging.imputation import filled_table
 from app.judging.judged_run import BY_DEFAULT, JudgedRun, Measuring, Usage
 from app.judging.outcomes import Criterion, InvalidFormula, InvalidPredictions, NotFinite
+from app.judging.positions import Reading, read_by_name_or_position
 from app.judging.problem import Floats, Problem
 from app.judging.rule_sets import RuleSet
 from app.judging.scaling import in_own_units
 from app.judging.score import Score, SizeCache
+from app.judging.sizing.expression import Expression, Sized
 from app.judging.sizing.sample import Sample, on_rows
 from app.judging.sizing.size import size_of
 from app.judging.tasks import is_rated
@@ -28,6 +32,17 @@ from app.judging.tasks import is_rated
 __all__ = ["InvalidFormula", "Score", "SizeCache", "score_answer", "warm_up"]
 
 PLOTTED_POINTS = 200
+MAX_STATED_SIZE = 2**31 - 1  # what a database's integer holds
+
+
+class _Formula(NamedTuple):
+    """The programs are empty, and `rows` is None, where the method has no formula."""
+
+    source: Program
+    smallest: Program
+    sized: Sized
+    rows: Sample | None
+    details: dict[str, Any]
 
 
 def score_answer(
@@ -39,39 +54,34 @@ def score_answer(
     measuring: Measuring = BY_DEFAULT,
 ) -> Score:
     """Raises InvalidFormula where the answer cannot be scored."""
-    program = parse(answer.formula, problem.features)
     filled = filled_table(problem, answer.imputed)
-    source = in_own_units(program, answer, problem.features)
-    rows = on_rows(source, problem.features, filled, problem.x_test)
-    sized = size_of(
-        source if rules.scaling_counts_in_size else program,
-        rules,
-        sizes,
-        sample=rows if rules.scaling_counts_in_size else None,
-        simplify=not is_rated(problem.task) or rules.simplifies_for_trust,
-    )
-    smallest = sized.program
-    if not rules.scaling_counts_in_size:
-        smallest = in_own_units(smallest, answer, problem.features)
+    formula = _formula_of(answer, problem, filled, rules, sizes)
+    sized = formula.sized
     with np.errstate(all="ignore"):
-        predictions, agrees, details = _predictions(rows, answer, problem, rules)
+        predictions, agrees, details = _predictions(formula.rows, answer, problem, rules)
         run = JudgedRun(
-            problem, rules, answer, usage or Usage(), source, smallest, sized, filled, predictions, measuring
+            problem,
+            rules,
+            answer,
+            usage or Usage(),
+            formula.source,
+            formula.smallest,
+            sized,
+            filled,
+            predictions,
+            measuring,
         )
         scores: dict[str, Any] = {
-            key: _finite(criterion.measure(run))
+            key: _finite(criterion.measure(run)) if run.formula or not criterion.needs_formula else None
             for key, criterion in CRITERIA.items()
             if not criterion.costly or key in measuring.criteria
         }
-    details |= {
-        # Where nothing smaller counts, only the entry's own order of operations has the scored values.
-        "formula": answer.formula if sized.scored.program == program else sized.scored.text or answer.formula,
-        "mathml": mathml_as_written(program),
-        "scaled": source != program,
-        "mathml_scored": sized.scored.mathml,
-        "nodes_before": sized.written.nodes,
-        "features_used": sized.scored.features,
-    }
+    details |= formula.details
+    if answer.tuning_seconds is not None:
+        details |= {
+            "parameters": json.loads(answer.parameters or "{}"),
+            "tuning_seconds": answer.tuning_seconds,
+        }
     return Score(
         r2=scores.pop(Criterion.ACCURACY),
         nodes=sized.scored.nodes,
@@ -95,29 +105,81 @@ def warm_up() -> None:
     np.median(np.random.RandomState(0).uniform(size=2))
 
 
+def _formula_of(
+    answer: Answer, problem: Problem, filled: Floats, rules: RuleSet, sizes: SizeCache | None
+) -> _Formula:
+    if not rules.takes_srbench_methods:
+        reading = Reading(answer.formula, parse(answer.formula, problem.features))
+    elif not answer.formula:
+        return _without_formula(answer, problem)
+    else:
+        try:
+            reading = read_by_name_or_position(answer, problem)
+        except InvalidFormula as fault:
+            if _stated_size(answer) is None:
+                raise
+            return _without_formula(answer, problem, unread=str(fault))
+    program = reading.program
+    source = in_own_units(program, answer, problem.features)
+    rows = on_rows(source, problem.features, filled, problem.x_test)
+    sized = size_of(
+        source if rules.scaling_counts_in_size else program,
+        rules,
+        sizes,
+        sample=rows if rules.scaling_counts_in_size else None,
+        simplify=not is_rated(problem.task) or rules.simplifies_for_trust,
+    )
+    smallest = sized.program
+    if not rules.scaling_counts_in_size:
+        smallest = in_own_units(smallest, answer, problem.features)
+    details = {
+        # Where nothing smaller counts, only the entry's own order of operations has the scored values.
+        "formula": reading.text if sized.scored.program == program else sized.scored.text or reading.text,
+        "mathml": mathml_as_written(program),
+        "scaled": source != program,
+        "mathml_scored": sized.scored.mathml,
+        "nodes_before": sized.written.nodes,
+        "features_used": sized.scored.features,
+    }
+    if reading.counted_from is not None:
+        details |= {"counted_from": reading.counted_from, "count_is_certain": reading.certain}
+    return _Formula(source, smallest, sized, rows, details)
+
+
+def _without_formula(answer: Answer, problem: Problem, **details: str) -> _Formula:
+    """Without `complexity` either, the size is the number of features, as in SRBench 2021."""
+    stated = _stated_size(answer)
+    counted = Expression(stated or len(problem.features), [], [])
+    details["size_from"] = "complexity" if stated else "features"
+    return _Formula([], [], Sized(counted, counted, True, []), None, details)
+
+
+def _stated_size(answer: Answer) -> int | None:
+    size = answer.complexity
+    return None if size is None or not 0 <= size < math.inf else min(max(int(size), 1), MAX_STATED_SIZE)
+
+
 def _finite(value: float | None) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
 def _predictions(
-    sample: Sample, answer: Answer, problem: Problem, rules: RuleSet
+    sample: Sample | None, answer: Answer, problem: Problem, rules: RuleSet
 ) -> tuple[Floats, bool | None, dict[str, Any]]:
     """Those on the test rows, whether formula and `predict` agree, and the details of the fit."""
-    formula_train, formula_test = sample.values
-    rows = _rows_used(answer, len(formula_train))
-    formula_train, y_train, y_test = formula_train[rows], problem.y_train[rows], problem.y_test
-    own_train, own_test = _column(answer.train_predictions, y_train), _column(answer.test_predictions, y_test)
+    rows = _rows_used(answer, len(problem.y_train))
+    y_train, y_test = problem.y_train[rows], problem.y_test
+    train, test = _column(answer.train_predictions, y_train), _column(answer.test_predictions, y_test)
 
-    agrees = None
-    if answer.train_predictions is not None:
-        agrees = own_train is not None and metrics.agrees(formula_train, own_train, y_train)
-    train: Floats | None = formula_train
-    test, source = formula_test, "The formula"
-    if not rules.accuracy_from_formula:
-        if own_test is None:
-            raise InvalidPredictions("predict did not give one number for each test row.")
-        agrees = metrics.agrees(formula_test, own_test, y_test)
-        train, test, source = own_train, own_test, "predict"
+    agrees, source = None, "predict"
+    if sample and rules.accuracy_from_formula:
+        if answer.train_predictions is not None:
+            agrees = train is not None and metrics.agrees(sample.values[0][rows], train, y_train)
+        train, test, source = sample.values[0][rows], sample.values[1], "The formula"
+    elif test is None:
+        raise InvalidPredictions("predict did not give one number for each test row.")
+    elif sample:
+        agrees = metrics.agrees(sample.values[1], test, y_test)
     if undefined := np.count_nonzero(~np.isfinite(test)):
         raise (NotFinite if rules.accuracy_from_formula else InvalidPredictions)(
             f"{source} is not finite on {undefined:,} of {len(test):,} test rows. Look for a division "

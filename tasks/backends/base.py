@@ -37,7 +37,7 @@ class Given:
     x_test: Floats | None
     seed: int
     is_check: bool
-    setup: FitSetup = FitSetup()
+    setup: FitSetup = field(default_factory=FitSetup)
     takes_srbench_methods: bool = False
 
 

@@ -47,7 +47,9 @@ class Halving(Search):
         limited = _copy(est)
         srarena_time_limits.lower_limits(limited, share(fits))
         folds = KFold(HALVING_FOLDS, shuffle=True, random_state=seed)
-        search = HalvingGridSearchCV(limited, self.grids, cv=folds, scoring="r2", error_score=0.0, refit=False)
+        search = HalvingGridSearchCV(
+            limited, self.grids, cv=folds, scoring="r2", error_score=0.0, refit=False
+        )
         self.best = search.fit(x, y).best_params_
 
 
@@ -55,7 +57,7 @@ class FirstValues(Search):
     """The first value of each grid, and then the estimator as it is. Of equals, the earlier wins."""
 
     def run(self, est: Any, x: Any, y: Any, seed: int, share: Callable[[int], int]) -> None:
-        candidates = [{name: values[0] for name, values in grid.items()} for grid in (*self.grids, {})]
+        candidates = [{name: values[0] for name, values in grid.items()} for grid in self.grids] + [{}]
         seconds, top = share(len(candidates) * GRID_FOLDS), -math.inf
         for candidate in candidates:
             try:

@@ -20,7 +20,9 @@ def parse_reply(line: bytes) -> dict[str, Any]:
     return reply if isinstance(reply, dict) else {}
 
 
-def answer_from(replies: dict[str, Any], rows: int, features: int, tuning_seconds: float | None = None) -> Answer:
+def answer_from(
+    replies: dict[str, Any], rows: int, features: int, tuning_seconds: float | None = None
+) -> Answer:
     """Raises ValueError where a part has the wrong type. Scoring checks the values."""
 
     def numbers(name: str, *shape: int) -> Floats | None:

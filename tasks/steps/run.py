@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from app.competitions.datasets import problem_of
+from app.competitions.datasets import Seeds, problem_of, protocol_of
 from app.judging.judged_run import Measuring, Usage
+from app.judging.protocol import under_protocol
 from app.judging.rule_sets import rule_set
 from app.pipeline.advance import build_record_of
 from app.store.tables.results import Run
@@ -22,10 +23,11 @@ def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -
     with portal.work() as work:
         run = work.get(Run, job.subject_id)
         dataset, track = run.dataset, run.evaluation.track
+        protocol = protocol_of(dataset, Seeds(run.data_seed, run.entry_seed))
         rules = rule_set(track.competition.settings.rules)
         manifest = build_record_of(work, run.evaluation.submission).manifest
     assert manifest is not None
-    problem = problem_of(portal, dataset, run.data_seed)
+    problem = under_protocol(problem_of(portal, dataset, run.data_seed), protocol, rules, run.data_seed)
     budget = Budget(job.budget_seconds, track.settings.grace_seconds, job.memory_mb, tuple(job.cpus))
     with _build_here(heartbeat, backend, manifest) as built:
         verdict = judge(
@@ -39,10 +41,10 @@ def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -
             heartbeat.keep_going,
             measuring=Measuring(track.settings.criteria, portal.settings.watts_per_core),
         )
-    answer, detail = verdict.answer, {"log": verdict.log}
-    if answer:
+    detail: dict[str, Any] = {"log": verdict.log}
+    if answer := verdict.answer:
         detail |= {
-            "formula": answer.formula,
+            "formula": answer.formula or None,
             "answer": heartbeat.persist(lambda: portal.blobs.put_bytes(answer.to_bytes())),
         }
     record_verdict(

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from app.competitions.datasets import problem_of
+from app.competitions.datasets import Seeds, problem_of, protocol_of
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
 from app.judging.judged_run import Measuring, Usage
 from app.judging.outcomes import Outcome
+from app.judging.protocol import under_protocol
 from app.judging.rule_sets import rule_set
 from app.pipeline.score import StoredSizes, record_run
 from app.store.tables.competitions import Dataset, TeamKind
@@ -21,12 +22,13 @@ def score(heartbeat: LeaseHeartbeat) -> None:
     with portal.work() as work:
         run = work.get(Run, heartbeat.job.subject_id)
         dataset, submission = run.dataset, run.evaluation.submission
+        protocol = protocol_of(dataset, Seeds(run.data_seed, run.entry_seed))
         rules = rule_set(submission.competition.settings.rules)
         is_baseline = submission.team.kind == TeamKind.BASELINE
         stored = work.db.get(RunDetail, run.id)
         usage = Usage(run.seconds, run.cpu_seconds, run.memory_mb)
         measuring = Measuring(run.evaluation.track.settings.criteria, portal.settings.watts_per_core)
-    problem = problem_of(portal, dataset, run.data_seed)
+    problem = under_protocol(problem_of(portal, dataset, run.data_seed), protocol, rules, run.data_seed)
     if is_baseline:
         scored = linear_baseline(problem, rules, measuring)
         record_verdict(

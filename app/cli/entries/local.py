@@ -22,10 +22,12 @@ from tasks.settings import BuildSettings
 
 if TYPE_CHECKING:
     from app.judging.problem import Problem
+    from app.judging.protocol import Protocol
     from tasks.judge import Verdict
 
 OWNER = "local"
 LONGEST_SECONDS = 30 * 24 * 3600
+_WHERE_THEY_APPLY = ("size_from", "parameters", "tuning_seconds")
 
 EntryPath = Annotated[Path, typer.Argument(metavar="ENTRY", help="The entry's folder, .zip or .tar.gz.")]
 Rules = Annotated[str, typer.Option(help=f"One of {', '.join(RULE_SETS)}.")]
@@ -101,11 +103,19 @@ def run(
     ] = None,
     memory_mb: Annotated[int, typer.Option(help="Resident memory of all the entry's processes.")] = 4096,
     cores: Annotated[int, typer.Option(help="At most this many cores.")] = 4,
+    noise: Annotated[float, typer.Option(help="Noise on the training targets, such as 0.01.")] = 0,
+    max_train_rows: Annotated[int | None, typer.Option(help="At most this many training rows.")] = None,
+    scaling: Annotated[str, typer.Option(help="Standardising: entry (as it asks), on or off.")] = "entry",
+    tuning: Annotated[
+        str, typer.Option(help="The search over hyper_params: none, halving or grid.")
+    ] = "none",
+    tuning_budgets: Annotated[float, typer.Option(help="The time for tuning, in time limits.")] = 1,
     rules: Rules = STANDARD.name,
     method: MethodName = None,
     as_json: AsJson = False,
 ) -> None:
     """Build an entry, run it once on a table in the sandbox, and score it."""
+    from app.judging.protocol import under_protocol
     from tasks.backends.bubblewrap import Bubblewrap
     from tasks.judge import Budget, Verdict, judge
 
@@ -117,10 +127,14 @@ def run(
         raise Refusal("--memory-mb and --cores must be at least 1.")
     if not 0 <= seed < 2**32:
         raise Refusal(f"--seed must be from 0 to {2**32 - 1}.")
+    if not 0 <= noise <= 100:
+        raise Refusal("--noise must be from 0 to 100.")
+    options = {"max_train_rows": max_train_rows, "scaling": scaling, "tuning": tuning}
+    protocol = _protocol(options | {"tuning_budgets": tuning_budgets}, noise)
     budget = Budget(time_limit, grace, memory_mb, tuple(sorted(os.sched_getaffinity(0))[:cores]))
 
     with _uploaded(entry_path, settings, chosen, method) as entry:
-        problem = _problem(table, test, target, drop or [], seed)
+        problem = under_protocol(_problem(table, test, target, drop or [], seed), protocol, chosen, seed)
         build = Bubblewrap(settings).build(entry, OWNER, _log)
     if isinstance(build, Failure):
         verdict = Verdict(Outcome.BUILD_FAILED, build.message, advice=build.advice)
@@ -142,6 +156,17 @@ def _uploaded(path: Path, settings: BuildSettings, rules: RuleSet, method: str |
         )
 
 
+def _protocol(options: dict[str, Any], noise: float) -> "Protocol":
+    from app.formats.competitions.protocol import ProtocolSettings
+    from app.formats.validation import validated
+
+    try:
+        return validated(ProtocolSettings, options).protocol(noise)
+    except Refusal as refusal:
+        field = refusal.field or ""
+        raise Refusal(str(refusal).replace(field, f"--{field.replace('_', '-')}", 1)) from None
+
+
 def _problem(table: Path, test: Path | None, target: str | None, drop: list[str], seed: int) -> "Problem":
     from app.datasets.tables import read_table, read_train_and_test
     from app.judging.problem import Problem, split
@@ -155,13 +180,15 @@ def _problem(table: Path, test: Path | None, target: str | None, drop: list[str]
 
 def _fields(verdict: "Verdict") -> dict[str, Any]:
     scored = ("r2", "nodes", "simplicity", "agrees", "hessian", "simplified")
+    details = verdict.score.details if verdict.score else {}
     return {
         "status": verdict.outcome,
-        "formula": verdict.answer.formula if verdict.answer else None,
+        "formula": (verdict.answer.formula or None) if verdict.answer else None,
         **{name: getattr(verdict.score, name, None) for name in scored},
         "seconds": round(verdict.seconds, 3),
         "cpu_seconds": verdict.cpu_seconds,
         "memory_mb": verdict.memory_mb,
+        **{name: details[name] for name in _WHERE_THEY_APPLY if name in details},
         "message": verdict.message or None,
     }
 
@@ -176,7 +203,11 @@ def _print_json(result: dict[str, Any]) -> None:
 
 def _print_summary(result: dict[str, Any]) -> None:
     names = ("status", "message", "advice", "formula", "r2", "nodes", "simplicity", "agrees", "seconds")
-    rows = [(name, result[name]) for name in names if result.get(name) is not None]
+    rows = [
+        (name.removesuffix("_seconds"), result[name])
+        for name in (*names, *_WHERE_THEY_APPLY)
+        if result.get(name) is not None
+    ]
     for name, value in rows + [("warning", warning) for warning in result["warnings"]]:
         shown = {True: "yes", False: "no"}[value] if isinstance(value, bool) else printable(str(value))
         print(f"{name:<11}{shown}")

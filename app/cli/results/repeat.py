@@ -60,7 +60,7 @@ def repeat(
         else:
             budget = _budget(found, problem, time_limit, notes)
             verdict = _judged(archive, found, entry, method, problem, budget, scratch, notes)
-            formula = verdict.answer.formula if verdict.answer else None
+            formula = (verdict.answer.formula or None) if verdict.answer else None
         notes += [
             f"It was scored with {name} {then}, and now with {now}."
             for name in ("srarena", "sympy")

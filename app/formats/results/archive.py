@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Literal, TypeVar
+from typing import IO, Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -44,6 +44,8 @@ class ArchivedDataset(BaseModel):
     label: str  # its name in the result files
     tables: dict[str, ArchivedTable]  # by role
     rows_sha256: dict[Seed, str]  # of each trial's rows, by the data seed
+    # In hexadecimal, for each secret data seed of a dataset with noise.
+    noise_seeds: dict[Seed, Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]] = {}
 
 
 class ArchivedEntry(BaseModel):

@@ -17,9 +17,11 @@ class TaskScore(BaseCriterion):
     label = "Task score"
     description = "Set for each dataset, such as finding the true formula; higher is better."
     secret = False
+    needs_formula = False  # each task says so for itself
 
     def measure(self, run: JudgedRun) -> float | None:
-        return TASKS[run.problem.task].score(run) if run.problem.task else None
+        task = TASKS[run.problem.task] if run.problem.task else None
+        return task.score(run) if task and (run.formula or not task.needs_formula) else None
 
     def summarise(self, trials: Floats, usual: Floats, task: BaseTask | None, rules: RuleSet) -> Floats:
         return task.summarise(trials, usual, rules) if task else np.full(np.shape(usual), np.nan)

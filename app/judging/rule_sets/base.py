@@ -30,6 +30,8 @@ class RuleSet:
     each_criterion_by_itself: bool = False
     # An empty metadata.yml, features named by position, `complexity(est)` and no formula are all legal.
     takes_srbench_methods: bool = False
+    # A cap on training rows is held against the whole table's rows, and a row may be drawn twice.
+    caps_rows_with_replacement: bool = False
 
     @property
     def key(self) -> str:

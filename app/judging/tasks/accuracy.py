@@ -14,6 +14,7 @@ class AccuracyAgain(BaseTask):
     label = "Task R²"
     goal = "Accuracy, counted again"
     description = "Test R² again, so accuracy counts twice here."
+    needs_formula = False
 
     def score(self, run: JudgedRun) -> float:
         return r_squared(run.problem.y_test, run.predictions)

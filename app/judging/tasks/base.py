@@ -17,6 +17,7 @@ class BaseTask:
     needs: tuple[tuple[str, str], ...] = ()
     # People give the score, to the one run that represents an entry.
     rated = False
+    needs_formula = True  # otherwise a method that gives no formula has a score too
     # Where the score is 1 or 0, what a run's page says for each.
     verdicts: tuple[str, str] | None = None
 

@@ -12,6 +12,7 @@ class Imputation(BaseTask):
     description = (
         "Minus the RMSE of the filled-in cells, in standard deviations of their columns; 0 is perfect."
     )
+    needs_formula = False
     needs = (("gaps", "gaps, such as 'gaps: 0.2'"),)
 
     def score(self, run: JudgedRun) -> float:

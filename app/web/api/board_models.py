@@ -142,6 +142,9 @@ class RunOut(TrialOut):
     formula: str | None
     scored_formula: str | None
     true_formula: str | None
+    parameters: dict[str, str] | None = Field(description="Those that tuning chose. Null without tuning.")
+    tuning_seconds: float | None = Field(description="Not part of `seconds`.")
+    size_from: str | None = Field(description="`formula`, or without one `complexity` or `features`.")
     points: list[list[float | None]] = Field(description="Pairs of true and predicted values on test rows.")
     message: str | None
     log: str | None

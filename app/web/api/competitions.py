@@ -35,6 +35,7 @@ class TrackRules(BaseModel):
     max_train_rows: int | None
     scaling: str = Field(description="`entry` (as the entry asks), `on` or `off`.")
     tuning: str = Field(description="`none`, `halving` or `grid`.")
+    tuning_budgets: float = Field(description="The time for tuning, as a multiple of the time for one fit.")
 
 
 class CompetitionRules(BaseModel):

@@ -56,7 +56,7 @@ def track_fields(form: FormData) -> dict[str, Any]:
     return {
         **texts(form, "title", "description", "kind", "after", "trials", "aggregate"),
         **texts(form, "grace_seconds", "cores", "memory_mb"),
-        **texts(form, "max_train_rows", "scaling", "tuning"),
+        **texts(form, "max_train_rows", "scaling", "tuning", "tuning_budgets"),
         "seeds": text(form, "seeds").replace(",", " ").split(),
         "criteria": form.getlist("criteria"),
         "budget": [*(step for step in steps if any(step.values())), {"seconds": text(form, "budget")}],
