@@ -11,6 +11,8 @@ from app.competitions.staff import staff_of
 from app.competitions.visibility import Viewer
 from app.jobs import workers
 from app.jobs.resources import Resources
+from app.judging.criteria import CRITERIA
+from app.judging.judged_run import Measuring
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Role, Track
 from app.store.tables.results import Reevaluation, ReevaluationKind
@@ -44,7 +46,10 @@ def _readiness(work: UnitOfWork, track: Track, has_expert: bool) -> TrackReadine
     reevaluation, warnings = staged_reevaluation(work, track), []
     if not track.competition.imported:
         warnings = (
-            _of_data(track, has_expert) + _of_workers(work, track) + _of_final_rerun(track, reevaluation)
+            _of_data(track, has_expert)
+            + _of_criteria(work, track)
+            + _of_workers(work, track)
+            + _of_final_rerun(track, reevaluation)
         )
     return TrackReadiness(
         track,
@@ -69,6 +74,12 @@ def _of_data(track: Track, has_expert: bool) -> list[str]:
         for dataset in track.datasets
         if dataset.truth_r2 is not None and dataset.truth_r2 < POOR_TRUTH_R2
     ]
+
+
+def _of_criteria(work: UnitOfWork, track: Track) -> list[str]:
+    measuring = Measuring(track.settings.criteria, work.portal.settings.watts_per_core)
+    tasks = [dataset.spec.task for dataset in track.datasets]
+    return [reason for key in measuring.criteria if (reason := CRITERIA[key].why_no_value(tasks, measuring))]
 
 
 def _of_workers(work: UnitOfWork, track: Track) -> list[str]:

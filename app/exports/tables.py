@@ -42,7 +42,8 @@ def _as_csv(viewer: Viewer, board: Board) -> Iterator[str]:
     if board.is_qualification:
         head += ["qualified", "wins", "ties", "losses", "accuracy"]
     else:
-        head += [name for criterion in board.criteria for name in (criterion, f"{criterion}_rank")]
+        endings = ("", "_place", "_datasets") if board.leading else ("", "_rank")
+        head += [f"{criterion}{ending}" for criterion in board.criteria for ending in endings]
         head += ["best_place", "worst_place", "chance_of_first", "ratings_missing"]
     head += ["runs_finished", "runs", "datasets_failed", "tied", "uncertainty", "awaits_rescore"]
 
@@ -56,6 +57,8 @@ def _as_csv(viewer: Viewer, board: Board) -> Iterator[str]:
         row["awaits_rescore"] = bool(board.table.awaits_rescore)
         for criterion, mark in entry.criteria.items():
             row[criterion], row[f"{criterion}_rank"] = mark
+        row |= {f"{key}_place": place for key, place in (entry.criterion_places or {}).items()}
+        row |= {f"{key}_datasets": count for key, count in (entry.criterion_datasets or {}).items()}
         writer.writerow(row)
     yield f"\ufeff{text.getvalue()}"  # without the mark, Excel misreads UTF-8
 
@@ -67,6 +70,7 @@ def _as_json(viewer: Viewer, board: Board) -> Iterator[str]:
         "track": board.track.slug,
         "kind": board.track.settings.kind,
         "rules": competition.settings.rules,
+        "ordered_by": board.leading,
         "imported": competition.imported,
         "view": board.view,
         "updated_at": board.updated_at and board.updated_at.isoformat(),
@@ -106,14 +110,15 @@ def _described(board: Board, entry: LeaderboardRow) -> dict[str, Any]:
 
 
 def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
-    head = ["Place", "Entry", "Team", "Score", *(["Wins", "Losses"] if board.is_qualification else [])]
+    head = ["Place", "Entry", "Team", *([] if board.leading else ["Score"])]
+    head += ["Wins", "Losses"] if board.is_qualification else []
     head += [
         latex_text(CRITERIA[criterion].label_for(board.tasks))
         + ("" if board.has_median(criterion) else " (mean rank)")
         for criterion in board.criteria
     ]
     caption = latex_text(f"{viewer.competition.settings.title}: {board.track.settings.title}.")
-    caption += " A higher score is better. Each criterion is its median over the datasets."
+    caption += f" {_how_ranked(board)}"
     if any(entry.datasets_failed for entry in board.entries):
         counts = "is left out" if board.leaves_failures_out else "counts as worse than any value"
         caption += f" A dataset on which an entry failed {counts}."
@@ -137,12 +142,22 @@ def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
         yield f"{rows}\\bottomrule\n\\end{{longtable}}\n"
 
 
+def _how_ranked(board: Board) -> str:
+    if not board.leading:
+        return "A higher score is better. Each criterion is its median over the datasets."
+    names = {
+        key: latex_text(CRITERIA[key].label_for(board.tasks)) for key in [board.leading, *board.criteria]
+    }
+    ways = ", ".join(f"the {board.combined_by(key)} of {names[key]}" for key in board.criteria)
+    return f"Places go by {names[board.leading]}. Over the datasets, the table gives {ways}."
+
+
 def _latex_cells(board: Board, entry: LeaderboardRow) -> list[str]:
     place = f"({entry.place})" if entry.unranked else str(entry.place)
     cells = [place, latex_text(entry.name), latex_text(entry.team)]
     if board.is_qualification:
         cells += [_latex_number(entry.score, 0), str(entry.wins), str(entry.losses)]
-    else:
+    elif not board.leading:
         cells += [_latex_number(entry.score, 3)]
     return cells + [
         _latex_number(mark.value, CRITERIA[criterion].decimals)

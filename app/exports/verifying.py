@@ -16,6 +16,7 @@ from app.exports.text import spreadsheet_text
 from app.faults import Refusal
 from app.formats.competitions.spec import TrackSpec
 from app.formats.results.archive import CHECKSUMS, MAX_INDEX_MB, Archive, results_folder, standings_path
+from app.judging.ranking.by_criterion import criterion_standings
 from app.judging.rule_sets import rule_set
 from app.leaderboard.board import known
 
@@ -53,7 +54,8 @@ class _StatedEntry(BaseModel):
     name: str
     unranked: str | None
     place: int
-    score: float
+    score: float | None
+    criterion_places: dict[str, int | None] | None = None
     qualified: bool | None
     datasets: list[_StatedCell]
 
@@ -120,6 +122,8 @@ def _against_json(track: TrackSpec, own: Recomputed, stated: list[_StatedEntry])
     if sorted(entry.submission_id for entry in stated) != sorted(entry.id for entry in own.entries):
         yield "It does not list the entries that have runs."
     by_id = {entry.submission_id: entry for entry in stated}
+    tasks, ranked = [each.task for each in track.datasets], [entry.role == "ranked" for entry in own.entries]
+    overall = criterion_standings(own.values, tasks, own.columns, ranked)
     for row, entry in enumerate(own.entries):
         if (said := by_id.get(entry.id)) is None:
             continue
@@ -127,9 +131,17 @@ def _against_json(track: TrackSpec, own: Recomputed, stated: list[_StatedEntry])
             ("the name", said.name, entry.name),
             ("the standing", said.unranked or "ranked", entry.role),
             ("the place", said.place, int(own.places[row])),
-            ("the score", said.score, float(own.scores[row])),
+            ("the score", said.score, known(own.scores[row])),
             ("qualified", said.qualified, bool(own.scores[row] > 0) if track.kind != "ranked" else None),
             ("the number of datasets", len(said.datasets), len(track.datasets)),
+        ]
+        places = {
+            key: None if known(value) is None else int(place)
+            for key, value, place in zip(own.columns, overall.values[row], overall.places[row], strict=True)
+        }
+        pairs += [
+            (f"the place on {key}", place, places.get(key))
+            for key, place in (said.criterion_places or {}).items()
         ]
         for column, (dataset, cell) in enumerate(zip(track.datasets, said.datasets, strict=False)):
             on, (finished, runs) = f"on {dataset.name}", own.counts[row, column].tolist()
@@ -147,14 +159,15 @@ def _against_csv(own: Recomputed, content: bytes) -> Iterator[str]:
     try:
         rows = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
         stated = {
-            int(row["submission_id"]): (row["entry"], int(row["place"]), float(row["score"])) for row in rows
+            int(row["submission_id"]): (row["entry"], int(row["place"]), known(float(row["score"] or "nan")))
+            for row in rows
         }
     except (csv.Error, KeyError, TypeError, ValueError):
         yield "It is not the table of standings that the portal writes."
         return
     if len(rows) != len(own.entries):
         yield "It does not list the entries that have runs."
-    for entry, place, score in zip(own.entries, own.places.tolist(), own.scores.tolist(), strict=True):
+    for entry, place, score in zip(own.entries, own.places.tolist(), map(known, own.scores), strict=True):
         due = spreadsheet_text(entry.name), place, score
         if not all(map(_same, stated.get(entry.id, (None,)), due)):
             yield f"{entry.label}: its row differs. The runs give place {place} with {_shown(score)}."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
@@ -15,11 +15,12 @@ from app.faults import NotFound
 from app.judging.criteria import CRITERIA
 from app.judging.metrics import mean_of_known
 from app.judging.outcomes import Criterion
-from app.judging.problem import Floats
+from app.judging.problem import Floats, Mask
+from app.judging.ranking.by_criterion import where_it_applies
 from app.judging.ranking.evidence import FEWEST_DATASETS, datasets_that_count
 from app.judging.ranking.medians import medians_over_datasets
-from app.judging.ranking.ranks import counted_criteria, places_of, rank_range, track_scores
-from app.judging.ranking.summaries import ACCURACY, comparable
+from app.judging.ranking.ranks import counted_criteria, rank_range
+from app.judging.ranking.summaries import ACCURACY
 from app.judging.rule_sets import RuleSet
 from app.leaderboard.standings.counted_entries import Unranked
 from app.leaderboard.standings.data import StandingsData
@@ -83,12 +84,15 @@ class LeaderboardRow:
     unranked: Unranked | None
     place: int
     tied: bool  # with a ranked entry
-    score: float
+    score: float | None  # None only where it is a criterion's value, and there is none or it is secret
     criteria: dict[str, Mark]  # the median value and the mean rank over the datasets
     runs_finished: int
     runs: int
     datasets_failed: int  # those on which too many runs failed for a summary
     ratings_missing: int
+    # Only where each criterion stands by itself. An entry without a value has no place.
+    criterion_places: dict[str, int | None] | None = None
+    criterion_datasets: dict[str, int] | None = None  # on how many it has a value
     # Only while the uncertainty is current
     interval: tuple[int, int] | None = None
     chance_of_first: float | None = None
@@ -112,6 +116,8 @@ class Board:
     uncertainty: RankUncertainty | None
     uncertainty_is_current: bool  # False while it describes the standings before the latest change
     is_part: bool = False  # it has only some of the track's datasets
+    # Secrets included. It is only ever read to rank some of the datasets, which rounded values cannot do.
+    _full: StandingsData | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.table.entries)
@@ -119,6 +125,24 @@ class Board:
     @property
     def is_qualification(self) -> bool:
         return self.track.settings.kind == "qualification"
+
+    @property
+    def leading(self) -> str | None:
+        """Where each criterion stands by itself, the one whose values are the scores. Otherwise None."""
+        return self.table.leading
+
+    def beside_score(self, criteria: Iterable[str]) -> list[str]:
+        """Those that need a column of their own in a table that has the score."""
+        return [key for key in criteria if key != self.leading]
+
+    def combined_by(self, criterion: str) -> str:
+        """How a row's value comes from those on the datasets: "mean" or "median"."""
+        return CRITERIA[criterion].over_datasets_for(self.tasks) if self.leading else "median"
+
+    @cached_property
+    def datasets_with(self) -> dict[str, int]:
+        """For each criterion, on how many datasets it applies."""
+        return {key: int(where_it_applies(key, self.tasks).sum()) for key in self.table.columns}
 
     @property
     def leaves_failures_out(self) -> bool:
@@ -140,12 +164,12 @@ class Board:
 
     def tied_with(self, row: int) -> list[int]:
         """The rows of the other ranked entries that have its score."""
-        tied = np.flatnonzero(self.table.ranked & (self._scores == self._scores[row])).tolist()
+        tied = np.flatnonzero(self.table.ranked & (self._merits == self._merits[row])).tolist()
         return [other for other in tied if other != row]
 
     @cached_property
-    def _scores(self) -> Floats:
-        return comparable(self.table.scores)
+    def _merits(self) -> Floats:
+        return self.table.merits
 
     @cached_property
     def tasks(self) -> list[str | None]:
@@ -157,6 +181,8 @@ class Board:
     def medians(self, rows: Iterable[int]) -> Floats:
         """(rows, columns), over the datasets. Tables, charts and sort orders all take them from here."""
         table = self.table
+        if self.leading:
+            return table.by_criterion.values[list(rows)]
         counted = counted_criteria(table.values[table.ranked], self.tasks, table.columns)
         medians = medians_over_datasets(
             table.values[list(rows)], counted, self.tasks, table.columns, not self.leaves_failures_out
@@ -168,6 +194,8 @@ class Board:
         """Those that are ranked on some dataset."""
         if self.is_qualification:
             return [Criterion.ACCURACY]
+        if self.leading:
+            return [key for key in self.table.method.criteria if key in self._applicable]
         return [key for key in self._applicable if key in self.table.method.criteria]
 
     @cached_property
@@ -204,7 +232,7 @@ class Board:
         values = self.medians(chosen).tolist()
         ranks = np.round(mean_of_known(table.ranks[chosen], axis=1), 3).tolist()
         counts = table.counts[chosen].sum(axis=1).tolist()
-        failed = np.isnan(table.values[chosen, :, ACCURACY]).sum(axis=1).tolist()
+        failed = self._failed[chosen].sum(axis=1).tolist()
         missing = table.ratings_missing[chosen].sum(axis=1).tolist()
         columns = [(criterion, table.columns.index(criterion)) for criterion in self.criteria]
         return [
@@ -213,7 +241,7 @@ class Board:
                 evaluation_id=int(table.evaluation_ids[index]),
                 place=int(table.places[index]),
                 tied=bool(self.tied_with(index)),
-                score=round(float(table.scores[index]), 9),
+                score=known(round(float(table.scores[index]), 9)),
                 criteria={
                     criterion: Mark(known(values[row][column]), known(ranks[row][column]))
                     for criterion, column in columns
@@ -223,38 +251,27 @@ class Board:
                 datasets_failed=failed[row],
                 ratings_missing=missing[row],
                 **table.entries[index]._asdict(),
+                **(self._by_criterion(index) if self.leading else {}),
                 **(self._record(index) if self.is_qualification else self._interval(index)),
             )
             for row, index in enumerate(chosen)
         ]
 
     def only(self, columns: Sequence[int]) -> "Board":
-        """The board that these datasets alone would give. Ranks are per dataset, so they stay as stored."""
-        table, columns = self.table, list(columns)
-        dataset_scores = table.dataset_scores[:, columns]
-        if self.is_qualification:
-            scores = dataset_scores.sum(axis=1)
-        else:
-            scores = track_scores(dataset_scores, table.method.aggregate)
-        narrowed = replace(
-            table,
-            dataset_ids=table.dataset_ids[columns],
-            places=places_of(scores, among=scores[table.ranked]),
-            scores=scores,
-            values=table.values[:, columns],
-            ranks=table.ranks[:, columns],
-            dataset_scores=dataset_scores,
-            counts=table.counts[:, columns],
-            ratings_missing=table.ratings_missing[:, columns],
-            baseline=table.baseline[columns],
-            method=table.method._replace(tasks=[table.method.tasks[column] for column in columns]),
+        """The board that these datasets alone would give."""
+        full = (self._full or self.table).of_datasets(list(columns), self.is_qualification)
+        return replace(
+            self,
+            datasets=[self.datasets[column] for column in columns],
+            table=full if self.secrets else full.as_public(),
+            history=History(),
+            is_part=True,
+            _full=full,
         )
-        datasets = [self.datasets[column] for column in columns]
-        return replace(self, datasets=datasets, table=narrowed, history=History(), is_part=True)
 
     @cached_property
     def datasets_that_count(self) -> int:
-        return datasets_that_count(self.table.dataset_scores[self.table.ranked])
+        return datasets_that_count(self.table.dataset_merits[self.table.ranked])
 
     @cached_property
     def uncertainty_state(self) -> UncertaintyState:
@@ -283,6 +300,22 @@ class Board:
             "interval": (int(self.uncertainty.best_places[row]), int(self.uncertainty.worst_places[row])),
             "chance_of_first": known(round(float(self.uncertainty.chance_of_first[row]), 3)),
         }
+
+    @cached_property
+    def _failed(self) -> Mask:
+        none = np.isnan(self.table.values[..., ACCURACY])
+        if not self.leading:
+            return none
+        # Published results can lack a dataset, or its R², without having failed on it.
+        return none & (self.table.counts[..., 0] < self.table.counts[..., 1])
+
+    def _by_criterion(self, index: int) -> dict:
+        found, places, datasets = self.table.by_criterion, {}, {}
+        for key in self.criteria:
+            column = found.columns.index(key)
+            datasets[key] = int(found.datasets[index, column])
+            places[key] = int(found.places[index, column]) if datasets[key] and self.has_median(key) else None
+        return {"criterion_places": places, "criterion_datasets": datasets}
 
     def _record(self, index: int) -> dict:
         results = self.table.dataset_scores[index].tolist()

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.faults import NotFound, Refusal
 from app.judging.metrics import mean_of_known
-from app.judging.problem import Floats
+from app.judging.problem import Floats, Mask
 from app.judging.ranking.evidence import paired_scores
 from app.judging.ranking.ranks import Counts, places_of, track_scores
 from app.judging.ranking.summaries import ACCURACY, comparable
@@ -26,6 +26,7 @@ class Cell:
     runs_finished: int
     runs: int
     baseline: float | None
+    criterion_places: dict[str, int | None] | None = None  # only where each criterion stands by itself
 
     @property
     def ranks(self) -> dict[str, float]:
@@ -59,25 +60,38 @@ def column_of(board: Board, number: int) -> int:
 
 def cell(board: Board, row: int, column: int) -> Cell:
     table = board.table
-    scores = table.dataset_scores[:, column]
-    score = known(round(float(scores[row]), 9))
-    rivals = scores[table.ranked & ~np.isnan(scores)]
+    score = known(round(float(table.dataset_scores[row, column]), 9))
     values, ranks = table.values[row, column].tolist(), table.ranks[row, column].tolist()
     finished, runs = table.counts[row, column].tolist()
     return Cell(
         dataset=board.datasets[column],
         score=score,
-        place=None if score is None else int(places_of(scores[[row]], among=rivals)[0]),
+        place=_place(table.dataset_merits[:, column], row, table.ranked),
         marks={
             criterion: Mark(known(value), known(rank))
             for criterion, value, rank in zip(table.columns, values, ranks, strict=True)
         },
-        summarised=known(values[ACCURACY]) is not None,
+        summarised=not np.isnan([values[ACCURACY], *(ranks if board.leading else ())]).all(),
         rating_missing=bool(table.ratings_missing[row, column]),
         runs_finished=finished,
         runs=runs,
         baseline=known(table.baseline[column]),
+        criterion_places=_criterion_places(board, row, column) if board.leading else None,
     )
+
+
+def _criterion_places(board: Board, row: int, column: int) -> dict[str, int | None]:
+    table = board.table
+    return {
+        key: _place(table.ranks[:, column, table.columns.index(key)], row, table.ranked)
+        for key in board.criteria
+    }
+
+
+def _place(merits: Floats, row: int, ranked: Mask) -> int | None:
+    if np.isnan(merits[row]):
+        return None
+    return int(places_of(merits[[row]], among=merits[ranked & ~np.isnan(merits)])[0])
 
 
 def cells(board: Board, entry: LeaderboardRow) -> list[Cell]:
@@ -91,7 +105,7 @@ def field_size(board: Board, entry: LeaderboardRow) -> int:
 
 def weakness(board: Board, entry: LeaderboardRow) -> Weakness | None:
     """The criterion on which catching up with the best would raise its score most. None where none would."""
-    if board.is_qualification:
+    if board.is_qualification or board.leading or entry.score is None:
         return None
     table = board.table
     own = table.ranks[entry.index]
@@ -105,7 +119,7 @@ def weakness(board: Board, entry: LeaderboardRow) -> Weakness | None:
         score = float(track_scores(dataset_scores, board.table.method.aggregate))
         if score > to_beat:
             found, to_beat = Weakness(criterion, float(np.nanmean(own[:, column])), score), score
-    return found or _lowest_rank(own, best, entry, table.columns)
+    return found or _lowest_rank(own, best, entry.score, table.columns)
 
 
 def duel(board: Board, first_id: int, second_id: int) -> Duel:
@@ -113,7 +127,7 @@ def duel(board: Board, first_id: int, second_id: int) -> Duel:
         raise Refusal("Choose two different entries.")
     first, second = board.entry(first_id), board.entry(second_id)
     table, rows = board.table, [first.index, second.index]
-    by_dataset = paired_scores(table.dataset_scores[rows])
+    by_dataset = table.dataset_merits[rows] if board.leading else paired_scores(table.dataset_scores[rows])
     if board.is_qualification:  # the scores only say who beat the baseline, so accuracy itself is compared
         by_dataset = np.nan_to_num(comparable(table.values[rows, :, ACCURACY]), nan=-np.inf)
     criteria = [] if board.is_qualification else board.criteria
@@ -127,13 +141,11 @@ def duel(board: Board, first_id: int, second_id: int) -> Duel:
     )
 
 
-def _lowest_rank(
-    own: Floats, best: Floats, entry: LeaderboardRow, columns: tuple[str, ...]
-) -> Weakness | None:
+def _lowest_rank(own: Floats, best: Floats, score: float, columns: tuple[str, ...]) -> Weakness | None:
     """With ranks of 0 on two criteria, fixing one alone gains nothing: the one furthest behind is named."""
     behind = np.nansum(best - own, axis=0)
     column = int(behind.argmax())
-    return Weakness(columns[column], float(np.nanmean(own[:, column])), entry.score) if behind.any() else None
+    return Weakness(columns[column], float(np.nanmean(own[:, column])), score) if behind.any() else None
 
 
 def _leads(pair: Floats) -> Counts:

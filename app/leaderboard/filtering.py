@@ -9,7 +9,6 @@ from app.faults import NotFound, Refusal
 from app.judging.criteria import CRITERIA
 from app.judging.metrics import mean_of_known
 from app.judging.problem import Floats
-from app.judging.ranking.summaries import comparable
 from app.leaderboard.board import Board
 
 PAGE_SIZE = 50
@@ -49,7 +48,7 @@ def filtered(board: Board, task: str = "", difficulty: str = "") -> Board:
 def in_order(board: Board, sort: str = "place", reverse: bool = False) -> list[int]:
     """Best first, and by place among equals. It goes only by what the board shows."""
     table = board.table
-    by_place = np.lexsort((-comparable(table.scores), table.places))
+    by_place = np.lexsort((-table.merits, table.places))
     if sort == "name":
         return sorted(by_place.tolist(), key=lambda row: table.entries[row].name.casefold(), reverse=reverse)
     key = _merit(board, sort)[by_place]
@@ -74,6 +73,9 @@ def _merit(board: Board, sort: str) -> Floats:
     if sort not in table.columns:
         return np.full(len(board), np.nan)
     column = table.columns.index(sort)
+    if board.leading:
+        found = table.by_criterion
+        return np.where(found.datasets[:, column] > 0, -found.order[:, column], np.nan)
     if board.is_qualification:
         return board.medians(range(len(board)))[:, column]
     return mean_of_known(table.ranks[..., column], axis=1)

@@ -7,6 +7,7 @@ from sqlmodel import col
 
 from app.competitions.visibility import BoardView, Viewer
 from app.faults import NotFound
+from app.judging.criteria import CRITERIA
 from app.judging.ranking.summaries import columns_for
 from app.leaderboard.board import DatasetLabel, LeaderboardRow, known
 from app.leaderboard.reading import read_board
@@ -31,6 +32,7 @@ class TrackResult:
     entry: LeaderboardRow | None  # None where it does not count, or is not ranked yet
     datasets: list[DatasetResult]
     in_play: bool  # False once it is withdrawn, cancelled or disqualified
+    score_name: str = "Score"
 
 
 def own_results(work: UnitOfWork, viewer: Viewer, submission: Submission) -> list[TrackResult]:
@@ -64,4 +66,5 @@ def _on_track(
         DatasetResult(DatasetLabel.of(viewer, dataset), dict(zip(columns, map(known, row), strict=True)))
         for dataset, row in zip(track.datasets, values.tolist(), strict=True)
     ]
-    return TrackResult(track, entries[0] if counts else None, datasets, submission.status in IN_PLAY)
+    name = CRITERIA[board.leading].label_for(board.tasks) if board.leading else "Score"
+    return TrackResult(track, entries[0] if counts else None, datasets, submission.status in IN_PLAY, name)

@@ -10,10 +10,8 @@ from sqlalchemy import Select, select
 from sqlmodel import col
 
 from app.competitions.visibility import BoardView, Viewer
-from app.judging.criteria.base import rounded
 from app.judging.rule_sets import rule_set
 from app.leaderboard.board import Board, DatasetLabel
-from app.leaderboard.rounding import public_values
 from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.history import History
 from app.leaderboard.standings.uncertainty import RankUncertainty
@@ -71,6 +69,7 @@ def read_board(work: UnitOfWork, viewer: Viewer, track: Track) -> Board:
         history=stored.history if stored else History(),
         uncertainty=stored.uncertainty if stored else None,
         uncertainty_is_current=bool(stored and stored.uncertainty_is_current),
+        _full=stored.full if stored else None,
     )
 
 
@@ -91,7 +90,7 @@ def _read_snapshot(work: UnitOfWork, track: Track, view: BoardView) -> _Unpacked
     unpacked = _Unpacked(
         found.created_at,
         table,
-        replace(table, values=public_values(table.values, table.columns), baseline=rounded(table.baseline)),
+        table.as_public(),
         History.from_bytes(found.history),
         RankUncertainty.from_bytes(found.arrays) if found.arrays else None,
         found.field == table.field,

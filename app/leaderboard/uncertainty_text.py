@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.judging.criteria import CRITERIA
 from app.judging.ranking.evidence import FEWEST_DATASETS, datasets_that_differ, paired_scores
 from app.judging.ranking.uncertainty import ALPHA
 from app.leaderboard.board import Board, LeaderboardRow, UncertaintyState
@@ -31,7 +32,8 @@ def verdict(board: Board) -> str | None:
     names, alone = _listed(board, board.leaders), len(leaders) == 1
     if board.table.entries[0].unranked:
         names = f"Among the ranked entries, {names}"
-    stands = f"{names} leads" if alone else f"{names} tie for first place"
+    on = f" on {_name_of(board, board.leading)}" if board.leading else ""
+    stands = f"{names} leads{on}" if alone else f"{names} tie for first place{on}"
     if board.uncertainty_state != UncertaintyState.CURRENT:
         return f"{stands}. {why_no_intervals(board)}"
     if not alone:
@@ -46,8 +48,8 @@ def verdict(board: Board) -> str | None:
             return f"{found} It {first}."
         return f"{found} They differ on too few datasets."
     if leader.interval != (1, 1):
-        return f"{names} is clearly ahead of each other entry taken alone. Against them all, it {first}."
-    return f"{names} is clearly ahead of every other entry. It {first}."
+        return f"{names} is clearly ahead of each other entry taken alone{on}. Against them all, it {first}."
+    return f"{names} is clearly ahead of every other entry{on}. It {first}."
 
 
 def why_no_intervals(board: Board) -> str | None:
@@ -80,8 +82,9 @@ def level_names(board: Board, entry: LeaderboardRow) -> str | None:
 
 
 def verdict_between(board: Board, first: LeaderboardRow, second: LeaderboardRow) -> str | None:
-    if first.score == second.score:
-        return f"{first.name} and {second.name} tie: they have the same score."
+    if np.ptp(board.table.merits[[first.index, second.index]]) == 0:
+        tie = f" on {_name_of(board, board.leading)}" if board.leading else ": they have the same score"
+        return f"{first.name} and {second.name} tie{tie}."
     if first.unranked or second.unranked:
         return None
     uncertainty = board.current_uncertainty
@@ -96,7 +99,7 @@ def verdict_between(board: Board, first: LeaderboardRow, second: LeaderboardRow)
         return f"{first.name} is clearly ahead of {second.name}: it leads in {share} of the resamples."
     level = f"{first.name} and {second.name} cannot be told apart"
     differ = int(
-        datasets_that_differ(*paired_scores(board.table.dataset_scores[[first.index, second.index]]))
+        datasets_that_differ(*paired_scores(board.table.dataset_merits[[first.index, second.index]]))
     )
     if differ < FEWEST_DATASETS:
         datasets = f"{differ} dataset{'s' * (differ != 1)}"
@@ -130,6 +133,10 @@ def friedman(board: Board) -> Friedman | None:
 def percent(share: float) -> str:
     """Never 0% or 100%, which no number of resamples can show."""
     return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
+def _name_of(board: Board, criterion: str) -> str:
+    return CRITERIA[criterion].label_for(board.tasks)
 
 
 def _board_rows(board: Board) -> list[int]:

@@ -14,6 +14,7 @@ from app.events import (
     handles,
 )
 from app.judging.criteria import CRITERIA
+from app.judging.rule_sets import rule_set
 from app.leaderboard.changes import note_change, note_on_boards_with, public_label
 from app.leaderboard.standings.counted_entries import contenders
 from app.pipeline.advance import advance, advance_later, halt
@@ -61,10 +62,10 @@ def note_a_new_way_of_ranking(work: UnitOfWork, change: TrackChanged) -> None:
         and has_evaluations(work, change.track)
     ):
         criteria = ", ".join(CRITERIA[key].label for key in settings.criteria)
-        message = (
-            f"The ranking changed. It now takes the {settings.aggregate} over the datasets, on: {criteria}."
-        )
-        note_change(work, change.track, message)
+        way = f"takes the {settings.aggregate} over the datasets, on"
+        if rule_set(change.track.competition.settings.rules).each_criterion_by_itself:
+            way = "goes by the first of these criteria, and shows each by itself"
+        note_change(work, change.track, f"The ranking changed. It now {way}: {criteria}.")
 
 
 @handles(FactsChanged)

@@ -11,6 +11,7 @@ from app.exports.recomputing import Recomputed
 from app.exports.text import one_line
 from app.exports.verifying import Verification, verify_archive
 from app.formats.results.archive import open_archive
+from app.leaderboard.board import known
 
 ArchivePath = Annotated[Path, typer.Argument(metavar="ARCHIVE", help="A results archive: its zip or folder.")]
 _SHOWN = 50
@@ -33,7 +34,7 @@ def verify(
 
 
 def _track(slug: str, track: Recomputed) -> dict[str, Any]:
-    rows = zip(track.entries, track.places.tolist(), track.scores.tolist(), strict=True)
+    rows = zip(track.entries, track.places.tolist(), map(known, track.scores), strict=True)
     entries = [
         {"entry": entry.label, "role": entry.role, "place": place, "score": score}
         for entry, place, score in rows

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from app.judging.judged_run import JudgedRun
+from app.judging.judged_run import JudgedRun, Measuring
 from app.judging.problem import Floats
 from app.judging.rule_sets import RuleSet
 from app.judging.tasks import BaseTask
@@ -48,6 +48,10 @@ class BaseCriterion:
     def applies_to(self, task: str | None) -> bool:
         """Whether it has a value on a dataset with this task."""
         return True
+
+    def why_no_value(self, tasks: Sequence[str | None], measuring: Measuring) -> str | None:
+        """A warning for the organizer of a track that ranks it, where no run can have a value."""
+        return None
 
     def has_one_scale(self, tasks: Sequence[str | None]) -> bool:
         """Whether its values on datasets with these tasks can be put into one median."""

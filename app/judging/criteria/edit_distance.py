@@ -1,7 +1,9 @@
 """SRSD's edit distance as a criterion. `app/judging/edit_distance.py` computes it."""
 
+from collections.abc import Sequence
+
 from app.judging.criteria.base import BaseCriterion
-from app.judging.judged_run import JudgedRun
+from app.judging.judged_run import JudgedRun, Measuring
 from app.judging.problem import Floats
 from app.judging.rule_sets import RuleSet
 from app.judging.solution import read_organizers
@@ -34,3 +36,10 @@ class EditDistance(BaseCriterion):
 
     def applies_to(self, task: str | None) -> bool:
         return task is not None and "true_formula" in dict(TASKS[task].needs)
+
+    def why_no_value(self, tasks: Sequence[str | None], measuring: Measuring) -> str | None:
+        if not tasks or any(map(self.applies_to, tasks)):
+            return None
+        return (
+            "It is ranked on edit distance, which needs a dataset with a true formula and the solution task."
+        )

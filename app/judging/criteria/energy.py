@@ -1,7 +1,9 @@
 """Energy: an estimate from the fit's CPU time, and the watts of one core as the operator states them."""
 
+from collections.abc import Sequence
+
 from app.judging.criteria.base import BaseCriterion
-from app.judging.judged_run import JudgedRun
+from app.judging.judged_run import JudgedRun, Measuring
 
 
 class Energy(BaseCriterion):
@@ -18,3 +20,8 @@ class Energy(BaseCriterion):
     def measure(self, run: JudgedRun) -> float | None:
         seconds, watts = run.usage.cpu_seconds, run.measuring.watts_per_core
         return None if seconds is None or watts is None else seconds * watts / 3600
+
+    def why_no_value(self, tasks: Sequence[str | None], measuring: Measuring) -> str | None:
+        if measuring.watts_per_core is not None:
+            return None
+        return "It is ranked on energy, which has no value until the operator sets SRARENA_WATTS_PER_CORE."

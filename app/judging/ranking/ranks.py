@@ -11,6 +11,7 @@ from app.judging.criteria import CRITERIA
 from app.judging.metrics import mean_of_known
 from app.judging.outcomes import DEFAULT_CRITERIA, Criterion
 from app.judging.problem import Floats, Mask
+from app.judging.ranking.by_criterion import criterion_standings, leading_criterion, where_it_applies
 from app.judging.ranking.summaries import ACCURACY, TASK, columns_for, comparable, directions
 from app.judging.rule_sets import RuleSet
 from app.judging.tasks import is_rated
@@ -21,7 +22,11 @@ Counts = NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """Entries are in the order given. An unranked entry is measured on the scale of the ranked ones."""
+    """Entries are in the order given. An unranked entry is measured on the scale of the ranked ones.
+
+    Where each criterion stands by itself, both kinds of score are the leading criterion's values: NaN where
+    there is none, and better when lower if the criterion is.
+    """
 
     places: Counts  # (entries,): 1 is best, and equal scores share a place
     scores: Floats  # (entries,)
@@ -53,9 +58,13 @@ def rank(
     for entry in np.flatnonzero(~ranked):
         ranks[entry] = _ranks_beside(values[entry], values[ranked], field, rules)
 
-    dataset_scores = _dataset_scores(ranks, counted)
-    scores = track_scores(dataset_scores, aggregate)
-    places = places_of(scores, among=scores[ranked])
+    if rules.each_criterion_by_itself:
+        ranks[np.isnan(values)] = np.nan
+        places, scores, dataset_scores = _by_leading_criterion(summaries, tasks, criteria, ranked)
+    else:
+        dataset_scores = _dataset_scores(ranks, counted)
+        scores = track_scores(dataset_scores, aggregate)
+        places = places_of(scores, among=scores[ranked])
     laid_out = np.full(summaries.shape, np.nan)
     laid_out[:, counted] = ranks
     rated = np.array([is_rated(task) and Criterion.TASK in criteria for task in tasks], bool)
@@ -106,10 +115,21 @@ def mean_ranks(values: Floats) -> Floats:
     return _unsorted((first + last) / 2 + 1, order)
 
 
+def _by_leading_criterion(
+    summaries: Floats, tasks: Sequence[str | None], criteria: Sequence[str], ranked: Mask
+) -> tuple[Counts, Floats, Floats]:
+    found, key = criterion_standings(summaries, tasks, criteria, ranked), leading_criterion(criteria, tasks)
+    column = found.columns.index(key)
+    on_datasets = np.where(where_it_applies(key, tasks), summaries[..., column], np.nan)
+    return found.places[:, column], found.values[:, column], on_datasets
+
+
 def _contested_values(summaries: Floats, counted: Mask, direction: Floats, rules: RuleSet) -> Floats:
     """One column for each criterion that counts on each dataset: -inf is worst, and NaN takes no part."""
     datasets, columns = np.nonzero(counted)
     values = comparable(summaries[:, counted]) * direction[columns]
+    if rules.each_criterion_by_itself:
+        return values
     values[np.isnan(values)] = -np.inf
     values[np.isnan(summaries[:, datasets, ACCURACY])] = -np.inf if rules.missing_is_worst else np.nan
     return values

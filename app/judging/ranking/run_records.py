@@ -1,5 +1,6 @@
 """Standings straight from a list of runs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -45,7 +46,10 @@ class RankedRuns:
     def table(self) -> list[dict[str, Any]]:
         """`entry`, `place` and `score`, best first."""
         rows = zip(self.standings.places.tolist(), self.entries, self.standings.scores.tolist(), strict=True)
-        return [{"entry": entry, "place": place, "score": score} for place, entry, score in sorted(rows)]
+        return [
+            {"entry": entry, "place": place, "score": None if math.isnan(score) else score}
+            for place, entry, score in sorted(rows)
+        ]
 
 
 def rank_runs(
@@ -72,7 +76,7 @@ def rank_runs(
         for dataset, task in zip(datasets, tasks, strict=True)
     ]
     columns = columns_for(criteria)
-    summaries = summarise_cells(cells, tasks * len(entries), rules, columns).values
+    summaries = summarise_cells(cells, tasks * len(entries), rules, columns, len(entries)).values
     summaries = summaries.reshape(len(entries), len(datasets), len(columns))
     ranked = [entry not in unranked for entry in entries]
     standings = standings_of(summaries, tasks, rules, criteria, aggregate, ranked)

@@ -11,7 +11,7 @@ from app.judging.outcomes import Criterion
 from app.judging.problem import Floats
 from app.judging.ranking.qualification import qualify
 from app.judging.ranking.ranks import Aggregate, Counts, Standings, rank
-from app.judging.ranking.summaries import ACCURACY, summarise
+from app.judging.ranking.summaries import ACCURACY, comparable, summarise
 from app.judging.rule_sets import RuleSet
 from app.judging.tasks import TASKS
 
@@ -29,9 +29,13 @@ class Summarised:
 
 
 def summarise_cells(
-    cells: Sequence[Sequence[Scores]], tasks: Sequence[str | None], rules: RuleSet, columns: Sequence[str]
+    cells: Sequence[Sequence[Scores]],
+    tasks: Sequence[str | None],
+    rules: RuleSet,
+    columns: Sequence[str],
+    entries: int = 1,
 ) -> Summarised:
-    """Each cell holds its runs in trial order, and has one of `tasks`."""
+    """Each cell holds its runs in trial order, and has one of `tasks`. They come entry by entry."""
     values, counts = np.full((len(cells), len(columns)), np.nan), np.zeros((len(cells), 2), np.int64)
     trials = [np.zeros((0, len(columns)))] * len(cells)
     alike = defaultdict(list)  # these are summarised in one step
@@ -44,7 +48,21 @@ def summarise_cells(
         counts[places, 0], counts[places, 1] = (~np.isnan(runs[..., ACCURACY])).sum(axis=1), count
         for at, own in zip(places, runs, strict=True):
             trials[at] = own
+    for column, key in enumerate(columns):
+        if rules.each_criterion_by_itself and CRITERIA[key].from_median_trial and alike:
+            for rows in np.split(np.arange(len(cells)), entries):
+                found = _in_median_trial([trials[row][:, column] for row in rows])
+                values[rows, column] = np.where(np.isnan(values[rows, column]), np.nan, found)
     return Summarised(values, counts, trials)
+
+
+def _in_median_trial(trials: Sequence[Floats]) -> Floats:
+    """Each dataset's value in the trial whose mean is the median one, so their mean is that median."""
+    table = np.zeros((len(trials), count := max(1, *map(len, trials))))
+    for row, own in zip(table, trials, strict=True):
+        row[: len(own)] = np.nan_to_num(own)
+    order = np.argsort(comparable(table.mean(axis=0)), kind="stable")
+    return comparable(table[:, order[[(count - 1) // 2, count // 2]]].mean(axis=1))
 
 
 def standings_of(

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from app.judging.outcomes import DEFAULT_CRITERIA
 from app.judging.problem import Floats
+from app.judging.ranking.by_criterion import leading_criterion, over_datasets, places_by, where_it_applies
 from app.judging.ranking.ranks import Aggregate, Counts, mean_ranks, places_of, rank, track_scores
-from app.judging.ranking.summaries import TASK, columns_for, comparable, summarise
+from app.judging.ranking.summaries import ACCURACY, TASK, columns_for, comparable, summarise
 from app.judging.rule_sets import RuleSet
 from app.judging.tasks import is_rated
 
@@ -41,12 +43,18 @@ def bootstrap(
     aggregate: Aggregate = "mean",
     seed: int = 0,
     resamples: int = 1000,
+    summaries: Floats | None = None,
 ) -> Bootstrap:
     """Resamples datasets, then trials within each, from `runs`: (ranked entries, datasets, trials, columns).
 
-    All entries get the same trials, since they ran on the same splits.
+    All entries get the same trials, since they ran on the same splits. Where each criterion stands by itself,
+    `summaries` stand in for runs that are not known, as of published results.
     """
     runs = np.asarray(runs, float)
+    leading = leading_criterion(criteria, tasks) if rules.each_criterion_by_itself else None
+    if leading and (applies := where_it_applies(leading, tasks)).any():
+        runs, tasks = runs[:, applies], list(compress(tasks, applies))
+        summaries = None if summaries is None else summaries[:, applies]
     entries, datasets, trials, _ = runs.shape
     if 0 in runs.shape:
         ones = np.ones(entries, np.int64)
@@ -56,12 +64,18 @@ def bootstrap(
     redrawn = np.empty((datasets, redraws, entries))
     for dataset, task in enumerate(tasks):
         picks = random.integers(trials, size=(redraws, trials))
-        redrawn[dataset] = _redrawn_scores(runs[:, dataset], picks, task, rules, criteria).T
+        redrawn[dataset] = _redrawn_scores(runs[:, dataset], picks, task, rules, criteria, leading).T
+        if leading and summaries is not None:
+            unknown = np.isnan(runs[:, dataset, :, ACCURACY]).all(axis=1)
+            redrawn[dataset][:, unknown] = summaries[unknown, dataset, columns_for(criteria).index(leading)]
 
     places = np.empty((resamples, entries), np.int32)
     for resample in range(resamples):
         drawn = redrawn[random.integers(datasets, size=datasets), random.integers(redraws, size=datasets)]
-        places[resample] = places_of(track_scores(drawn.T, aggregate))
+        if leading:
+            places[resample] = places_by(leading, over_datasets(drawn.T, leading, tasks))
+        else:
+            places[resample] = places_of(track_scores(drawn.T, aggregate))
 
     best, worst = np.quantile(places, [ALPHA / 2, 1 - ALPHA / 2], axis=0, method="inverted_cdf")
     first = places == 1
@@ -73,7 +87,12 @@ def bootstrap(
 
 
 def _redrawn_scores(
-    runs: Floats, picks: Counts, task: str | None, rules: RuleSet, criteria: Sequence[str]
+    runs: Floats,
+    picks: Counts,
+    task: str | None,
+    rules: RuleSet,
+    criteria: Sequence[str],
+    leading: str | None,
 ) -> Floats:
     """(entries, redraws): one dataset's scores for each row of trials in `picks`."""
     columns = columns_for(criteria)
@@ -83,13 +102,11 @@ def _redrawn_scores(
         runs[..., TASK] = summarise(runs, task, rules, columns)[:, None, TASK]
     at_once = max(200_000 // (len(runs) * picks.shape[1]), 1)
     batches = [picks[start : start + at_once] for start in range(0, len(picks), at_once)]
+    summaries = (summarise(runs[:, batch], task, rules, columns) for batch in batches)
+    if leading:
+        return np.hstack([each[..., columns.index(leading)] for each in summaries])
     return np.hstack(
-        [
-            rank(
-                summarise(runs[:, batch], task, rules, columns), [task] * len(batch), rules, criteria
-            ).dataset_scores
-            for batch in batches
-        ]
+        [rank(each, [task] * each.shape[1], rules, criteria).dataset_scores for each in summaries]
     )
 
 

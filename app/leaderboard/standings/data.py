@@ -11,11 +11,15 @@ import numpy as np
 
 from app.competitions.design import staged_design
 from app.competitions.rescoring import RescoreReason, rescore_reasons
+from app.judging.criteria import CRITERIA
+from app.judging.criteria.base import rounded
 from app.judging.problem import Floats, Mask
-from app.judging.ranking.ranks import Aggregate, Counts
+from app.judging.ranking.by_criterion import CriterionStandings, criterion_standings, leading_criterion
+from app.judging.ranking.ranks import Aggregate, Counts, places_of, track_scores
 from app.judging.ranking.standings import standings_of
 from app.judging.ranking.summaries import ACCURACY, COLUMNS, columns_for, comparable
 from app.judging.rule_sets import rule_set
+from app.leaderboard.rounding import public_values
 from app.leaderboard.standings.counted_entries import Contender, contenders
 from app.leaderboard.standings.packing import digest, pack, unpack
 from app.leaderboard.standings.summaries import baseline_evaluation, evaluations_in_force, load_summaries
@@ -34,6 +38,7 @@ _BY_ENTRY = (
     "counts",
     "ratings_missing",
 )
+_NOT_PACKED = ("by_itself", "public_by_criterion")
 
 
 class Method(NamedTuple):
@@ -68,6 +73,34 @@ class StandingsData:
     columns: tuple[str, ...]  # the criteria along the last axis of `values` and `ranks`
     method: Method
     awaits_rescore: tuple[RescoreReason, ...] = ()
+    # Each criterion stands by itself, and the scores are the leading one's values: NaN where there is none.
+    by_itself: bool = False
+    public_by_criterion: CriterionStandings | None = None  # in a public copy, whose values cannot give it
+
+    @cached_property
+    def leading(self) -> str | None:
+        """The criterion that orders the entries, where each stands by itself."""
+        return leading_criterion(self.method.criteria, self.method.tasks) if self.by_itself else None
+
+    @cached_property
+    def by_criterion(self) -> CriterionStandings:
+        return self.public_by_criterion or criterion_standings(
+            self.values, self.method.tasks, self.columns, self.ranked
+        )
+
+    @property
+    def merits(self) -> Floats:
+        """Compare these, not the scores: higher is always better, and they are never rounded or secret."""
+        if self.leading is None:
+            return comparable(self.scores)
+        return -self.by_criterion.order[:, self.columns.index(self.leading)].astype(float)
+
+    @property
+    def dataset_merits(self) -> Floats:
+        """The same for the scores on each dataset. NaN where there is none."""
+        if self.leading is None:
+            return self.dataset_scores
+        return self.ranks[..., self.columns.index(self.leading)]
 
     @cached_property
     def ranked(self) -> Mask:
@@ -88,26 +121,64 @@ class StandingsData:
         arrays = {name: getattr(self, name)[list(rows)] for name in _BY_ENTRY}
         return replace(self, entries=[self.entries[row] for row in rows], **arrays)
 
+    def of_datasets(self, columns: list[int], is_qualification: bool) -> Self:
+        """What these datasets alone would give. Ranks are per dataset, so they stay as stored."""
+        by_dataset = ("values", "ranks", "dataset_scores", "counts", "ratings_missing")
+        part = replace(
+            self,
+            dataset_ids=self.dataset_ids[columns],
+            baseline=self.baseline[columns],
+            method=self.method._replace(tasks=[self.method.tasks[column] for column in columns]),
+            **{name: getattr(self, name)[:, columns] for name in by_dataset},
+        )
+        if self.by_itself:
+            return part._ranked(is_qualification) if self.entries else part
+        if is_qualification:
+            scores = part.dataset_scores.sum(axis=1)
+        else:
+            scores = track_scores(part.dataset_scores, self.method.aggregate)
+        return replace(part, scores=scores, places=places_of(scores, among=scores[self.ranked]))
+
+    def as_public(self) -> Self:
+        """As it is shown before the reveal: values are rounded, and a secret criterion has none."""
+        public = replace(
+            self, values=public_values(self.values, self.columns), baseline=rounded(self.baseline)
+        )
+        if self.leading is None:
+            return public
+        shown, overall = CRITERIA[self.leading].public_values, self.by_criterion
+        return replace(
+            public,
+            scores=shown(self.scores),
+            dataset_scores=shown(self.dataset_scores),
+            public_by_criterion=replace(overall, values=public_values(overall.values, self.columns)),
+        )
+
     def ranked_afresh(self, is_qualification: bool) -> Self:
         """From its own values and method, and nothing else."""
         if not self.entries:
             return self
+        table = self._ranked(is_qualification)
+        sort_keys = [
+            (place, -merit, entry.unranked is not None, entry.name.casefold(), entry.submission_id)
+            for place, merit, entry in zip(
+                table.places.tolist(), table.merits.tolist(), self.entries, strict=True
+            )
+        ]
+        return table.of_rows(sorted(range(len(self.entries)), key=sort_keys.__getitem__))
+
+    def _ranked(self, is_qualification: bool) -> Self:
         rules, criteria, aggregate, tasks = self.method
         baseline = self.baseline if is_qualification else None
         found = standings_of(
             self.values, tasks, rule_set(rules), criteria, aggregate, self.ranked.tolist(), baseline
         )
-        sort_keys = [
-            (place, -score, entry.unranked is not None, entry.name.casefold(), entry.submission_id)
-            for place, score, entry in zip(
-                found.places.tolist(), comparable(found.scores).tolist(), self.entries, strict=True
-            )
-        ]
-        table = replace(self, **{field.name: getattr(found, field.name) for field in fields(found)})
-        return table.of_rows(sorted(range(len(self.entries)), key=sort_keys.__getitem__))
+        return replace(self, **{field.name: getattr(found, field.name) for field in fields(found)})
 
     def to_bytes(self) -> bytes:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays = {
+            field.name: getattr(self, field.name) for field in fields(self) if field.name not in _NOT_PACKED
+        }
         for name in ("entries", "method", "awaits_rescore"):
             arrays[name] = np.frombuffer(json.dumps(arrays[name]).encode(), np.uint8)
         arrays["ranks"] = self.ranks.astype(np.float32)  # halves, so this is exact
@@ -129,7 +200,14 @@ class StandingsData:
             method = Method.of(track, [task_of.get(each) for each in arrays["dataset_ids"].tolist()])
         ranks = arrays.pop("ranks").astype(float)
         return cls(
-            entries=entries, columns=columns, method=method, awaits_rescore=reasons, ranks=ranks, **arrays
+            entries=entries,
+            columns=columns,
+            method=method,
+            awaits_rescore=reasons,
+            ranks=ranks,
+            by_itself=_by_itself(track, method.rules),
+            public_by_criterion=None,
+            **arrays,
         )
 
     @classmethod
@@ -150,7 +228,12 @@ class StandingsData:
             baseline=np.full(len(datasets), np.nan),
             columns=columns,
             method=Method.of(track, [dataset.spec.task for dataset in datasets]),
+            by_itself=_by_itself(track, track.competition.settings.rules),
         )
+
+
+def _by_itself(track: Track, rules: str) -> bool:
+    return track.settings.kind != "qualification" and rule_set(rules).each_criterion_by_itself
 
 
 def compute_standings(

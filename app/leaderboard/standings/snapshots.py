@@ -1,5 +1,6 @@
 """Storing a track's standings when its results change, and the bootstrap that follows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -117,7 +118,10 @@ def preview(work: UnitOfWork, staging: Reevaluation) -> list[Change]:
 
 def _results(table: StandingsData) -> dict[int, tuple[int | None, float | None]]:
     rows = zip(table.entries, table.places.tolist(), table.scores.tolist(), strict=True)
-    return {entry.submission_id: (place, round(score, 9)) for entry, place, score in rows}
+    return {
+        entry.submission_id: (place, None if math.isnan(score) else round(score, 9))
+        for entry, place, score in rows
+    }
 
 
 def _snapshots(work: UnitOfWork, track: Track) -> Sequence[Any]:

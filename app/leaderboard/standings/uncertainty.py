@@ -68,9 +68,11 @@ def compute_uncertainty(work: UnitOfWork, table: StandingsData) -> RankUncertain
     rated = np.array([is_rated(task) for task in tasks], bool)
     runs[..., TASK][:, rated] = table.values[ranked][:, rated, TASK, None]
 
-    drawn = bootstrap(runs, tasks, rule_set(rules), criteria, aggregate, SEED, RESAMPLES)
-    claims = claims_of(drawn, table.dataset_scores[ranked], table.places[ranked])
-    shared = shared_scores(table.dataset_scores[ranked])
+    drawn = bootstrap(
+        runs, tasks, rule_set(rules), criteria, aggregate, SEED, RESAMPLES, table.values[ranked]
+    )
+    claims = claims_of(drawn, table.dataset_merits[ranked], table.places[ranked])
+    shared = shared_scores(table.dataset_merits[ranked])
     test = critical_difference(shared) if shared.shape[1] >= FEWEST_DATASETS else None
     groups = [(group[0], group[-1]) for group in test.groups] if test else []
     return RankUncertainty(

@@ -56,6 +56,7 @@ def leaderboard(
         kind=board.track.settings.kind,
         view=board.view,
         imported=viewer.competition.imported,
+        ordered_by=board.leading,
         updated_at=board.updated_at,
         ratings_missing=board.ratings_missing,
         awaits_rescore=list(board.table.awaits_rescore),

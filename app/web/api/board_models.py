@@ -41,10 +41,20 @@ class EntryOut(BaseModel):
     team: str
     place: int
     tied: bool = Field(description="Whether another entry that is ranked has the same score.")
-    score: float
+    score: float | None = Field(
+        description="On a board that is `ordered_by` a criterion, its value: null where there is none, or "
+        "while it is secret."
+    )
     criteria: dict[CriterionKey, MarkOut] = Field(
         description="Median value and mean rank over the datasets. A failed dataset counts as in the score. "
-        "Task scores of different kinds have no median."
+        "Task scores of different kinds have no median. On a board that is `ordered_by` a criterion, a rate "
+        "is the mean."
+    )
+    criterion_places: dict[CriterionKey, int | None] | None = Field(
+        description="On a board that is `ordered_by` a criterion: its place on each, or null without a value."
+    )
+    criterion_datasets: dict[CriterionKey, int] | None = Field(
+        description="On such a board: on how many datasets it has a value of each criterion."
     )
     unranked: Unranked | None = Field(description="Why it is only shown where it would stand.")
     runs_finished: int
@@ -71,6 +81,10 @@ class Leaderboard(BaseModel):
     kind: str
     view: BoardView = Field(description="A hidden board has no entries; a frozen one is as at the freeze.")
     imported: bool
+    ordered_by: CriterionKey | None = Field(
+        default=None,
+        description="Where each criterion stands by itself, the one that gives places and scores.",
+    )
     updated_at: datetime | None
     awaits_rescore: list[RescoreReason] = Field(description="Why these standings may change with a rescore.")
     ratings_missing: int
@@ -83,9 +97,13 @@ class Leaderboard(BaseModel):
 
 class DatasetScore(BaseModel):
     dataset: DatasetOut
-    score: float | None = Field(description="The harmonic mean of the ranks; in a qualification 1, 0 or -1.")
+    score: float | None = Field(
+        description="The harmonic mean of the ranks, or the value of the criterion that orders the board. "
+        "In a qualification 1, 0 or -1."
+    )
     place: int | None
     criteria: dict[CriterionKey, MarkOut]
+    criterion_places: dict[CriterionKey, int | None] | None
     runs_finished: int
     runs: int
     baseline: float | None = Field(description="The accuracy to beat, in a qualification.")

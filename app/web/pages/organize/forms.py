@@ -58,7 +58,7 @@ def track_fields(form: FormData) -> dict[str, Any]:
         **texts(form, "grace_seconds", "cores", "memory_mb"),
         **texts(form, "max_train_rows", "scaling", "tuning", "tuning_budgets"),
         "seeds": text(form, "seeds").replace(",", " ").split(),
-        "criteria": form.getlist("criteria"),
+        "criteria": sorted(form.getlist("criteria"), key=lambda key: key != form.get("ordered_by")),
         "budget": [*(step for step in steps if any(step.values())), {"seconds": text(form, "budget")}],
         "rerun_at_close": "rerun_at_close" in form,
     }
