@@ -58,6 +58,7 @@ COMMANDS = {
         "Show 2022 result files as a public, read-only leaderboard, and print its address.",
     ),
     "dataset": Command("organizing.dataset", "See how the portal reads a table."),
+    "suite": Command("organizing.suite", "List the benchmark suites, or write one as tables."),
     "submit": Command("entries.submit", "Upload an entry, with the API token in SRARENA_TOKEN."),
     "submission": Command(
         "entries.submission", "Your team's submissions, with the API token in SRARENA_TOKEN."

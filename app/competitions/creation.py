@@ -9,8 +9,9 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import select
 
 from app.competitions.audit import record_action
-from app.competitions.datasets import store_dataset
+from app.competitions.datasets import rows_at_levels, store_dataset
 from app.competitions.visibility import Viewer, viewer_of
+from app.datasets.noise_levels import problems_in
 from app.faults import Forbidden, Refusal
 from app.formats.competitions.spec import CompetitionSettings, CompetitionSpec, TrackSettings, TrackSpec
 from app.portal import UnitOfWork
@@ -63,10 +64,9 @@ def require_host(user: User) -> None:
 
 
 def new_track(work: UnitOfWork, spec: TrackSpec, position: int, folder: Path | None) -> Track:
-    datasets = [
-        Dataset(position=place, **store_dataset(work.portal, dataset, folder))
-        for place, dataset in enumerate(spec.datasets)
-    ]
+    stored = [store_dataset(work.portal, problem, folder) for problem in problems_in(spec.datasets)]
+    rows = [row for problem in stored for row in rows_at_levels(problem, spec.target_noise)]
+    datasets = [Dataset(position=place, **row) for place, row in enumerate(rows)]
     settings = part_of(spec, TrackSettings)
     return Track(
         slug=spec.slug, position=position, settings=settings, revealed=spec.revealed, datasets=datasets

@@ -1,10 +1,12 @@
 """A track's datasets: taking them in, and making one trial's rows from them."""
 
+from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from app.competitions.design import Design, design_of
+from app.datasets.noise_levels import at_levels
 from app.datasets.seeds import derive_long_seed, derive_seed
 from app.datasets.spec import DatasetSpec
 from app.faults import Refusal
@@ -25,13 +27,31 @@ class Seeds(NamedTuple):
 
 def store_dataset(portal: Portal, spec: DatasetSpec, folder: Path | None) -> dict[str, Any]:
     """Fetches, checks and stores a dataset's files. Returns the fields of its row."""
-    from app.datasets.sources import fetch_files
+    from app.datasets.sources import fetch_files, with_true_formula
 
     with portal.scratch() as scratch:
         try:
-            return inspected(portal, spec, fetch_files(spec, folder, scratch, portal.settings.pmlb_url))
+            files = fetch_files(spec, folder, scratch, portal.settings.pmlb_url)
+            return inspected(portal, with_true_formula(spec, files), files)
         except Refusal as refusal:
             raise Refusal(f"Dataset {spec.name}: {refusal}", field=refusal.field) from None
+
+
+def rows_at_levels(row: Mapping[str, Any], levels: Sequence[float]) -> list[dict[str, Any]]:
+    """The fields of one problem's rows, one for each of a track's levels of noise."""
+    return [{**row, "spec": spec} for spec in at_levels([row["spec"]], levels)]
+
+
+def levels_of(dataset: Dataset) -> list[Dataset]:
+    """The track's datasets of the same problem, itself among them."""
+    return [other for other in dataset.track.datasets if other.spec.problem == dataset.spec.problem]
+
+
+def one_per_problem(datasets: Sequence[Dataset]) -> list[Dataset]:
+    first: dict[str, Dataset] = {}
+    for dataset in datasets:
+        first.setdefault(dataset.spec.problem, dataset)
+    return list(first.values())
 
 
 def inspected(portal: Portal, spec: DatasetSpec, files: dict[str, Path]) -> dict[str, Any]:
@@ -74,13 +94,16 @@ def require_drawable(portal: Portal, track: Track, design: Design | None = None)
     design = design or design_of(track)
     rounds = (0, 1) if track.settings.rerun_at_close else (0,)
     draws = list(product(rounds, range(design.trials)))
-    for dataset in (dataset for dataset in design.datasets if dataset.spec.generate):
+    for dataset in one_per_problem(design.datasets):
+        generator = dataset.spec.generate
+        if generator is None or (generator.redraw and not generator.stand_ins):  # it replaces such rows
+            continue
         cells = (dataset.train_rows + dataset.test_rows) * len(dataset.features)
         for round_, trial in draws[: _MOST_CELLS_DRAWN_AHEAD // cells]:
             try:
                 problem_of(portal, dataset, seeds_of(design, dataset, trial, round_).data)
             except Refusal as refusal:
-                where = f"Dataset {dataset.spec.name} of '{track.settings.title}', trial {trial + 1}"
+                where = f"Dataset {dataset.spec.problem} of '{track.settings.title}', trial {trial + 1}"
                 raise Refusal(f"{where}: {refusal}") from None
 
 

@@ -9,10 +9,12 @@ from app.faults import Refusal
 from app.judging.formulas.numeric import evaluate
 from app.judging.formulas.program import Program, features_in
 from app.judging.metrics import rms
-from app.judging.problem import Floats, Problem
+from app.judging.problem import Floats, Mask, Problem
 from app.judging.truth import read_organizers, refuse_irrelevant
 
 MAX_WORK = 1_000_000_000  # steps of the formulas times rows
+LEAST_USABLE = 0.02  # the share of rows that must not need drawing again
+_FLOAT32 = np.finfo(np.float32)
 
 
 def generate(spec: GeneratorSpec, seed: int) -> Problem:
@@ -26,10 +28,12 @@ def generate(spec: GeneratorSpec, seed: int) -> Problem:
     if irrelevant is None:
         used = features_in(truth)
         irrelevant = features[len(drawn) :] or [name for name in drawn if name not in used]
-    refuse_irrelevant(truth, irrelevant)
+    refuse_irrelevant(truth, [*irrelevant, *spec.dummies])
 
     random = np.random.default_rng(seed)
-    x = np.vstack([_inputs(spec.train, drawn, random), _inputs(spec.test_inputs, drawn, random)])
+    x = np.vstack([_rows(spec, inputs, truth, random) for inputs in (spec.train, spec.test_inputs)])
+    for column in (column for column, name in enumerate(drawn) if name in spec.dummies):
+        x = np.insert(x, column, _dummy(len(x), random), axis=1)
     y = _noisy(_values(truth, drawn, x, "formula"), spec.noise, random)
     further = [
         _noisy(_values(term, drawn, x, "stand_ins"), spec.stand_in_noise, random) for term in stand_ins
@@ -37,8 +41,10 @@ def generate(spec: GeneratorSpec, seed: int) -> Problem:
     x = np.column_stack([x, *further])
 
     rows = spec.train_rows
-    box = [spec.train.range_of(name) for name in drawn]
-    box += [(float(column[:rows].min()), float(column[:rows].max())) for column in further]
+    box = None  # points drawn uniformly in a box would be unlike these rows
+    if not (spec.train.draws or spec.train.signs or spec.dummies):
+        box = [spec.train.range_of(name) for name in drawn]
+        box += [(float(column[:rows].min()), float(column[:rows].max())) for column in further]
     return Problem(
         features,
         x[:rows],
@@ -51,10 +57,61 @@ def generate(spec: GeneratorSpec, seed: int) -> Problem:
     )
 
 
-def _inputs(inputs: Inputs, features: list[str], random: np.random.Generator) -> Floats:
+def _rows(spec: GeneratorSpec, inputs: Inputs, truth: Program, random: np.random.Generator) -> Floats:
+    features = spec.ranged_names
+    if inputs.step is not None:
+        return _grid(inputs, features)
+    x = _drawn(inputs, features, inputs.row_count(features), random)
+    if not spec.redraw or not len(lacking := np.flatnonzero(~_usable(truth, features, x))):
+        return x
+    # On fixed points, so that a generator that works on one seed works on all.
+    share = _usable(truth, features, _drawn(inputs, features, 1000, np.random.default_rng(0))).mean()
+    if share < LEAST_USABLE or len(truth) * len(x) > MAX_WORK * share:
+        raise Refusal(
+            f"formula: float32 can hold its value on only {share:.0%} of the rows, which is too few to draw "
+            "the others again. Change the formula or the ranges.",
+            field="formula",
+        )
+    while len(lacking):
+        x[lacking] = _drawn(inputs, features, len(lacking), random)
+        lacking = lacking[~_usable(truth, features, x[lacking])]
+    return x
+
+
+def _usable(truth: Program, features: list[str], x: Floats) -> Mask:
+    """As in SRSD, a value that would round to 0 is no more use than one that overflows."""
+    size = np.abs(evaluate(truth, features, x))
+    return (size >= float(_FLOAT32.tiny)) & (size <= float(_FLOAT32.max))
+
+
+def _drawn(inputs: Inputs, features: list[str], rows: int, random: np.random.Generator) -> Floats:
     low, high = np.array([inputs.range_of(name) for name in features]).T
-    if inputs.step is None:
-        return random.uniform(low, high, (inputs.row_count(features), len(features)))
+    x = random.uniform(low, high, (rows, len(features)))
+    for column, name in enumerate(features):
+        if (draw := inputs.draws.get(name)) == "log-uniform":
+            x[:, column] = _log_uniform(low[column], high[column], rows, random)
+        elif draw == "whole":
+            x[:, column] = random.integers(int(low[column]), int(high[column]), rows, endpoint=True)
+        if (sign := inputs.signs.get(name, "positive")) != "positive":
+            signs = random.choice([-1, 1], rows) if sign == "either" else -1
+            x[:, column] = x[:, column] * signs + 0.0  # adding 0 turns -0 into 0
+    return x
+
+
+def _log_uniform(low: float, high: float, rows: int, random: np.random.Generator) -> Floats:
+    return np.exp(random.uniform(math.log(low), math.log(high), rows)).clip(low, high)
+
+
+def _dummy(rows: int, random: np.random.Generator) -> Floats:
+    """SRSD's: two decades around a power of ten, with both signs half of the time."""
+    scale = 10.0 ** int(random.integers(-32, 32, endpoint=True))
+    values = _log_uniform(scale / 10, scale * 10, rows, random)
+    return values * random.choice([-1, 1], rows) if random.random() < 0.5 else values
+
+
+def _grid(inputs: Inputs, features: list[str]) -> Floats:
+    assert inputs.step is not None
+    low = np.array([inputs.range_of(name)[0] for name in features])
     counts = np.array([inputs.grid_points(name) for name in features])
     strides = counts.prod() // np.cumprod(counts)
     steps = np.arange(counts.prod())[:, None] // strides % counts

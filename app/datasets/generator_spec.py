@@ -1,7 +1,7 @@
 """How an organizer describes a generated dataset."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator, model_validator
 from pydantic.functional_validators import AfterValidator
@@ -34,6 +34,8 @@ class Inputs(BaseModel):
     grid: Range | None = None
     step: FiniteFloat | None = Field(None, gt=0)
     ranges: dict[str, Range] = {}  # for the features whose range is another
+    draws: dict[str, Literal["uniform", "log-uniform", "whole"]] = {}
+    signs: dict[str, Literal["positive", "negative", "either"]] = {}  # what is drawn is multiplied by it
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -46,6 +48,8 @@ class Inputs(BaseModel):
             raise ValueError("a grid takes neither uniform nor rows: its step sets the number of rows")
         elif self.step is None:
             raise ValueError("a grid needs a step")
+        elif self.draws or self.signs:
+            raise ValueError("a grid takes neither draws nor signs")
         return self
 
     def range_of(self, feature: str) -> tuple[float, float]:
@@ -53,6 +57,15 @@ class Inputs(BaseModel):
         if ends is None:
             raise ValueError(f"{feature} has no range: give uniform: [low, high]")
         return ends
+
+    def check_draw(self, feature: str) -> None:
+        (low, high), draw = self.range_of(feature), self.draws.get(feature)
+        if draw == "log-uniform" and low <= 0:
+            raise ValueError(f"{feature} is log-uniform, so its range must lie above 0; signs can negate it")
+        if draw == "whole" and not all(float(end).is_integer() and abs(end) <= 2**53 for end in (low, high)):
+            raise ValueError(
+                f"{feature} is a whole number, so the ends of its range must be too, up to 2**53"
+            )
 
     def grid_points(self, feature: str) -> int:
         assert self.step is not None
@@ -86,6 +99,8 @@ class GeneratorSpec(BaseModel):
     stand_ins: list[FormulaText] = Field([], max_length=100)
     stand_in_noise: NoiseRatio = 0.1
     irrelevant: list[str] | None = None
+    dummies: list[str] = []  # features without a range: each trial gives them a scale at random
+    redraw: bool = False  # a row whose target float32 cannot hold is drawn again
 
     @field_validator("features", mode="before")
     @classmethod
@@ -107,15 +122,23 @@ class GeneratorSpec(BaseModel):
         names = self.feature_names
         if repeated := sorted({name for name in names if names.count(name) > 1}):
             raise ValueError(f"features: {repeated[0]} is named twice (stand-ins are x1, x2... by position)")
+        if unknown := sorted(set(self.dummies) - set(self.input_names)):
+            raise ValueError(f"dummies: there is no feature {unknown[0]}")
+        if not self.ranged_names:
+            raise ValueError("dummies: at least one feature must be no dummy")
         for part, inputs in ("train", self.train), ("test", self.test_inputs):
-            if unknown := sorted(set(inputs.ranges) - set(self.input_names)):
-                raise ValueError(f"{part}.ranges: there is no feature {unknown[0]}")
+            for field in "ranges", "draws", "signs":
+                if unknown := sorted(set(getattr(inputs, field)) - set(self.ranged_names)):
+                    fault = "{} is a dummy" if unknown[0] in self.dummies else "there is no feature {}"
+                    raise ValueError(f"{part}.{field}: {fault.format(unknown[0])}")
+            if self.redraw and inputs.grid:
+                raise ValueError("redraw: the points of a grid cannot be drawn again")
             try:
-                for name in self.input_names:
-                    inputs.range_of(name)
+                for name in self.ranged_names:
+                    inputs.check_draw(name)
             except ValueError as error:
                 raise ValueError(f"{part}: {error}") from None
-            if not 2 <= inputs.row_count(self.input_names) <= MAX_ROWS:
+            if not 2 <= inputs.row_count(self.ranged_names) <= MAX_ROWS:
                 raise ValueError(f"{part}: the grid must have 2 to {MAX_ROWS:,} points; change its step")
         if (self.train_rows + self.test_rows) * len(names) > MAX_CELLS:
             raise ValueError(f"rows times features may be at most {MAX_CELLS:,}")
@@ -131,6 +154,10 @@ class GeneratorSpec(BaseModel):
         return self.features
 
     @property
+    def ranged_names(self) -> list[str]:
+        return [name for name in self.input_names if name not in self.dummies]
+
+    @property
     def feature_names(self) -> list[str]:
         drawn = self.input_names
         return drawn + [f"x{len(drawn) + number + 1}" for number in range(len(self.stand_ins))]
@@ -142,13 +169,15 @@ class GeneratorSpec(BaseModel):
         inherited = {
             "uniform": self.train.uniform or self.train.grid,
             "ranges": self.train.ranges | self.test.ranges,
+            "draws": self.train.draws | self.test.draws,
+            "signs": self.train.signs | self.test.signs,
         }
         return self.test.model_copy(update=inherited)
 
     @property
     def train_rows(self) -> int:
-        return self.train.row_count(self.input_names)
+        return self.train.row_count(self.ranged_names)
 
     @property
     def test_rows(self) -> int:
-        return self.test_inputs.row_count(self.input_names)
+        return self.test_inputs.row_count(self.ranged_names)

@@ -7,15 +7,13 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-import httpx
-
 from app.datasets.gaps import with_gaps
+from app.datasets.pmlb import download_table, true_formula_of
 from app.datasets.spec import DatasetSpec
 from app.datasets.table_header import match_name, quoted
-from app.datasets.table_rows import MAX_TABLE_MB
+from app.datasets.table_rows import LFS_POINTER, is_lfs_pointer
 from app.datasets.tables import Table, about, read_table, read_train_and_test
-from app.faults import Refusal, TooLarge
-from app.formats.unpacking import MB
+from app.faults import Refusal
 from app.formats.validation import suggestion
 from app.judging.problem import Problem, split
 from app.judging.tasks import TASKS
@@ -31,20 +29,26 @@ def fetch_files(spec: DatasetSpec, folder: Path | None, scratch: Path, pmlb_url:
     for role, name in spec.files.items():
         candidates = (_find(other, folder) for other in spec.names_for(name)) if folder else ()
         path = next(filter(None, candidates), None)
-        if path is None and spec.pmlb:
-            path = _download(spec.pmlb, scratch, pmlb_url)
+        if spec.pmlb:
+            path = _pmlb_table(spec, path, scratch, pmlb_url)
         if path is None:
             hint = suggestion(name, _files_below(folder)) if folder else " No data folder was given."
             raise Refusal(
                 f"The dataset {spec.name} needs the file {name}, which was not found.{hint}",
                 field="file" if role == "table" else role,
             )
-        if spec.sha256 and (found := file_hash(path)) != spec.sha256:
-            raise Refusal(
-                f"{name} is not the expected file: its SHA-256 is {found}, not {spec.sha256}.", field="sha256"
-            )
+        if fault := _unexpected(spec, path):
+            raise fault
         files[role] = path
     return files
+
+
+def with_true_formula(spec: DatasetSpec, files: Mapping[str, Path]) -> DatasetSpec:
+    """A PMLB table that is given no true formula brings its own, if it has one."""
+    if not spec.pmlb or spec.true_formula:
+        return spec
+    problem = load_problem(spec.model_copy(update={"task": None}), files, 1)
+    return spec.model_copy(update={"true_formula": true_formula_of(spec, files["table"], problem)})
 
 
 def load_problem(spec: DatasetSpec, files: Mapping[str, Path], seed: int) -> Problem:
@@ -57,7 +61,9 @@ def load_problem(spec: DatasetSpec, files: Mapping[str, Path], seed: int) -> Pro
         paths = (files["table"],) if "table" in files else (files["train"], files["test"])
         versions = tuple((path.stat().st_mtime_ns, path.stat().st_size) for path in paths)
         with about(spec.name):
-            table, *tested = _tables(paths, versions, spec.target, tuple(spec.drop), spec.allow_gaps)
+            table, *tested = _tables(
+                paths, versions, spec.target, tuple(spec.drop), spec.allow_gaps, spec.header
+            )
             if tested:
                 rows = (table.x.copy(), table.y.copy(), tested[0].x.copy(), tested[0].y.copy())
             else:
@@ -75,11 +81,16 @@ def file_hash(path: Path) -> str:
 
 @lru_cache(maxsize=2)  # a table may take 240 MB
 def _tables(
-    paths: tuple[Path, ...], versions: object, target: str | None, drop: tuple[str, ...], allow_gaps: bool
+    paths: tuple[Path, ...],
+    versions: object,
+    target: str | None,
+    drop: tuple[str, ...],
+    allow_gaps: bool,
+    header: bool,
 ) -> tuple[Table, ...]:
     if len(paths) == 1:
-        return (read_table(paths[0], target, drop, allow_gaps),)
-    return read_train_and_test(paths[0], paths[1], target, drop, allow_gaps)
+        return (read_table(paths[0], target, drop, allow_gaps, header),)
+    return read_train_and_test(paths[0], paths[1], target, drop, allow_gaps, header)
 
 
 def _with_facts(problem: Problem, spec: DatasetSpec) -> Problem:
@@ -98,6 +109,33 @@ def _with_facts(problem: Problem, spec: DatasetSpec) -> Problem:
     if spec.task:
         TASKS[spec.task].check(problem)
     return problem
+
+
+def _pmlb_table(spec: DatasetSpec, local: Path | None, scratch: Path, pmlb_url: str) -> Path:
+    """The local copy if it will do, or else PMLB's own."""
+    assert spec.pmlb
+    fault = local and _unexpected(spec, local)
+    if local and not fault:
+        return local
+    try:
+        return download_table(spec.pmlb, scratch, pmlb_url)
+    except Refusal as refusal:
+        if fault:
+            raise Refusal(f"{fault} {refusal}", field=fault.field) from None
+        raise
+
+
+def _unexpected(spec: DatasetSpec, path: Path) -> Refusal | None:
+    if is_lfs_pointer(path):
+        return Refusal(f"{path.name}: {LFS_POINTER}", field="pmlb" if spec.pmlb else "file")
+    if not spec.sha256 or (found := file_hash(path)) == spec.sha256:
+        return None
+    cache = " The pmlb client's cache compresses tables anew: to use such a copy, leave out sha256."
+    return Refusal(
+        f"{path.name} is not the expected file: its SHA-256 is {found}, not {spec.sha256}."
+        + (cache if spec.pmlb else ""),
+        field="sha256",
+    )
 
 
 def _files_below(folder: Path) -> list[str]:
@@ -120,32 +158,10 @@ def _find(name: str, folder: Path) -> Path | None:
     paths = [Path(os.path.realpath(folder / path)) for path in found]
     if not all(path.is_relative_to(folder.resolve()) and path.is_file() for path in paths):
         raise Refusal(f"{name} is a link that leaves the data folder, or is no file.")
+    paths = [path for path in paths if not is_lfs_pointer(path)] or paths
     if len(paths) > 1 and len(set(map(file_hash, paths))) > 1:
         raise Refusal(f"{name} could be {found[0]} or {found[1]}, which differ. Give its whole path.")
     return paths[0] if paths else None
-
-
-def _download(name: str, scratch: Path, pmlb_url: str) -> Path:
-    url = f"{pmlb_url.rstrip('/')}/{name}/{name}.tsv.gz"
-    scratch.mkdir(parents=True, exist_ok=True)
-    path = scratch / f"{name}.tsv.gz"
-    try:
-        with httpx.stream("GET", url, follow_redirects=True, timeout=30) as response:
-            if response.status_code == 404:
-                raise Refusal(f"PMLB has no dataset called {name}.", field="pmlb")
-            response.raise_for_status()
-            with path.open("wb") as file:
-                for chunk in response.iter_bytes():
-                    file.write(chunk)
-                    if file.tell() > MAX_TABLE_MB * MB:
-                        raise TooLarge(f"{name} is over the limit of {MAX_TABLE_MB:,} MB.", field="pmlb")
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        cause = f"status {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else error
-        raise Refusal(
-            f"{name} could not be fetched from PMLB ({cause}). Try again, or supply {path.name}.",
-            field="pmlb",
-        ) from None
-    return path
 
 
 def _write_diabetes(scratch: Path) -> Path:

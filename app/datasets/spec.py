@@ -14,6 +14,7 @@ from app.formats.validation import FieldFault, Strict
 from app.judging.tasks import TASKS
 
 _SOURCES = ("file", "train", "pmlb", "sklearn", "generate", "imported")
+DEPRECATED = "_deprecated_"  # PMLB has put this before the names of some datasets
 
 
 def _inside_folder(name: str) -> str:
@@ -46,6 +47,9 @@ class DatasetSpec(Strict):
 
     imported: bool = Field(False, description="Set by the portal: only its results are known, not its rows.")
 
+    header: bool = Field(
+        True, description="False for a table without names, whose columns are then x0, x1... and target."
+    )
     target: str | None = Field(
         None, description="The column to predict. By default target, else y, else the last."
     )
@@ -87,7 +91,9 @@ class DatasetSpec(Strict):
 
     def names_for(self, name: str) -> tuple[str, ...]:
         """What one of its files may be called, the best first. A table is the same gzipped or not."""
-        if self.pmlb or self.sha256:  # a hash is that of the very bytes
+        if self.pmlb:
+            return tuple(f"{listed}.tsv.gz" for listed in pmlb_names(self.pmlb))
+        if self.sha256:  # a hash is that of the very bytes
             return (name,)
         return name, name[:-3] if name.casefold().endswith(".gz") else f"{name}.gz"
 
@@ -143,14 +149,22 @@ class DatasetSpec(Strict):
             raise FieldFault("this checks a single file, so it goes with pmlb or file", "sha256")
         if self.test_share != 0.25 and (self.train or self.generate):
             raise FieldFault("this dataset already has its own test rows", "test_share")
+        if not self.header and not (self.file or self.train):
+            raise FieldFault("this is for a table of your own, so it goes with file or train", "header")
         for field in ("target", "drop", "allow_gaps", "true_formula"):
             if self.generate and getattr(self, field):
                 raise FieldFault("this is for tables; a generated dataset is described under generate", field)
 
     def _check_task(self) -> None:
         for field, words in TASKS[self.task].needs if self.task else ():
-            if not (getattr(self, field) or (self.generate and field in _FROM_A_GENERATOR)):
+            supplied = _FROM_A_GENERATOR if self.generate else ("true_formula",) if self.pmlb else ()
+            if not (getattr(self, field) or field in supplied):
                 raise FieldFault(f"the task {self.task} needs {words}", field)
+
+
+def pmlb_names(name: str) -> tuple[str, str]:
+    """What PMLB may call a dataset, with the given name first."""
+    return name, name.removeprefix(DEPRECATED) if name.startswith(DEPRECATED) else DEPRECATED + name
 
 
 def level_suffix(level: float) -> str:

@@ -99,7 +99,9 @@ def check_not_a_summary(last: Row) -> None:
         raise Refusal(f"Row {row} is a summary ({quoted(cells[0])}), not data. Remove it.")
 
 
-def find_grid(sheet: Sheet) -> Grid:
+def find_grid(sheet: Sheet, header: bool = True) -> Grid:
+    if not header and sheet.names is None:
+        return _numbered_grid(sheet)
     notes = []
     if sheet.names is not None:
         header_row, names = 0, [clean_name(name) for name in sheet.names]
@@ -130,6 +132,26 @@ def find_grid(sheet: Sheet) -> Grid:
     return Grid(sheet, header_row, columns, notes)
 
 
+def _numbered_grid(sheet: Sheet) -> Grid:
+    """The columns are x0, x1 and so on, and the last is the target, as in SRSD's files."""
+    sample = [row for row in sheet.sample() if not str(row[1][0]).startswith("#")]
+    if not sample:
+        raise Refusal("The table is empty.")
+    wide = [row for row in sample if sum(not is_blank(cell) for cell in row[1]) > 1]
+    if not wide:
+        raise _one_column()
+    if _names_columns(wide, 0):
+        raise Refusal(
+            f"Row {wide[0][0]} holds names, but the table is said to have no header.", field="header"
+        )
+    used = sorted({at for _, cells in wide for at, cell in enumerate(cells) if not is_blank(cell)})
+    check_shape(0, len(used))
+    names = [*(f"x{number}" for number in range(len(used) - 1)), "target"]
+    first = next(row for row in sample if row is wide[0] or not _all_text(row))[0]
+    notes = [f"What stands above row {first} is left out."] if first > sample[0][0] else []
+    return Grid(sheet, first - 1, dict(zip(names, used, strict=True)), notes)
+
+
 def _header_index(sample: list[Row]) -> int:
     """The header is the first row that spans the columns which the data uses."""
     if not sample:
@@ -155,7 +177,8 @@ def _header_index(sample: list[Row]) -> int:
         if len(filled[above]) > 1 and _all_text(sample[above]):
             return above
     raise Refusal(
-        f"The table has no header: row {sample[at][0]} holds numbers. Put the columns' names above it."
+        f"The table has no header: row {sample[at][0]} holds numbers. Put the columns' names above it, "
+        "or say that it has none (header: false)."
     )
 
 

@@ -25,6 +25,7 @@ MAX_COLUMNS = 5_000
 SAMPLE_ROWS = 200
 _SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
 _FORMATS = "Use CSV, TSV (either may be gzipped), xlsx or Parquet."
+LFS_POINTER = "This is a Git LFS pointer, and not the table. Run 'git lfs pull' in the clone that it is from."
 
 # A row's number as a spreadsheet or an editor shows it, and its cells.
 Row = tuple[int, Sequence[Any]]
@@ -51,6 +52,8 @@ def open_sheet(path: Path) -> Sheet:
         raise Refusal(f"There is no file at {path}.")
     if path.stat().st_size > MAX_TABLE_MB * MB:
         raise TooLarge(f"The table is larger than the limit of {MAX_TABLE_MB:,} MB.")
+    if is_lfs_pointer(path):
+        raise Refusal(LFS_POINTER)
     with path.open("rb") as file:
         head = file.read(4)
     if head == b"PAR1":
@@ -62,6 +65,11 @@ def open_sheet(path: Path) -> Sheet:
             "This is an old Excel file (.xls), or one with a password. Save it as plain .xlsx or CSV."
         )
     return _text(path, gzip.open if head.startswith(b"\x1f\x8b") else open)
+
+
+def is_lfs_pointer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(rb"version \S*git-lfs\S*\s+oid ", file.read(100)))
 
 
 def check_shape(rows: int, columns: int) -> None:

@@ -41,9 +41,9 @@ class Preview:
     notes: tuple[str, ...]
 
 
-def preview(path: Path, rows: int = 10) -> Preview:
+def preview(path: Path, rows: int = 10, header: bool = True) -> Preview:
     """The top of a table as it is written, before a target is chosen."""
-    grid = find_grid(open_sheet(path))
+    grid = find_grid(open_sheet(path), header)
     top = [
         [cells[at] for at in grid.columns.values()]
         for _, cells in islice(grid.rows(), max(rows, SAMPLE_ROWS))
@@ -56,21 +56,30 @@ def preview(path: Path, rows: int = 10) -> Preview:
 
 
 def read_table(
-    path: Path, target: str | None = None, drop: Iterable[str] = (), allow_gaps: bool = False
+    path: Path,
+    target: str | None = None,
+    drop: Iterable[str] = (),
+    allow_gaps: bool = False,
+    header: bool = True,
 ) -> Table:
     """With `allow_gaps`, a missing feature value is NaN. A missing target is always refused."""
-    return _read(find_grid(open_sheet(path)), target, drop, allow_gaps)
+    return _read(find_grid(open_sheet(path), header), target, drop, allow_gaps)
 
 
 def read_train_and_test(
-    train: Path, test: Path, target: str | None = None, drop: Iterable[str] = (), allow_gaps: bool = False
+    train: Path,
+    test: Path,
+    target: str | None = None,
+    drop: Iterable[str] = (),
+    allow_gaps: bool = False,
+    header: bool = True,
 ) -> tuple[Table, Table]:
     """Both tables with the training table's columns, in its order. Test rows have no gaps."""
     drop = list(drop)
     with about("The training table"):
-        training = read_table(train, target, drop, allow_gaps)
+        training = read_table(train, target, drop, allow_gaps, header)
     with about("The test table"):
-        grid = find_grid(open_sheet(test))
+        grid = find_grid(open_sheet(test), header)
         names = list(grid.columns)
         wanted = [*training.columns, training.target]
         found = [match_name(name, names) for name in wanted]

@@ -21,15 +21,18 @@ def inspect(
     drop: Annotated[list[str] | None, typer.Option(help="A column to leave out. May be repeated.")] = None,
     test: Annotated[Path | None, typer.Option(help="A test table, to check against the first.")] = None,
     allow_gaps: Annotated[bool, typer.Option("--allow-gaps", help="Accept empty cells in features.")] = False,
+    no_header: Annotated[
+        bool, typer.Option("--no-header", help="The table has no names: call them x0, x1... and target.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON only.")] = False,
 ) -> None:
     """Show a table's rows, features and target, or why it is refused."""
     tested = None
     if test:
-        read, tested = read_train_and_test(table, test, target, drop or (), allow_gaps)
+        read, tested = read_train_and_test(table, test, target, drop or (), allow_gaps, not no_header)
     else:
         with about(table.name):
-            read = read_table(table, target, drop or (), allow_gaps)
+            read = read_table(table, target, drop or (), allow_gaps, not no_header)
     facts = {
         "rows": len(read.y),
         "features": read.features,

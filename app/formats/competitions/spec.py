@@ -1,13 +1,14 @@
 """competition.yml: a competition, its tracks and their datasets."""
 
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from app.datasets.noise_levels import at_level, at_levels, problems_in
 from app.datasets.spec import DatasetSpec, NoiseLevel, one_per_rate
+from app.datasets.suites import SuiteChoice
 from app.faults import Refusal
 from app.formats.competitions.protocol import ProtocolSettings
 from app.formats.field_types import AnyCase, CommaSeparated, CriterionKey, Instant, RuleSetKey, Seconds, Slug
@@ -17,6 +18,7 @@ from app.judging.outcomes import DEFAULT_CRITERIA, Criterion
 
 FILE = "competition.yml"
 MAX_DATASETS = 1000
+MAX_TRACKS = 100
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -127,10 +129,18 @@ class TrackSpec(TrackSettings):
 
     @field_validator("datasets", mode="before")
     @classmethod
-    def _one_per_rate(cls, datasets: Any) -> Any:
+    def _in_full(cls, datasets: Any) -> Any:
         if not isinstance(datasets, list):
             return datasets
-        return [dataset for written in datasets for dataset in one_per_rate(written)]
+        datasets = [dataset for _, dataset in _written_out(datasets)]
+        for index, fields in enumerate(datasets):
+            if _names_a_suite(fields):  # one that could not be written out
+                try:
+                    validated(SuiteChoice, fields)
+                except Refusal as refusal:
+                    field = (refusal.field or "suite").partition(".")[0]
+                    raise FieldFault(str(refusal).removeprefix(f"{field}: "), index, field) from None
+        return datasets
 
     @model_validator(mode="after")
     def _datasets_fit(self) -> Self:
@@ -203,7 +213,7 @@ class CompetitionSettings(Strict):
 
 class CompetitionSpec(CompetitionSettings):
     slug: Slug = Field(description="The competition's name in addresses.")
-    tracks: list[TrackSpec] = Field([], max_length=100)
+    tracks: list[TrackSpec] = Field([], max_length=MAX_TRACKS)
 
     @model_validator(mode="after")
     def _tracks_fit(self) -> Self:
@@ -254,15 +264,33 @@ def _slug_first(fields: dict[str, Any]) -> dict[str, Any]:
     return {"slug": fields["slug"]} | fields
 
 
+def _names_a_suite(fields: Any) -> bool:
+    return isinstance(fields, Mapping) and "suite" in fields
+
+
+def _written_out(datasets: list[Any]) -> Iterator[tuple[int, Any]]:
+    """Each dataset with the index of the item that stands for it. It stops once they are too many."""
+
+    def stood_for(fields: Any) -> list[Any]:
+        if not _names_a_suite(fields):
+            return one_per_rate(fields)
+        try:
+            return SuiteChoice.model_validate(fields).written_out()
+        except ValueError:
+            return [fields]
+
+    every = ((index, dataset) for index, fields in enumerate(datasets) for dataset in stood_for(fields))
+    return islice(every, MAX_DATASETS + 1)
+
+
 def _expanded(document: dict[str, Any]) -> dict[str, Any]:
-    """The document with one dataset a rate, so that a fault's location names the right one."""
+    """The document with its suites and rates written out, so that a fault's location names the right one."""
     tracks = document.get("tracks")
-    if not isinstance(tracks, list):
+    if not isinstance(tracks, list) or len(tracks) > MAX_TRACKS:
         return document
     return document | {
         "tracks": [
-            track
-            | {"datasets": [dataset for written in track["datasets"] for dataset in one_per_rate(written)]}
+            track | {"datasets": [dataset for _, dataset in _written_out(track["datasets"])]}
             if isinstance(track, dict) and isinstance(track.get("datasets"), list)
             else track
             for track in tracks
@@ -274,6 +302,6 @@ def _as_written(document: dict[str, Any], location: Location) -> Location:
     match location:
         case ("tracks", int(track), "datasets", int(dataset), *rest):
             written = document["tracks"][track]["datasets"]
-            origins = [index for index, fields in enumerate(written) for _ in one_per_rate(fields)]
+            origins = [index for index, _ in _written_out(written)]
             return ("tracks", track, "datasets", origins[dataset], *rest)
     return location
