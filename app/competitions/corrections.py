@@ -4,6 +4,7 @@ Changes gather in the track's staged correction. `app.pipeline.reevaluate` runs 
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, count
 from typing import Any
 
 from sqlmodel import col, func, select
@@ -11,11 +12,13 @@ from sqlmodel import col, func, select
 from app.competitions.audit import record_action
 from app.competitions.comparability import has_evaluations
 from app.competitions.dataset_editing import FILE_FIELDS, checked_dataset, dataset_of, require_fit
+from app.competitions.datasets import levels_of, rows_at_levels
 from app.competitions.design import datasets_with, design_of, staged_design, staged_reevaluation
 from app.competitions.editing import require_editable
 from app.competitions.table_sources import Source
 from app.competitions.track_editing import renumber_tracks, require_dispensable
 from app.competitions.visibility import Viewer
+from app.datasets.noise_levels import at_level
 from app.faults import Refusal
 from app.formats.competitions.spec import TrackSettings
 from app.formats.validation import validated
@@ -51,18 +54,34 @@ def stage_dataset(
 ) -> Reevaluation:
     """Adds a dataset, or puts it in the place of the one with the id `replacing`."""
     require_correctable(work, viewer, track)
-    row = checked_dataset(work, viewer, fields, source)
+    return stage_problems(work, viewer, track, [checked_dataset(work, viewer, fields, source)], replacing)
+
+
+def stage_problems(
+    work: UnitOfWork,
+    viewer: Viewer,
+    track: Track,
+    rows: Sequence[Mapping[str, Any]],
+    replacing: int | None = None,
+) -> Reevaluation:
+    """Each is added at each level of noise, and all levels of the dataset `replacing` go."""
     staged, correction = _draft(work, viewer, track)
-    old = None if replacing is None else _still_current(track, correction, replacing)
-    others = [each for each in staged_design(work, track, staged.id).datasets if each is not old]
-    require_fit(track, row["spec"], others)
+    old = [] if replacing is None else levels_of(_still_current(track, correction, replacing))
+    retired = [dataset.id for dataset in old]
+    others = [each for each in staged_design(work, track, staged.id).datasets if each.id not in retired]
+    require_fit(track, [row["spec"] for row in rows], others)
     numbered = select(func.max(Dataset.position)).where(
         Dataset.track_id == track.id, Dataset.state != DatasetState.DISCARDED
     )
-    position = old.position if old else work.db.exec(numbered).one() + 1
-    new = work.add(Dataset(track_id=track.id, position=position, state=DatasetState.STAGED, **row))
-    retired = (*correction.retired, old.id) if old else correction.retired
-    return _amend(work, viewer, staged, added=(*correction.added, new.id), retired=retired)
+    positions = chain((dataset.position for dataset in old), count(work.db.exec(numbered).one() + 1))
+    added = [
+        work.add(Dataset(track_id=track.id, position=next(positions), state=DatasetState.STAGED, **level)).id
+        for row in rows
+        for level in rows_at_levels(row, track.settings.target_noise)
+    ]
+    return _amend(
+        work, viewer, staged, added=(*correction.added, *added), retired=(*correction.retired, *retired)
+    )
 
 
 def stage_amended_dataset(
@@ -73,7 +92,7 @@ def stage_amended_dataset(
     source: Source | None = None,
 ) -> Reevaluation:
     """Replaces it with one that differs by `changes`. It keeps its rows' source unless another is given."""
-    old = dataset.spec.model_dump(mode="json", exclude_defaults=True)
+    old = at_level(dataset.spec, 0).model_dump(mode="json", exclude_defaults=True)
     if source or changes.keys() & {*FILE_FIELDS, "generate"}:
         old = {name: value for name, value in old.items() if name not in (*FILE_FIELDS, "generate")}
     else:
@@ -84,15 +103,16 @@ def stage_amended_dataset(
 def source_of(dataset: Dataset) -> Source | None:
     """None where it is generated."""
     fields = dataset.spec.model_dump(include=set(FILE_FIELDS), exclude_none=True)
+    fields |= {} if dataset.spec.header else {"header": False}
     return Source(fields, dataset.files) if dataset.files else None
 
 
 def stage_retiring_dataset(work: UnitOfWork, viewer: Viewer, track: Track, dataset_id: int) -> Reevaluation:
     staged, correction = _draft(work, viewer, track)
-    dataset = _still_current(track, correction, dataset_id)
-    if len(staged_design(work, track, staged.id).datasets) == 1:
+    retired = [level.id for level in levels_of(_still_current(track, correction, dataset_id))]
+    if len(staged_design(work, track, staged.id).datasets) == len(retired):
         raise Refusal("A track keeps at least one dataset. Add another first, or retire the track.")
-    return _amend(work, viewer, staged, retired=(*correction.retired, dataset.id))
+    return _amend(work, viewer, staged, retired=(*correction.retired, *retired))
 
 
 def stage_trials(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mapping[str, Any]) -> Reevaluation:
@@ -134,8 +154,8 @@ def change_design(work: UnitOfWork, staged: Reevaluation) -> None:
         track.retired_at = work.now
         renumber_tracks(work, track.competition)
         return
-    *others, last = staged_design(work, track, staged.id).datasets
-    require_fit(track, last.spec, others)  # the track's criteria may have changed meanwhile
+    # The track's criteria may have changed meanwhile.
+    require_fit(track, [], staged_design(work, track, staged.id).datasets)
     _set_state(work, correction.retired, DatasetState.RETIRED)
     _set_state(work, correction.added, DatasetState.CURRENT)
     if correction.trials:
@@ -176,10 +196,15 @@ def describe(work: UnitOfWork, staged: Reevaluation, label: Callable[[Dataset], 
         "Added": [new for position, new in added.items() if position not in retired],
         "Retired": [old for position, old in retired.items() if position not in added],
     }
-    sentences = [f"{verb} {', '.join(names)}." for verb, names in parts.items() if names]
+    sentences = [f"{verb} {_some_of(names)}." for verb, names in parts.items() if names]
     if correction.trials:
         sentences.append(f"Raised the trials from {staged.track.settings.trials} to {correction.trials}.")
     return " ".join(sentences)
+
+
+def _some_of(names: Sequence[str], most: int = 12) -> str:
+    """A suite adds hundreds."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _draft(work: UnitOfWork, viewer: Viewer, track: Track) -> tuple[Reevaluation, Correction]:

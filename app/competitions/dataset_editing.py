@@ -11,11 +11,11 @@ from app.competitions.comparability import (
     describe_changes,
     require_unjudged,
 )
-from app.competitions.datasets import inspected, local_files, problem_of
+from app.competitions.datasets import inspected, levels_of, local_files, problem_of, rows_at_levels
 from app.competitions.editing import request_boards, require_editable
 from app.competitions.table_sources import Source, named_source
-from app.competitions.track_editing import document_of
 from app.competitions.visibility import Viewer
+from app.datasets.noise_levels import at_level, problems_in
 from app.datasets.spec import DatasetSpec
 from app.events import FactsChanged, announce
 from app.faults import NotFound, Refusal
@@ -25,6 +25,7 @@ from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset, State, Track
 
 FILE_FIELDS = ("file", "train", "test", "pmlb", "sha256", "sklearn")
+_NOISE_IS_THE_TRACKS = "Noise is a setting of the track, so list its levels there."
 _MOST_CELLS_DRAWN_FOR_A_LOOK = 1_000_000
 
 
@@ -47,25 +48,37 @@ def add_dataset(
     require_room(work, viewer, track)
     row = checked_dataset(work, viewer, fields, source)
     record_action(work, viewer, f"Added a dataset to {track.settings.title}", row["spec"].name)
+    return append_problems(work, viewer, track, [row])[0]
+
+
+def append_problems(
+    work: UnitOfWork, viewer: Viewer, track: Track, rows: Sequence[Mapping[str, Any]]
+) -> list[Dataset]:
+    """Gives the track each of them at each of its levels of noise."""
     require_room(work, viewer, work.lock(track))
-    require_fit(track, row["spec"], track.datasets)
-    dataset = Dataset(position=len(track.datasets), **row)
-    track.datasets.append(dataset)
+    require_fit(track, [row["spec"] for row in rows], track.datasets)
+    levelled = [each for row in rows for each in rows_at_levels(row, track.settings.target_noise)]
+    datasets = [Dataset(position=place, **row) for place, row in enumerate(levelled, len(track.datasets))]
+    track.datasets.extend(datasets)
     work.db.flush()
     request_boards(work, viewer.competition)
-    return dataset
+    return datasets
 
 
 def checked_dataset(
     work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any], source: Source | None
 ) -> dict[str, Any]:
     """The fields of its row. Without a `source`, `fields` name a generator or a public table."""
-    spec = validated(DatasetSpec, {**fields, **(source.fields if source else {})})
+    if "suite" in fields:
+        raise Refusal("A suite is many datasets, so add it as a suite.", field="suite")
+    spec = validated(DatasetSpec, _with_source(fields, source))
+    if spec.target_noise:
+        raise Refusal(_NOISE_IS_THE_TRACKS, field="target_noise")
     if source is None and (spec.file or spec.train):
         raise Refusal("Upload the table with its description.", field="file" if spec.file else "train")
     if source is None and not spec.generate:
         source = named_source(work, viewer, spec.model_dump(include=set(FILE_FIELDS)))
-        spec = spec.model_copy(update=source.fields)
+        spec = validated(DatasetSpec, _with_source(fields, source))
     files = source.files if source else {}
     if spec.sha256 and spec.sha256 != files["table"]:
         raise Refusal(f"The table's SHA-256 is {files['table']}, not {spec.sha256}.", field="sha256")
@@ -75,10 +88,13 @@ def checked_dataset(
 def change_dataset(
     work: UnitOfWork, viewer: Viewer, dataset: Dataset, changes: Mapping[str, Any]
 ) -> list[str]:
-    """Returns the fields that changed. Its files stay: for other ones, add a new dataset."""
+    """Returns the fields that changed, at every level of noise. For other files, add a new dataset."""
     require_editable(viewer)
-    track, old = dataset.track, dataset.spec.model_dump(mode="json")
-    spec = validated(DatasetSpec, old | dict(changes))
+    track, old = dataset.track, at_level(dataset.spec, 0).model_dump(mode="json")
+    spec = validated(DatasetSpec, dataset.spec.model_dump(mode="json") | dict(changes))
+    if spec.target_noise != dataset.spec.target_noise:
+        raise Refusal(_NOISE_IS_THE_TRACKS, field="target_noise")
+    spec = at_level(spec, 0)
     new = spec.model_dump(mode="json")
     changed = changed_fields(old, new)
     if not changed:
@@ -91,19 +107,21 @@ def change_dataset(
         if of_rows:
             what = "name, from which its seeds come," if of_rows == ["name"] else "rows"
             require_unjudged(work, track, f"a dataset's {what} cannot change", of_rows[0])
-        require_fit(track, spec, [other for other in track.datasets if other is not dataset])
+        problem = dataset.spec.problem
+        require_fit(track, [spec], [other for other in track.datasets if other.spec.problem != problem])
 
     require_comparable()
     row = inspected(work.portal, spec, local_files(work.portal, dataset))
     record_action(work, viewer, f"Changed the dataset {spec.name}", describe_changes(old, new, changed))
     work.lock(track)
     require_comparable()
-    dataset.sqlmodel_update(row)
-    if set(changed) & set(TASK_FACTS):
-        dataset.facts_version += 1
-        if "task" in changed:
-            dataset.task_since = dataset.facts_version
-        announce(work, FactsChanged(dataset))
+    for level in levels_of(dataset):
+        level.sqlmodel_update(row | {"spec": at_level(spec, level.spec.target_noise)})
+        if set(changed) & set(TASK_FACTS):
+            level.facts_version += 1
+            if "task" in changed:
+                level.task_since = level.facts_version
+            announce(work, FactsChanged(level))
     request_boards(work, viewer.competition)
     return changed
 
@@ -111,9 +129,10 @@ def change_dataset(
 def remove_dataset(work: UnitOfWork, viewer: Viewer, dataset: Dataset) -> None:
     require_editable(viewer)
     track = dataset.track
-    record_action(work, viewer, f"Removed a dataset from {track.settings.title}", dataset.spec.name)
+    record_action(work, viewer, f"Removed a dataset from {track.settings.title}", dataset.spec.problem)
     require_unjudged(work, work.lock(track), "it cannot simply lose a dataset")
-    track.datasets.remove(dataset_of(track, dataset.id))
+    for level in levels_of(dataset_of(track, dataset.id)):
+        track.datasets.remove(level)
     for position, other in enumerate(track.datasets):
         other.position = position
     if not track.datasets and viewer.competition.state != State.DRAFT:
@@ -131,9 +150,16 @@ def sample_rows(work: UnitOfWork, viewer: Viewer, dataset: Dataset, count: int =
     return [[*features, target] for features, target in rows]
 
 
-def require_fit(track: Track, spec: DatasetSpec, beside: Sequence[Dataset]) -> None:
-    others = [dataset.spec for dataset in beside]
-    if any(other.name == spec.name for other in others):
-        raise Refusal("Another dataset of this track has this name.", field="name")
-    written = document_of(track.competition)["tracks"][track.position]
-    validated(TrackSpec, written | {"datasets": [each.model_dump(mode="json") for each in [*others, spec]]})
+def require_fit(track: Track, specs: Sequence[DatasetSpec], beside: Sequence[Dataset]) -> None:
+    others = problems_in(dataset.spec for dataset in beside)
+    names = {other.name for other in others}
+    if taken := [spec.problem for spec in specs if spec.problem in names]:
+        raise Refusal(f"Another dataset of this track has this name: {taken[0]}.", field="name")
+    written = track.settings.model_dump(mode="json") | {"slug": track.slug}
+    validated(TrackSpec, written | {"datasets": [each.model_dump(mode="json") for each in [*others, *specs]]})
+
+
+def _with_source(fields: Mapping[str, Any], source: Source | None) -> dict[str, Any]:
+    """The source says where the rows are from. What else it knows, such as a true formula, is a default."""
+    known = source.fields if source else {}
+    return {**known, **fields, **{name: known[name] for name in FILE_FIELDS if name in known}}

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
 
 from pydantic import Field
 
@@ -18,10 +18,12 @@ from app.competitions.editing import require_editable
 from app.competitions.pending_files import issue_ticket, read_ticket
 from app.competitions.presets import preset_spec
 from app.competitions.visibility import Viewer
+from app.datasets.spec import DatasetSpec, NoiseLevel
+from app.datasets.suites.choice import Patterns
 from app.faults import Refusal
 from app.formats.competitions.scale_down import turn_down
 from app.formats.competitions.spec import CompetitionSpec, parse_competition
-from app.formats.field_types import Seconds
+from app.formats.field_types import CommaSeparated, Seconds
 from app.formats.unpacking import Member, archive_kind, check_links, unpack_archive, write_members
 from app.formats.validation import Strict, validated
 from app.formats.yaml_text import MAX_YAML_BYTES
@@ -42,6 +44,9 @@ class Ceilings(Strict):
     cores: int | None = Field(None, gt=0)
     memory_mb: int | None = Field(None, ge=128)
     datasets: int | None = Field(None, gt=0)
+    tracks: Patterns = []
+    only: Patterns = []
+    noise: Annotated[list[NoiseLevel], CommaSeparated] = []
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,8 @@ def import_competition(work: UnitOfWork, user: User, origin: Origin) -> Viewer:
         spec = validated(CompetitionSpec, dict(spec) | renamed)
         if ceilings != Ceilings():
             spec = turn_down(spec, **dict(ceilings))
-        _lay_out(origin.data, spec, scratch / "data", folder)
+        datasets = [dataset for track in spec.tracks for dataset in track.datasets]
+        lay_out_tables(origin.data, datasets, scratch / "data", folder)
         return create_competition(work, user, spec, folder, secret)
 
 
@@ -136,13 +142,16 @@ def _described(origin: Origin, folder: Path) -> tuple[CompetitionSpec, Path, str
     )
 
 
-def _lay_out(data: Sequence[NamedFile], spec: CompetitionSpec, scratch: Path, folder: Path) -> None:
+def lay_out_tables(
+    data: Sequence[NamedFile], datasets: Sequence[DatasetSpec], scratch: Path, folder: Path
+) -> None:
+    """Puts the uploads, with their archives unpacked, below the data folder."""
     from app.formats.competitions.bundle import LIMITS
 
     archives = [stream for name, stream in data if name.lower().endswith(_ARCHIVE_ENDINGS)]
     if len(archives) > MAX_DATA_ARCHIVES:
         raise Refusal(f"Upload at most {MAX_DATA_ARCHIVES} archives of tables.", field="data")
-    expected = {name for track in spec.tracks for each in track.datasets for name in each.files.values()}
+    expected = {name for each in datasets for name in each.files.values()}
     tables = [
         Member(_place_of(name, expected), _size(stream), False, partial(nullcontext, stream))  # type: ignore[arg-type]
         for name, stream in data

@@ -4,10 +4,10 @@ from app.bundled_files import EXAMPLES
 from app.faults import Refusal
 from app.formats.competitions.spec import FILE, CompetitionSpec, parse_competition
 
-PRESETS = ("srbench-2022",)
+PRESETS = ("srbench-2022", "srbench-2021", "srbench-2025", "srsd")
 
 
 def preset_spec(name: str) -> CompetitionSpec:
     if name not in PRESETS:
-        raise Refusal(f"There is no such preset. There is {', '.join(PRESETS)}.", field="preset")
+        raise Refusal(f"There is no such preset. The presets are {', '.join(PRESETS)}.", field="preset")
     return parse_competition((EXAMPLES / "competitions" / name / FILE).read_bytes())

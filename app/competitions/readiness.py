@@ -4,11 +4,13 @@ from dataclasses import astuple, dataclass
 
 from app.competitions.comparability import has_evaluations
 from app.competitions.cost import Cost, track_cost
+from app.competitions.datasets import one_per_problem
 from app.competitions.design import staged_reevaluation
 from app.competitions.rated_datasets import rated_datasets
 from app.competitions.rescoring import facts_changed, lacks_a_criterion, scored_by_older_rules
 from app.competitions.staff import staff_of
 from app.competitions.visibility import Viewer
+from app.datasets.published_hashes import is_altered
 from app.jobs import workers
 from app.jobs.resources import Resources
 from app.judging.criteria import CRITERIA
@@ -69,9 +71,16 @@ def _of_data(track: Track, has_expert: bool) -> list[str]:
         warnings.append("It is on hold: no entry runs on it until you start it.")
     if not has_expert and rated_datasets(track):
         warnings.append("It is ranked on trust, and no expert has joined yet.")
+    problems = one_per_problem(track.datasets)
+    if altered := [each.spec.problem for each in problems if is_altered(each.spec, each.files.get("table"))]:
+        more = f" and {len(altered) - 1} more" if len(altered) > 1 else ""
+        warnings.append(
+            f"The files of {altered[0]}{more} are not PMLB's byte for byte. Copies from the pmlb client's "
+            "cache never are; otherwise the rows may differ from those behind published results."
+        )
     return warnings + [
-        f"The true formula of {dataset.spec.name} fits it poorly (R² {dataset.truth_r2:.3g})."
-        for dataset in track.datasets
+        f"The true formula of {dataset.spec.problem} fits it poorly (R² {dataset.truth_r2:.3g})."
+        for dataset in problems
         if dataset.truth_r2 is not None and dataset.truth_r2 < POOR_TRUTH_R2
     ]
 

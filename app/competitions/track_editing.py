@@ -14,16 +14,17 @@ from app.competitions.comparability import (
     require_unjudged,
 )
 from app.competitions.creation import new_track, spec_of
-from app.competitions.datasets import require_drawable
+from app.competitions.datasets import one_per_problem, require_drawable, rows_at_levels
 from app.competitions.editing import request_boards, require_editable
 from app.competitions.visibility import Viewer
+from app.datasets.noise_levels import problems_in
 from app.events import TrackChanged, TrackRestored, TrackStarted, announce
 from app.faults import Refusal
 from app.formats.competitions.spec import CompetitionSpec, TrackSettings, TrackSpec
 from app.formats.validation import validated
 from app.jobs.queue import drop_jobs
 from app.portal import UnitOfWork
-from app.store.tables.competitions import Competition, State, Track
+from app.store.tables.competitions import Competition, Dataset, State, Track
 from app.store.tables.jobs import Job, JobKind
 
 
@@ -86,6 +87,8 @@ def change_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mappin
     validated(CompetitionSpec, document)
     record_action(work, viewer, f"Changed the track {settings.title}", describe_changes(old, new, changed))
     track.settings = settings
+    if "target_noise" in changed:
+        _give_levels(work, track)
     request_boards(work, competition)
     announce(work, TrackChanged(track, frozenset(changed)))
     return changed
@@ -146,4 +149,21 @@ def renumber_tracks(work: UnitOfWork, competition: Competition) -> None:
 
 def document_of(competition: Competition) -> dict[str, Any]:
     """As in competition.yml, so that a change is checked by the same rules as the file."""
-    return spec_of(competition).model_dump(mode="json")
+    spec = spec_of(competition)
+    for track in spec.tracks:
+        track.datasets = problems_in(track.datasets)
+    return spec.model_dump(mode="json")
+
+
+def _give_levels(work: UnitOfWork, track: Track) -> None:
+    """One dataset for each problem and level of noise. Those whose level stays keep their ids."""
+    kept = {dataset.spec.name: dataset for dataset in track.datasets}
+    datasets = []
+    for problem in one_per_problem(track.datasets):
+        shared = problem.model_dump(exclude={"id", "spec"}) | {"spec": problem.spec}
+        for row in rows_at_levels(shared, track.settings.target_noise):
+            datasets.append(kept.get(row["spec"].name) or Dataset(**row))
+    for position, dataset in enumerate(datasets):
+        dataset.position = position
+    track.datasets = datasets
+    work.db.flush()

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import httpx
 
-from app.datasets.listings import read_listing
-from app.datasets.spec import DEPRECATED, DatasetSpec, pmlb_names
+from app.datasets.spec import PMLB_METADATA, DatasetSpec, pmlb_names
 from app.datasets.suites import SUITES
 from app.datasets.table_rows import MAX_TABLE_MB
 from app.faults import Refusal, TooLarge
@@ -16,7 +14,6 @@ from app.formats.unpacking import MB
 from app.formats.yaml_text import MAX_YAML_BYTES, load_yaml
 from app.judging.problem import Problem
 
-METADATA = "metadata.yaml"
 # A line of prose can hold an equals sign, so a formula is believed only if it fits the rows this well.
 _LEAST_R2 = 0.5
 
@@ -37,17 +34,11 @@ def download_table(name: str, scratch: Path, pmlb_url: str) -> Path:
             ) from None
         if found:
             try:
-                _download(f"{folder}/{METADATA}", path.with_name(METADATA), 1)
+                _download(f"{folder}/{PMLB_METADATA}", path.with_name(PMLB_METADATA), 1)
             except (httpx.HTTPError, TooLarge):  # the table is of use without it
-                path.with_name(METADATA).unlink(missing_ok=True)
+                path.with_name(PMLB_METADATA).unlink(missing_ok=True)
             return path
     raise Refusal(f"PMLB has no dataset called {name}.", field="pmlb")
-
-
-def is_altered(spec: DatasetSpec, table_hash: str | None) -> bool:
-    """Whether it is a suite's table with other bytes than PMLB publishes."""
-    name = (spec.pmlb or "").removeprefix(DEPRECATED)
-    return _published_hashes().get(name, table_hash) != table_hash
 
 
 def true_formula_of(spec: DatasetSpec, table: Path, problem: Problem) -> str | None:
@@ -66,7 +57,7 @@ def true_formula_of(spec: DatasetSpec, table: Path, problem: Problem) -> str | N
 def formula_in(metadata: bytes, name: str) -> str | None:
     """What stands right of the equals sign, in the first line of the description that has one."""
     try:
-        fields = load_yaml(metadata, METADATA, unique_keys=False)
+        fields = load_yaml(metadata, PMLB_METADATA, unique_keys=False)
     except Refusal:
         return None
     if not isinstance(fields, Mapping) or fields.get("dataset", name) not in pmlb_names(name):
@@ -76,18 +67,13 @@ def formula_in(metadata: bytes, name: str) -> str | None:
 
 
 def _stated_formulas(spec: DatasetSpec, table: Path) -> Iterator[str]:
-    name, metadata = spec.pmlb or "", table.with_name(METADATA)
+    name, metadata = spec.pmlb or "", table.with_name(PMLB_METADATA)
     if metadata.is_file() and not metadata.is_symlink():
         with metadata.open("rb") as file:
             if formula := formula_in(file.read(MAX_YAML_BYTES + 1), name):
                 yield formula
     if spec.task and (known := SUITES["strogatz"].problems.get(name) or SUITES["feynman"].problems.get(name)):
         yield known.get("true_formula") or known["generate"]["formula"]
-
-
-@cache
-def _published_hashes() -> dict[str, str]:
-    return {name: digest for name, digest in read_listing(Path(__file__).with_name("pmlb_hashes.txt"))}
 
 
 def _download(url: str, path: Path, most_mb: int) -> bool:

@@ -14,6 +14,7 @@ from app.formats.validation import FieldFault, Strict
 from app.judging.tasks import TASKS
 
 _SOURCES = ("file", "train", "pmlb", "sklearn", "generate", "imported")
+PMLB_METADATA = "metadata.yaml"  # beside a table
 DEPRECATED = "_deprecated_"  # PMLB has put this before the names of some datasets
 
 

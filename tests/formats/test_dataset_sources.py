@@ -9,7 +9,7 @@ import pytest
 from sklearn.datasets import load_diabetes
 from sklearn.model_selection import train_test_split
 
-from app.datasets.sources import fetch_files, load_problem
+from app.datasets.sources import fetch_files, load_problem, with_true_formula
 from app.faults import Refusal
 from app.formats.competitions.spec import DatasetSpec
 
@@ -110,3 +110,55 @@ def test_a_table_is_found_gzipped_or_not_unless_its_hash_is_given(load, tmp_path
 def test_the_very_name_is_preferred(load, tmp_path):
     (tmp_path / "data/toy.tsv.gz").write_bytes(gzip.compress(TABLE + b"1\t2\t3\n" * 40))
     assert [len(load(file=name).y_train) for name in ("toy.tsv", "toy.tsv.gz")] == [30, 60]
+
+
+POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 12\n"
+
+
+def test_a_renamed_pmlb_dataset_is_found_here_and_there(load, tmp_path):
+    (tmp_path / "site/_deprecated_2_toy").mkdir()
+    (tmp_path / "site/_deprecated_2_toy/_deprecated_2_toy.tsv.gz").write_bytes(PACKED)
+    (tmp_path / "data/_deprecated_3_toy.tsv.gz").write_bytes(PACKED)
+    assert len(load(pmlb="2_toy").y_train) == len(load(pmlb="3_toy").y_train) == 30
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(POINTER, "Git LFS pointer"), (gzip.compress(TABLE, 1, mtime=1), "client's cache")]
+)
+def test_a_local_copy_that_will_not_do_is_fetched_or_else_explained(load, tmp_path, content, cause):
+    for name in "1_toy", "2_toy":
+        (tmp_path / f"data/{name}.tsv.gz").write_bytes(content)
+    digest = hashlib.sha256(PACKED).hexdigest()
+    assert len(load(pmlb="1_toy", sha256=digest).y_train) == 30
+    with pytest.raises(Refusal, match=f"{cause}.*no dataset called 2_toy"):
+        load(pmlb="2_toy", sha256=digest)
+
+
+@pytest.mark.parametrize(
+    ("metadata", "formula"),
+    [
+        ("dataset: 1_toy\ndescription: |\n  A toy.\n\n  y' = 2 * a\n  b = 3", "2 * a"),
+        ("dataset: another\ndescription: y = 2 * a", None),
+        ("description: It is v = H D, where H is a constant.", None),
+        ("description: Rows with class = 1", None),
+        ("[", None),
+    ],
+)
+def test_a_pmlb_table_brings_its_true_formula(pmlb_url, tmp_path, metadata, formula):
+    (tmp_path / "site/1_toy/metadata.yaml").write_text(metadata)
+    spec = DatasetSpec(pmlb="1_toy", task="solution")
+    for folder in None, tmp_path / "site":
+        files = fetch_files(spec, folder, tmp_path / "scratch", pmlb_url)
+        assert with_true_formula(spec, files).true_formula == formula
+
+
+@pytest.mark.parametrize(("top", "separator"), [("", " "), ("My table\n\n", ","), ("# made by me\n", "\t")])
+def test_a_table_without_a_header_is_read_when_the_user_says_so(load, tmp_path, top, separator):
+    rows = np.random.default_rng(0).normal(size=(8, 3)) * 1e-20
+    lines = [separator.join(f"{value:.18e}" for value in row) for row in rows]
+    (tmp_path / "data/bare.txt").write_text(top + "\n".join(lines))
+    problem = load(train="bare.txt", test="bare.txt", header=False)
+    assert problem.features == ["x0", "x1"]
+    assert np.array_equal(np.column_stack([problem.x_test, problem.y_test]), rows)
+    with pytest.raises(Refusal, match="Row 1 holds names"):
+        load(file="toy.tsv", header=False)

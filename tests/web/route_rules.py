@@ -301,6 +301,7 @@ RULES = [
         GET,POST O/tracks/{track}/new-dataset
         GET O/tracks/{track}/new-dataset/describe
         POST O/tracks/{track}/datasets
+        POST O/tracks/{track}/suites
         GET,POST O/tracks/{track}/datasets/{dataset_id}
         POST O/tracks/{track}/datasets/{dataset_id}/remove
         POST O/tracks/{track}/datasets/{dataset_id}/retire
@@ -380,6 +381,8 @@ RULES = [
         POST AO/tracks/{track}/start
         POST AO/tracks/{track}/reveal
         POST AO/tracks/{track}/datasets
+        POST AO/tracks/{track}/suites
+        POST AO/tracks/{track}/correction/suites
         POST AO/tracks/{track}/correction/datasets
         POST AO/tracks/{track}/correction/datasets/{dataset_id}
         POST AO/tracks/{track}/correction/datasets/{dataset_id}/retire

@@ -14,7 +14,9 @@ from app.cli.api_client import ApiClient
 from app.cli.organizer_client import AsJson, OrganizerClient, Slug, Url, table, tell
 from app.cli.organizing import moderating
 from app.competitions.presets import PRESETS, preset_spec
+from app.datasets.spec import PMLB_METADATA
 from app.faults import Refusal
+from app.formats.competitions.scale_down import turn_down
 from app.formats.competitions.spec import FILE, CompetitionSpec, parse_competition
 from app.formats.unpacking import archive_kind
 from app.formats.yaml_text import MAX_YAML_BYTES, load_yaml
@@ -51,6 +53,14 @@ def create(
     cores: Ceiling = None,
     memory_mb: Ceiling = None,
     datasets: Ceiling = None,
+    track: Annotated[list[str] | None, typer.Option(help="Keep only this track. May be repeated.")] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(help="Keep only this problem, or such as 'strogatz_*'. May be repeated."),
+    ] = None,
+    noise: Annotated[
+        list[float] | None, typer.Option(help="Keep only this level of noise. May be repeated.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Create a draft, and show what one entry will cost."""
@@ -61,9 +71,12 @@ def create(
     spec = _spec_in(source) if source else preset_spec(preset)
     data = data or (source.parent if source and spec else None)
     uploads = [("file", source.name, source)] if source else []
-    uploads += [("data", name, path) for name, path in _tables(data, spec, datasets)] if data else []
+    kept = spec and turn_down(spec, datasets=datasets, tracks=track or (), only=only or ())
+    uploads += [("data", name, path) for name, path in _tables(data, kept)] if data else []
     fields = {"preset": preset, "slug": slug, "title": title, "trials": trials, "seconds": seconds}
     fields |= {"cores": cores, "memory_mb": memory_mb, "datasets": datasets}
+    for name, values in ("tracks", track), ("only", only), ("noise", noise):
+        fields[name] = ",".join(map(str, values or ()))
     client.call("GET", "/account")  # a wrong token is told before a large upload
     with ExitStack() as stack:
         files = [(field, (name, stack.enter_context(path.open("rb")))) for field, name, path in uploads]
@@ -161,7 +174,7 @@ def _spec_in(source: Path) -> CompetitionSpec | None:
         return None if archive_kind(file) else parse_competition(file.read(MAX_YAML_BYTES + 1))
 
 
-def _tables(data: Path, spec: CompetitionSpec | None, most_a_track: int | None) -> list[tuple[str, Path]]:
+def _tables(data: Path, spec: CompetitionSpec | None) -> list[tuple[str, Path]]:
     """Only the files that the description names leave this machine."""
     if data.is_file():
         return [(data.name, data)]
@@ -169,7 +182,7 @@ def _tables(data: Path, spec: CompetitionSpec | None, most_a_track: int | None) 
         raise Refusal(f"There is no data folder at {data}.")
     if spec is None:
         raise Refusal("A bundle brings its own tables. Leave out --data, or give one archive.")
-    used = [dataset for track in spec.tracks for dataset in track.datasets[:most_a_track]]
+    used = [dataset for track in spec.tracks for dataset in track.datasets]
     names = {
         other for dataset in used for name in dataset.files.values() for other in dataset.names_for(name)
     }
@@ -178,6 +191,9 @@ def _tables(data: Path, spec: CompetitionSpec | None, most_a_track: int | None) 
     for parent, _, files in os.walk(data) if sought else ():
         paths = (Path(parent, name) for name in files if name.casefold() in sought)
         found |= {path.relative_to(data).as_posix(): path for path in paths}
+    from_pmlb = {other for each in used if each.pmlb for other in each.names_for(each.files["table"])}
+    beside = [path.with_name(PMLB_METADATA) for path in found.values() if path.name in from_pmlb]
+    found |= {path.relative_to(data).as_posix(): path for path in beside if path.is_file()}
     return sorted(found.items())
 
 

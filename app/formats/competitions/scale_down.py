@@ -1,7 +1,13 @@
 """A competition made small enough to try out."""
 
+from collections.abc import Sequence
+from typing import Any
+
+from app.datasets.noise_levels import problems_in
+from app.datasets.suites.choice import matching
+from app.faults import Refusal
 from app.formats.competitions.spec import CompetitionSpec
-from app.formats.validation import validated
+from app.formats.validation import FieldFault, validated
 
 
 def turn_down(
@@ -12,9 +18,19 @@ def turn_down(
     cores: int | None = None,
     memory_mb: int | None = None,
     datasets: int | None = None,
+    tracks: Sequence[str] = (),
+    only: Sequence[str] = (),
+    noise: Sequence[float] = (),
 ) -> CompetitionSpec:
-    """`spec` with each given value as a ceiling on every track. `datasets` keeps a track's first few."""
+    """`spec` with each given number as a ceiling on every track. `datasets` keeps its first few problems.
+
+    `tracks`, `only` and `noise` name the tracks, the problems and the levels of noise to keep.
+    """
     document = spec.model_dump(mode="json")
+    for track, whole in zip(document["tracks"], spec.tracks, strict=True):
+        track["datasets"] = [problem.model_dump(mode="json") for problem in problems_in(whole.datasets)]
+    document["tracks"] = _with_problems(_with_slugs(document["tracks"], tracks), only)
+    _keep_levels(document["tracks"], noise)
     for track in document["tracks"]:
         for field, ceiling in ("trials", trials), ("cores", cores), ("memory_mb", memory_mb):
             if ceiling is not None:
@@ -26,4 +42,37 @@ def turn_down(
                 track["budget"] = track["budget"][-1:]
         track["seeds"] = track["seeds"] and track["seeds"][: track["trials"]]
         track["datasets"] = track["datasets"][:datasets]
+        if track["after"] not in [other["slug"] for other in document["tracks"]]:
+            track["after"] = None
     return validated(CompetitionSpec, document)
+
+
+def _with_slugs(tracks: list[dict[str, Any]], wanted: Sequence[str]) -> list[dict[str, Any]]:
+    slugs = [track["slug"] for track in tracks]
+    if unknown := [slug for slug in wanted if slug not in slugs]:
+        raise Refusal(f"There is no track '{unknown[0]}'. The tracks are {', '.join(slugs)}.", field="tracks")
+    return [track for track in tracks if not wanted or track["slug"] in wanted]
+
+
+def _with_problems(tracks: list[dict[str, Any]], patterns: Sequence[str]) -> list[dict[str, Any]]:
+    """A track that has none of them is left out."""
+    if not patterns:
+        return tracks
+    try:
+        names = matching(patterns, [each["name"] for track in tracks for each in track["datasets"]], "only")
+    except FieldFault as fault:
+        raise Refusal(f"only: {fault}", field="only") from None
+    for track in tracks:
+        track["datasets"] = [each for each in track["datasets"] if each["name"] in names]
+    return [track for track in tracks if track["datasets"]]
+
+
+def _keep_levels(tracks: list[dict[str, Any]], wanted: Sequence[float]) -> None:
+    """A track without any of these levels stays as it is."""
+    levels = sorted({level for track in tracks for level in track["target_noise"] or [0]})
+    if unknown := [level for level in wanted if level not in levels]:
+        listed = ", ".join(f"{level:g}" for level in levels)
+        raise Refusal(f"No track has the noise {unknown[0]:g}. The levels are {listed}.", field="noise")
+    for track in tracks:
+        kept = [level for level in track["target_noise"] if level in wanted]
+        track["target_noise"] = kept or track["target_noise"]

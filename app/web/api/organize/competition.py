@@ -12,6 +12,7 @@ from app.competitions.creation import require_host
 from app.competitions.editing import delete_competition
 from app.competitions.import_export import MAX_UPLOAD_MB, Origin, import_competition
 from app.competitions.lifecycle import set_state
+from app.competitions.presets import PRESETS
 from app.store.tables.competitions import State
 from app.web.api.organize.shapes import PREFIX, Confirmation, Limit, Offset, OrganizedCompetition, organized
 from app.web.dependencies import OrganizerDep, UserDep, WorkDep
@@ -42,7 +43,7 @@ def create_a_competition(
     user: UserDep,
     data: Annotated[list[UploadFile], File(default_factory=list, description="Tables, or archives of them.")],
     file: Annotated[UploadFile | None, File(description="A competition.yml, or a bundle.")] = None,
-    preset: Annotated[str, Form(description="Instead of a file: `srbench-2022`.")] = "",
+    preset: Annotated[str, Form(description=f"Instead of a file: {', '.join(PRESETS)}.")] = "",
     slug: Annotated[str, Form(description="Instead of the description's.")] = "",
     title: Annotated[str, Form(description="Instead of the description's.")] = "",
     trials: Ceiling = None,
@@ -50,6 +51,11 @@ def create_a_competition(
     cores: Ceiling = None,
     memory_mb: Ceiling = None,
     datasets: Ceiling = None,
+    tracks: Annotated[str, Form(description="The tracks to keep, with commas.")] = "",
+    only: Annotated[
+        str, Form(description="The problems to keep, with commas. `*` stands for any text.")
+    ] = "",
+    noise: Annotated[str, Form(description="The levels of noise to keep, with commas.")] = "",
 ) -> OrganizedCompetition:
     """Makes a draft, with you as its organizer. Your account must be allowed to host."""
     ceilings = {
@@ -58,6 +64,9 @@ def create_a_competition(
         "cores": cores,
         "memory_mb": memory_mb,
         "datasets": datasets,
+        "tracks": tracks,
+        "only": only,
+        "noise": noise,
     }
     described = next(iter(named_files([file])), None)
     origin = Origin(preset, "", described, named_files(data), slug, title, ceilings)

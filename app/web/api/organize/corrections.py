@@ -4,12 +4,22 @@ from pydantic import BaseModel, Field
 
 from app.competitions import corrections
 from app.competitions.dataset_editing import dataset_of
+from app.competitions.suite_adding import stage_suite
 from app.competitions.track_editing import restore_track
-from app.web.api.organize.dataset_uploads import OneTable, SpecText, TestTable, TrainTable, described_dataset
+from app.web.api.organize.dataset_uploads import (
+    OneTable,
+    SpecText,
+    SuiteTables,
+    SuiteText,
+    TestTable,
+    TrainTable,
+    described_dataset,
+    fields_in,
+)
 from app.web.api.organize.operations import StagedChange, staged_change
 from app.web.api.organize.shapes import PREFIX, OrganizedTrack, organized_track
 from app.web.dependencies import OrganizerDep, WorkDep
-from app.web.files.organizer_files import MAX_TABLES_MB, require_room_before_reading
+from app.web.files.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
 from app.web.requests.bodies import takes_upload
 from app.web.requests.routing import api_router
 
@@ -35,6 +45,16 @@ def stage_a_new_dataset(
     """From uploaded tables, or from `pmlb`, `sklearn` or `generate` in `spec`."""
     fields, source = described_dataset(work, viewer, spec, file=file, train=train, test=test)
     return staged_change(work, corrections.stage_dataset(work, viewer, viewer.track(track), fields, source))
+
+
+@router.post("/correction/suites", status_code=202)
+@takes_upload(MAX_TABLES_MB, precheck=require_room_before_reading)
+def stage_a_suite(
+    work: WorkDep, viewer: OrganizerDep, track: str, data: SuiteTables, spec: SuiteText = ""
+) -> StagedChange:
+    """Adds a suite's problems, all or some, as datasets."""
+    staged = stage_suite(work, viewer, viewer.track(track), fields_in(spec), named_files(data))
+    return staged_change(work, staged)
 
 
 @router.post("/correction/datasets/{dataset_id}", status_code=202)

@@ -6,8 +6,18 @@ from fastapi import Body
 
 from app.competitions.dataset_editing import add_dataset, change_dataset, dataset_of, remove_dataset
 from app.competitions.lifecycle import reveal_track
+from app.competitions.suite_adding import add_suite
 from app.competitions.track_editing import add_track, change_track, remove_track, start_track
-from app.web.api.organize.dataset_uploads import OneTable, SpecText, TestTable, TrainTable, described_dataset
+from app.web.api.organize.dataset_uploads import (
+    OneTable,
+    SpecText,
+    SuiteTables,
+    SuiteText,
+    TestTable,
+    TrainTable,
+    described_dataset,
+    fields_in,
+)
 from app.web.api.organize.shapes import (
     PREFIX,
     Confirmation,
@@ -17,7 +27,7 @@ from app.web.api.organize.shapes import (
     organized_track,
 )
 from app.web.dependencies import OrganizerDep, WorkDep
-from app.web.files.organizer_files import MAX_TABLES_MB, require_room_before_reading
+from app.web.files.organizer_files import MAX_TABLES_MB, named_files, require_room_before_reading
 from app.web.requests.bodies import takes_upload
 from app.web.requests.routing import api_router
 
@@ -84,6 +94,16 @@ def add_a_dataset(
     """From uploaded tables, or from `pmlb`, `sklearn` or `generate` in `spec`."""
     fields, source = described_dataset(work, viewer, spec, file=file, train=train, test=test)
     return organized_dataset(add_dataset(work, viewer, viewer.track(track), fields, source))
+
+
+@router.post("/{track}/suites", status_code=201)
+@takes_upload(MAX_TABLES_MB, precheck=require_room_before_reading)
+def add_a_suite(
+    work: WorkDep, viewer: OrganizerDep, track: str, data: SuiteTables, spec: SuiteText = ""
+) -> OrganizedTrack:
+    """Adds a suite's problems, all or some, as datasets."""
+    add_suite(work, viewer, viewer.track(track), fields_in(spec), named_files(data))
+    return organized_track(work, viewer, track)
 
 
 @router.patch("/{track}/datasets/{dataset_id}")

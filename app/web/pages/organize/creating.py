@@ -25,11 +25,14 @@ _CREATED = "Created as a draft. Only its organizers and experts see it until you
 
 @router.get("")
 def new_competition(
-    request: Request, user: UserDep, way: Literal["blank", "preset", "file"] = "blank"
+    request: Request,
+    user: UserDep,
+    way: Literal["blank", "preset", "file"] = "blank",
+    preset: str = PRESETS[0],
 ) -> Response:
     require_host(user)
-    preset = preset_spec(PRESETS[0]) if way == "preset" else None
-    return render(request, "organize/new.html", way=way, preset=preset)
+    chosen = preset_spec(preset) if way == "preset" else None
+    return render(request, "organize/new.html", way=way, preset=chosen, presets=PRESETS)
 
 
 @router.post("")

@@ -17,9 +17,12 @@ from app.competitions.dataset_editing import (
 )
 from app.competitions.pending_files import issue_ticket, read_ticket
 from app.competitions.rescoring import facts_changed
+from app.competitions.suite_adding import add_suite, stage_suite
 from app.competitions.table_sources import Source, columns_chosen, named_source, preview_of, uploaded_source
 from app.competitions.visibility import Viewer
+from app.datasets.noise_levels import at_level
 from app.datasets.spec import DatasetSpec, default_name
+from app.datasets.suites import SUITES, SuiteChoice
 from app.faults import Refusal
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset
@@ -46,7 +49,13 @@ def choose_source(
     same = old and source_of(old)
     ticket = _ticket(work, viewer, same) if same else ""
     return render(
-        request, "organize/sources.html", viewer=viewer, track=found, replacing=old, same_table=ticket
+        request,
+        "organize/sources.html",
+        viewer=viewer,
+        track=found,
+        replacing=old,
+        same_table=ticket,
+        suites=SUITES,
     )
 
 
@@ -66,7 +75,7 @@ def take_table(
         source = named_source(work, viewer, named)
     else:
         uploads = {name: file for name in ("file", "train", "test") for file in named_files([form.get(name)])}
-        source = uploaded_source(work, viewer, uploads)
+        source = uploaded_source(work, viewer, uploads, header="no_header" not in form)
     query = urlencode({"table": _ticket(work, viewer, source)} | ({"replace": replace} if replace else {}))
     onward = url_in(viewer, "organize.datasets.describe", track=track)
     return redirect(request, f"{onward}?{query}")
@@ -84,12 +93,12 @@ def describe(
     source = _source(work, viewer, table)
     fields = source.fields if source else {}
     spec = DatasetSpec.model_construct(name=default_name(fields), **fields)
-    preview = source and preview_of(work, source.files)
+    preview = source and preview_of(work, source.files, spec.header)
     chosen = preview and (preview.target, preview.text_columns)
     old = None if replace is None else dataset_of(viewer.track(track), replace)
     if old:  # the form starts from the old description, with the new source
         other_source = dict.fromkeys([*FILE_FIELDS, "generate"] if source else FILE_FIELDS)
-        spec = old.spec.model_copy(update=other_source | fields)
+        spec = at_level(old.spec, 0).model_copy(update=other_source | {"header": True} | fields)
         chosen = preview and (columns_chosen(spec, preview) if old.files else chosen)
     return render(
         request,
@@ -127,12 +136,24 @@ def add(
     )
 
 
+@router.post("/suites")
+@takes_upload(MAX_TABLES_MB, precheck=require_room_before_reading)
+def take_suite(request: Request, work: WorkDep, viewer: OrganizerDep, track: str, form: FormDep) -> Response:
+    found, fields = viewer.track(track), texts(form, *SuiteChoice.model_fields)
+    data = named_files(form.getlist("data"))
+    if has_evaluations(work, found):
+        return to_staged(request, viewer, stage_suite(work, viewer, found, fields, data))
+    count = add_suite(work, viewer, found, fields, data)
+    onward = url_in(viewer, "organize.tracks.track_page", track=track)
+    return redirect(request, onward, f"Added {count} of the suite's problems.")
+
+
 @router.get("/datasets/{dataset_id}")
 def dataset_page(
     request: Request, work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int
 ) -> Response:
     dataset = dataset_of(viewer.track(track), dataset_id)
-    preview = preview_of(work, dataset.files) if dataset.files else None
+    preview = preview_of(work, dataset.files, dataset.spec.header) if dataset.files else None
     drawn = dataset.spec.generate and not viewer.competition.imported
     return render(
         request,
@@ -140,7 +161,7 @@ def dataset_page(
         viewer=viewer,
         track=dataset.track,
         dataset=dataset,
-        spec=dataset.spec,
+        spec=at_level(dataset.spec, 0),
         preview=preview,
         chosen=preview and columns_chosen(dataset.spec, preview),
         replacing=None,
@@ -155,7 +176,9 @@ def save(
 ) -> Response:
     dataset = dataset_of(viewer.track(track), dataset_id)
     message = "Nothing has changed."
-    if change_dataset(work, viewer, dataset, own_model_edits(form, dataset.spec, dataset_fields(form))):
+    if change_dataset(
+        work, viewer, dataset, own_model_edits(form, at_level(dataset.spec, 0), dataset_fields(form))
+    ):
         stale = (
             " Results stay as they are until you rescore them." if facts_changed(work, dataset.track) else ""
         )
@@ -168,7 +191,7 @@ def remove(
     request: Request, work: WorkDep, viewer: OrganizerDep, track: str, dataset_id: int, form: FormDep
 ) -> Response:
     dataset = dataset_of(viewer.track(track), dataset_id)
-    require_as_shown(form, dataset.spec, "The dataset")
+    require_as_shown(form, at_level(dataset.spec, 0), "The dataset")
     remove_dataset(work, viewer, dataset)
     return redirect(
         request, url_in(viewer, "organize.tracks.track_page", track=track), "Removed the dataset."
@@ -185,4 +208,6 @@ def _source(work: UnitOfWork, viewer: Viewer, ticket: str) -> Source | None:
 
 def _told(dataset: Dataset) -> str:
     fit = "" if dataset.truth_r2 is None else f" Its true formula has an R² of {dataset.truth_r2:.4g} on it."
-    return f"{dataset.spec.name}: {dataset.train_rows:,} training and {dataset.test_rows:,} test rows.{fit}"
+    return (
+        f"{dataset.spec.problem}: {dataset.train_rows:,} training and {dataset.test_rows:,} test rows.{fit}"
+    )

@@ -58,6 +58,7 @@ def track_fields(form: FormData) -> dict[str, Any]:
         **texts(form, "grace_seconds", "cores", "memory_mb"),
         **texts(form, "max_train_rows", "scaling", "tuning", "tuning_budgets"),
         "seeds": text(form, "seeds").replace(",", " ").split(),
+        "target_noise": text(form, "target_noise").replace(",", " ").split(),
         "criteria": sorted(form.getlist("criteria"), key=lambda key: key != form.get("ordered_by")),
         "budget": [*(step for step in steps if any(step.values())), {"seconds": text(form, "budget")}],
         "rerun_at_close": "rerun_at_close" in form,
@@ -94,6 +95,8 @@ def _generator(form: FormData) -> dict[str, Any]:
                 line.strip() for line in text(form, "generate.stand_ins").split("\n") if line.strip()
             ],
             "irrelevant": _names(text(form, "generate.irrelevant")),
+            "dummies": _names(text(form, "generate.dummies")),
+            "redraw": "generate.redraw" in form,
         }
     )
 
@@ -105,7 +108,8 @@ def _inputs(form: FormData, part: str, like: str = "") -> dict[str, Any]:
         ends, ranges = _bracketed(form, like, "[]"), ranges or _bracketed(form, f"{like}.ranges", "{}")
     # The form comes with rows filled in, so a step takes their place.
     way = {"step": step, "grid": ends} if step else {"rows": rows, "uniform": ends}
-    return _filled(way | {"ranges": ranges})
+    shapes = {key: _bracketed(form, f"{part}.{key}", "{}") for key in ("draws", "signs")}
+    return _filled(way | {"ranges": ranges} | shapes)
 
 
 def _bracketed(form: FormData, name: str, brackets: str) -> Any:

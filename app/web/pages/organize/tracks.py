@@ -5,6 +5,7 @@ from starlette.datastructures import FormData
 
 from app.competitions.comparability import has_evaluations
 from app.competitions.corrections import retired_datasets
+from app.competitions.datasets import one_per_problem
 from app.competitions.editing import require_editable
 from app.competitions.lifecycle import reveal_track
 from app.competitions.readiness import readiness_of
@@ -62,6 +63,7 @@ def track_page(request: Request, work: WorkDep, viewer: OrganizerDep, track: str
         track=found,
         facts=facts,
         contents=_contents(found),
+        problems=one_per_problem(found.datasets),
         retired=retired_datasets(work, found),
     )
 
