@@ -1,0 +1,60 @@
+"""Charts as SVG and PDF, and the script that draws them in a page. All come from vl-convert.
+
+It starts a JavaScript engine, which takes seconds and keeps hundreds of megabytes. A server therefore
+uses the functions that end in `_in_child`.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from typing import NamedTuple
+
+from app.charts.style import Spec
+from app.faults import PortalFault
+
+_LONGEST_SECONDS = 120
+
+
+class ChartFiles(NamedTuple):
+    svg: bytes
+    pdf: bytes
+
+
+def files_of(spec: Spec) -> ChartFiles:
+    import vl_convert
+
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])  # it may fetch nothing
+    return ChartFiles(svg.encode(), vl_convert.svg_to_pdf(svg))
+
+
+def page_script() -> bytes:
+    """Vega, Vega-Lite and Vega-Embed, with the interpreter that spares them `eval`."""
+    import vl_convert
+
+    return vl_convert.javascript_bundle().encode()  # type: ignore[call-arg]
+
+
+def files_in_child(spec: Spec) -> ChartFiles:
+    svg, _, pdf = _child("files", json.dumps(spec).encode()).partition(b"\0")
+    return ChartFiles(svg, pdf)
+
+
+def page_script_in_child() -> bytes:
+    return _child("script", b"")
+
+
+def _child(what: str, given: bytes) -> bytes:
+    command, environment = [sys.executable, "-P", "-m", __name__, what], os.environ | {"TZ": "UTC"}
+    try:
+        done = subprocess.run(command, input=given, capture_output=True, env=environment, timeout=_LONGEST_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise PortalFault(f"vl-convert took more than {_LONGEST_SECONDS} seconds.") from None
+    if done.returncode:
+        raise PortalFault(f"vl-convert failed: {done.stderr.decode(errors='replace')[-500:]}")
+    return done.stdout
+
+
+if __name__ == "__main__":
+    # XML cannot hold a zero byte, so one parts the two files.
+    sys.stdout.buffer.write(page_script() if sys.argv[1] == "script" else b"\0".join(files_of(json.load(sys.stdin))))

@@ -1,0 +1,126 @@
+"""What all charts share: colours, type, and the frame around their layers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Spec = dict[str, Any]
+
+# The light theme, by the names of the pages' CSS variables. A page swaps in the values of its reader's theme.
+COLOURS = {
+    "surface": "#ffffff",
+    "text": "#1c2526",
+    "muted": "#566264",
+    "line": "#dfe2de",
+    "line-strong": "#879190",
+    "accent": "#0f6b6b",
+    "accent-soft": "#e2f1ef",
+    "interval": "#a9d6d2",
+    "loss": "#c2571a",
+    "loss-soft": "#efa878",
+    "series-3": "#3b63c4",
+    "series-4": "#a23d8f",
+    "series-5": "#6b7d12",
+    "series-6": "#b3303f",
+    "series-7": "#6f5bb5",
+    "series-8": "#66706f",
+}
+SERIES = [COLOURS["accent"], COLOURS["loss"], *(COLOURS[f"series-{number}"] for number in range(3, 9))]
+SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left"]
+# One wild R² would squash all the others into a line, so lower ones are drawn here.
+LOWEST_R2 = -1
+ROW_PIXELS = 26
+TIP = {"tooltip": {"field": "tip"}}
+
+_FILE_WIDTH = 720
+_TEXT = {"labelColor": COLOURS["text"], "labelFontSize": 12, "titleColor": COLOURS["text"], "titleFontSize": 12}
+_LINES = {"gridColor": COLOURS["line"], "domainColor": COLOURS["line-strong"], "tickColor": COLOURS["line-strong"]}
+_CONFIG: Spec = {
+    "aria": False,  # a page has each chart's numbers in a table
+    "font": "Liberation Sans, Arial, sans-serif",  # vl-convert brings the first
+    "view": {"stroke": None},
+    "title": {"anchor": "start", "color": COLOURS["text"], "subtitleColor": COLOURS["muted"], "offset": 12},
+    "text": {"color": COLOURS["text"], "fontSize": 12},
+    "axis": _TEXT | _LINES | {"titleFontWeight": "normal", "titlePadding": 8},
+    "axisDiscrete": {"domain": False, "ticks": False, "labelPadding": 6, "labelLimit": 260},
+    "axisXDiscrete": {"labelAngle": -45},
+    "legend": _TEXT
+    | {"labelLimit": 280, "symbolLimit": 0, "titleFontWeight": "normal", "titleLimit": 280, "symbolOpacity": 1}
+    | {"symbolBaseFillColor": COLOURS["muted"], "symbolBaseStrokeColor": COLOURS["muted"]},
+}
+_ON_A_PHONE = {
+    "axisDiscrete": {"labelLimit": 120},
+    "axisXDiscrete": {"labelAngle": -90},
+    "axis": {"labelFontSize": 10},
+    "legend": {"orient": "bottom", "direction": "vertical", "columns": 1, "labelLimit": 220, "labelFontSize": 11},
+}
+
+
+def chart(
+    title: str,
+    layers: Sequence[Spec],
+    height: int,
+    *,
+    note: str = "",
+    leaders: Sequence[str] = (),
+    key_beside: bool = False,
+    **more: Any,
+) -> Spec:
+    """The title and note are for files: a page has a heading and a caption. `leaders` are labels to set in bold."""
+    where = {"orient": "right"} if key_beside else {"orient": "bottom", "direction": "horizontal"}
+    return {
+        "title": {"text": title} | ({"subtitle": note} if note else {}),
+        "width": _FILE_WIDTH,
+        "height": height,
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        "padding": 8,
+        "background": COLOURS["surface"],
+        "params": [{"name": "narrow", "value": False}, {"name": "leaders", "value": list(leaders)}],
+        "layer": list(layers),
+        "config": _CONFIG | {"legend": _CONFIG["legend"] | where},
+        "usermeta": {"colours": {value: name for name, value in COLOURS.items()}, "narrow": _ON_A_PHONE},
+    } | more
+
+
+def layer(kind: str, rows: Sequence[Mapping[str, Any]], encoding: Spec, **mark: Any) -> Spec:
+    return {"data": {"values": list(rows)}, "mark": {"type": kind} | mark, "encoding": encoding}
+
+
+def number(field: str, title: str | None = None, scale: Spec | None = None, **axis: Any) -> Spec:
+    scale = {"zero": False} | (scale or {})
+    return {"field": field, "type": "quantitative", "scale": scale, "axis": {"title": title} | axis}
+
+
+def listing(labels: Sequence[str], field: str = "label", **axis: Any) -> Spec:
+    """An axis of names, in their order."""
+    axis = {"title": None} | _BOLD_LEADERS | axis
+    return {"field": field, "type": "nominal", "scale": {"domain": list(labels)}, "axis": axis}
+
+
+def keyed(values: Mapping[str, Any], field: str = "key", title: str | None = None, **legend: Any) -> Spec:
+    """A channel with a key, from each of its words to a colour, shape or dash."""
+    scale = {"domain": list(values), "range": list(values.values())}
+    return {"field": field, "type": "nominal", "scale": scale, "legend": {"title": title} | _BOLD_LEADERS | legend}
+
+
+def place_scale(last: int) -> tuple[Spec, Spec]:
+    """The scale and the axis of places from 1 to `last`."""
+    steps = (step * 10**power for power in range(9) for step in (1, 2, 5))
+    step = next(step for step in steps if last <= 12 * step)
+    ticks = sorted({1, *range(step, last + 1, step)})
+    return {"domain": [0.5, last + 0.5], "nice": False}, {"values": ticks, "format": "d"}
+
+
+def highlighting(lines: Spec, field: str = "label") -> Spec:
+    """Pointing at a line, or choosing its name in the key, fades the others."""
+    pointed = {"type": "point", "fields": [field], "on": "pointerover", "clear": "pointerout"}
+    params = [
+        {"name": "chosen", "select": {"type": "point", "fields": [field]}, "bind": "legend"},
+        {"name": "pointed", "select": pointed},
+    ]
+    return lines | {"params": params, "encoding": lines["encoding"] | FADING}
+
+
+FADING = {
+    "opacity": {"condition": {"test": {"and": [{"param": "chosen"}, {"param": "pointed"}]}, "value": 1}, "value": 0.15}
+}
+_BOLD_LEADERS = {"labelFontWeight": {"expr": "indexof(leaders, datum.value) < 0 ? 'normal' : 'bold'"}}
