@@ -1,82 +1,108 @@
-// Draws each figure that the server has put into the page, and again when it or the theme changes.
+// Draws each Vega-Lite chart that the server has put into the page, and again when it, its width or the theme changes.
 "use strict";
 
 (() => {
-  const { plotly: address, styleIds } = document.currentScript.dataset;
+  const address = document.currentScript.dataset.vega;
   const dark = matchMedia("(prefers-color-scheme: dark)");
-  const narrow = matchMedia("(max-width: 40rem)");
-  const drawn = new WeakMap();
+  const NARROW = 640; // pixels; below this, a key goes under its chart
+  // These hold users' text, which may read like a colour.
+  const TEXT = new Set(["data", "domain", "params", "usermeta"]);
+  const drawn = new Map();
+  const tip = Object.assign(document.createElement("div"), { className: "chart-tip", hidden: true });
   let loading;
+  let drawing = Promise.resolve();
 
-  function loadPlotly() {
-    // Where these exist, Plotly leaves out its inline styles, which the CSP forbids. board.css stands in.
-    for (const id of styleIds.split(" ")) {
-      if (document.getElementById(id)) continue;
-      document.head.append(Object.assign(document.createElement("meta"), { id, className: "no-inline-styles" }));
-    }
-    return new Promise((onload, onerror) => {
-      document.head.append(Object.assign(document.createElement("script"), { src: address, onload, onerror }));
-    });
+  const loadVega = () => new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src: address, onload, onerror }));
+  });
+
+  function recoloured(part, colours) {
+    if (typeof part === "string") return colours.get(part) ?? part;
+    if (Array.isArray(part)) return part.map((each) => recoloured(each, colours));
+    if (part === null || typeof part !== "object") return part;
+    return Object.fromEntries(Object.entries(part).map(([key, value]) => [key, TEXT.has(key) ? value : recoloured(value, colours)]));
   }
 
-  // Plotly shows a date as it is written, so an instant is written in the reader's zone.
-  const localTime = (ms) => new Date(ms - new Date(ms).getTimezoneOffset() * 60000).toISOString().slice(0, -1);
-
-  function themed(source) {
+  function forPage(source, width) {
     const style = getComputedStyle(document.documentElement);
-    const colour = (name) => style.getPropertyValue(`--${name}`).trim();
-    const { data, layout } = JSON.parse(source, (key, value) => {
-      if (key === "colorscale") return value.map(([at, name]) => [at, colour(name.slice(1))]);
-      return /color$/.test(key) ? colour(value.slice(1)) : value;
-    });
-    if (layout.xaxis.type === "date") for (const trace of data) trace.x = trace.x.map(localTime);
-    // On a phone, labels would run into each other. A tap still names the point.
-    if (narrow.matches) for (const trace of data) if (trace.meta === "minor") trace.mode = "markers";
-    const axis = { gridcolor: colour("line"), linecolor: colour("line-strong"), zeroline: false, automargin: true, fixedrange: true, ticklabelstandoff: 4 };
-    const font = { family: colour("sans"), size: 12, color: colour("text") };
-    return {
-      data,
-      layout: {
-        ...layout,
-        font,
-        xaxis: { ...axis, ...layout.xaxis },
-        yaxis: { ...axis, ...layout.yaxis },
-        margin: { t: 16, r: 16, b: 16, l: 16 },
-        paper_bgcolor: colour("surface"),
-        plot_bgcolor: colour("surface"),
-        legend: { orientation: "h", yanchor: "bottom", y: 1.04, itemdoubleclick: false },
-        hovermode: "closest",
-        hoverlabel: { font, bgcolor: colour("sunken"), bordercolor: colour("line-strong") },
-      },
-      config: { displayModeBar: false, responsive: true, showTips: false },
-    };
+    const variable = (name) => style.getPropertyValue(`--${name}`).trim();
+    const { title, ...given } = JSON.parse(source); // the page has a heading
+    const spec = recoloured(given, new Map(Object.entries(given.usermeta.colours).map(([colour, name]) => [colour, variable(name)])));
+    spec.config.font = variable("sans");
+    if (width < NARROW) {
+      spec.params.find(({ name }) => name === "narrow").value = true;
+      // Two charts side by side are narrow too, but have room for their names.
+      if (width < 440) for (const [part, changes] of Object.entries(spec.usermeta.narrow)) Object.assign(spec.config[part], changes);
+      else spec.config.legend.orient = "bottom";
+    }
+    return { ...spec, width };
+  }
+
+  function showTip(handler, event, item, text) {
+    tip.hidden = !text;
+    if (!text) return;
+    tip.textContent = text;
+    const { clientWidth } = document.documentElement;
+    const above = event.clientY - tip.offsetHeight - 12;
+    tip.style.left = `${Math.max(4, Math.min(event.clientX + 12, clientWidth - tip.offsetWidth - 4))}px`;
+    tip.style.top = `${above > 0 ? above : event.clientY + 20}px`;
+  }
+
+  // The page's policy forbids eval and inline style sheets: `ast` interprets expressions, and board.css has the styles.
+  const embed = (element, spec, options) => vegaEmbed(element, spec, { mode: "vega-lite", ast: true, actions: false, defaultStyle: false, renderer: "svg", tooltip: showTip, ...options });
+
+  async function draw(chart) {
+    const plot = chart.querySelector(".plot");
+    const source = chart.querySelector("script").textContent;
+    const width = plot.clientWidth;
+    const wanted = `${dark.matches} ${width} ${source}`;
+    const before = drawn.get(plot);
+    if (!width || before?.wanted === wanted) return;
+    const spec = forPage(source, width);
+    // It is drawn aside, so that the page does not jump while the old one goes.
+    const fresh = document.createElement("div");
+    const { view, finalize } = await embed(fresh, spec, spec.usermeta.canvas && { renderer: "canvas" });
+    before?.finalize();
+    drawn.set(plot, { wanted, finalize });
+    plot.replaceChildren(fresh);
+    tip.hidden = true;
+    // A mark's `link` is the id of its link in the table.
+    view.addEventListener("click", (event, item) => item?.datum?.link && document.getElementById(item.datum.link)?.click());
+    plot.dataset.drawn = "";
+    if (!before) resizing.observe(plot);
   }
 
   async function drawAll() {
+    for (const [plot, { finalize }] of drawn) {
+      if (plot.isConnected) continue;
+      finalize();
+      resizing.unobserve(plot);
+      drawn.delete(plot);
+    }
     if (!document.querySelector(".chart")) return;
     try {
-      await (loading ??= loadPlotly());
+      await (loading ??= loadVega());
     } catch {
       loading = undefined; // the tables hold the same numbers, and the next update tries again
       return;
     }
-    for (const chart of document.querySelectorAll(".chart")) {
-      const plot = chart.querySelector(".plot");
-      const source = chart.querySelector("script").textContent;
-      const before = drawn.get(plot);
-      const wanted = `${dark.matches} ${narrow.matches} ${source}`;
-      if (before === wanted) continue;
-      drawn.set(plot, wanted);
-      const figure = themed(source);
-      plot.style.height = `${figure.layout.height}px`;
-      await Plotly.react(plot, figure);
-      // A point's customdata is the id of its link in the table.
-      if (!before) plot.on("plotly_click", ({ points }) => document.getElementById(points[0].customdata)?.click());
-      plot.dataset.drawn = "";
-    }
+    document.body.append(tip);
+    for (const chart of document.querySelectorAll(".chart")) await draw(chart).catch(reportError);
   }
 
-  for (const query of [dark, narrow]) query.addEventListener("change", drawAll);
-  document.addEventListener("live-update", drawAll);
-  drawAll();
+  // Where no server makes the files, as in a static copy of the site, the browser makes the SVG.
+  async function saveSvg(chart) {
+    const { view, finalize } = await embed(document.createElement("div"), JSON.parse(chart.querySelector("script").textContent));
+    const href = URL.createObjectURL(new Blob([await view.toSVG()], { type: "image/svg+xml" }));
+    finalize();
+    Object.assign(document.createElement("a"), { href, download: `${chart.id}.svg` }).click();
+  }
+
+  const redraw = () => { drawing = drawing.then(drawAll); };
+  const resizing = new ResizeObserver(redraw);
+  dark.addEventListener("change", redraw);
+  document.addEventListener("live-update", redraw);
+  document.addEventListener("scroll", () => { tip.hidden = true; }, { passive: true });
+  document.addEventListener("click", ({ target }) => target.matches("[data-save-svg]") && saveSvg(target.closest(".chart")));
+  redraw();
 })();

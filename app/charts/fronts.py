@@ -23,12 +23,18 @@ def accuracy_against_size(
     rows = [
         {"x": max(size, 1), "y": max(value, LOWEST_R2), "kind": (entrant.mark or "entry").capitalize()}
         | {"key": f"Front {front}" if front and front <= MOST_FRONTS else "Others"}
-        | {"tip": f"{entrant.in_full}\nR² {value:g}, {size:,.0f} nodes" + (f"\nfront {front}" if front else "")}
+        | {
+            "tip": f"{entrant.in_full}\nR² {value:g}, {size:,.0f} nodes"
+            + (f"\nfront {front}" if front else "")
+        }
         for entrant, size, value, front in zip(entrants, sizes, r2, fronts, strict=True)
     ]
     xs, ys = (np.array([row[axis] for row in rows], float) for axis in "xy")
     pad = max(np.ptp(np.log10(xs)) * 0.07, 0.15), max(np.ptp(ys) * 0.07, 0.01)
-    x_ends, y_ends = (xs.min() / 10 ** pad[0], xs.max() * 10 ** pad[0]), (ys.min() - pad[1], ys.max() + pad[1])
+    x_ends, y_ends = (
+        (xs.min() / 10 ** pad[0], xs.max() * 10 ** pad[0]),
+        (ys.min() - pad[1], ys.max() + pad[1]),
+    )
     steps = (1, 2, 5) if x_ends[1] / x_ends[0] < 2000 else (1,)
     ticks = [step * 10**power for power in range(math.ceil(math.log10(x_ends[1]))) for step in steps]
     x_scale = {"type": "log", "domain": [float(end) for end in x_ends], "nice": False}
@@ -40,7 +46,9 @@ def accuracy_against_size(
     colours = {f"Front {front + 1}": SERIES[front] for front in range(MOST_FRONTS)}
     colours["Others"] = COLOURS["line-strong"]
     used = {row["key"] for row in rows}
-    coloured = at | {"color": keyed({word: each for word, each in colours.items() if word in used}, symbolType="circle")}
+    coloured = at | {
+        "color": keyed({word: each for word, each in colours.items() if word in used}, symbolType="circle")
+    }
     kinds = sorted({str(row["kind"]) for row in rows}, key=lambda kind: (kind != "Entry", kind))
     shapes = {"shape": keyed(dict(zip(kinds, SHAPES, strict=False)), "kind")} if kinds != ["Entry"] else {}
     on_fronts = [{name: row[name] for name in ("x", "y", "key")} for row in rows if row["key"] != "Others"]
@@ -48,7 +56,9 @@ def accuracy_against_size(
     layers = [
         layer("line", on_fronts, coloured, interpolate="step-after", strokeWidth=1.5, opacity=0.5),
         layer("point", leaders, at, size=300, color=COLOURS["text"], strokeWidth=1.5, opacity=1),
-        layer("point", rows, coloured | shapes | TIP, filled=True, size=90 if len(rows) < 100 else 36, opacity=1),
+        layer(
+            "point", rows, coloured | shapes | TIP, filled=True, size=90 if len(rows) < 100 else 36, opacity=1
+        ),
     ]
     shares = np.column_stack(
         [np.log(xs / x_ends[0]) / np.log(x_ends[1] / x_ends[0]), (y_ends[1] - ys) / np.ptp(y_ends)]
@@ -59,7 +69,9 @@ def accuracy_against_size(
         styles = {name: {"expr": f"datum.{name}"} for name in ("align", "dx", "dy", "fontWeight")}
         text = layer("text", placed, at | {"text": {"field": "text"}}, **styles)
         layers.append(text | {"transform": [{"filter": "narrow" if narrow else "!narrow"}]})
-    note = "Up and to the left is better" + (f". An R² below {LOWEST_R2} is drawn there" if min(r2) < LOWEST_R2 else "")
+    note = "Up and to the left is better" + (
+        f". An R² below {LOWEST_R2} is drawn there" if min(r2) < LOWEST_R2 else ""
+    )
     return chart("Accuracy against size", layers, _HEIGHT, note=note)
 
 
@@ -68,7 +80,9 @@ def _labels(
 ) -> list[tuple[int, Spec]]:
     """Leaders first, then front by front. Entrants that share a point share its label."""
     sharing = defaultdict(list)
-    for row in sorted(range(len(entrants)), key=lambda row: (not entrants[row].leads, fronts[row] or math.inf)):
+    for row in sorted(
+        range(len(entrants)), key=lambda row: (not entrants[row].leads, fronts[row] or math.inf)
+    ):
         sharing[tuple(points[row].tolist())].append(row)
     texts = []
     for rows in list(sharing.values())[:_MOST_LABELS]:

@@ -7,13 +7,22 @@ from app.charts.style import COLOURS, TIP, Spec, chart, keyed, layer, listing
 from app.judging.ranking.pairwise import PairwiseTests
 
 
-def pairwise_matrix(entrants: Sequence[Entrant], tests: PairwiseTests, metric: str, words: tuple[str, str]) -> Spec:
+def pairwise_matrix(
+    entrants: Sequence[Entrant], tests: PairwiseTests, metric: str, words: tuple[str, str]
+) -> Spec:
     """`words` say that one is better or worse than another, such as "smaller" and "larger"."""
     labels, verdicts, p_values = labels_of(entrants), tests.verdicts.tolist(), tests.p_values.tolist()
     meanings = {1: f"The row is {words[0]}", -1: f"The row is {words[1]}", 0: "No difference shown"}
-    colours = dict(zip(meanings.values(), (COLOURS["interval"], COLOURS["loss-soft"], COLOURS["line"]), strict=True))
+    colours = dict(
+        zip(meanings.values(), (COLOURS["interval"], COLOURS["loss-soft"], COLOURS["line"]), strict=True)
+    )
     cells = [
-        {"label": labels[row], "other": labels[column], "key": meanings[verdict], "sign": ("", "+", "−")[verdict]}
+        {
+            "label": labels[row],
+            "other": labels[column],
+            "key": meanings[verdict],
+            "sign": ("", "+", "−")[verdict],
+        }
         | {"p": f"{p_values[row][column]:.2g}"}
         for row, own in enumerate(verdicts)
         for column, verdict in enumerate(own)

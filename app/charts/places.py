@@ -35,7 +35,12 @@ def intervals(entrants: Sequence[Entrant], places: Sequence[int], ends: Sequence
     shared = {"y": listing(labels), "color": keyed(key, symbolType="circle")} | TIP
     dots, bars = ([row | {"key": word} for row in rows] for word in key)
     layers = [
-        layer("bar", bars, shared | {"x": number("low", "Place", scale, **axis), "x2": {"field": "high"}}, size=10),
+        layer(
+            "bar",
+            bars,
+            shared | {"x": number("low", "Place", scale, **axis), "x2": {"field": "high"}},
+            size=10,
+        ),
         layer("circle", dots, shared | {"x": number("place", "Place", scale, **axis)}, size=130, opacity=1),
     ]
     return chart("Likely places", layers, len(rows) * ROW_PIXELS, leaders=leaders_among(entrants, labels))
@@ -47,7 +52,7 @@ def critical_difference(
     groups: Sequence[tuple[float, float]],
     difference: float,
 ) -> Spec:
-    """Each entrant hangs from its mean place, best first. `groups` are stretches of those that do not differ."""
+    """Each entrant hangs from its mean place, best first. `groups` are stretches that do not differ."""
     labels, first, last = labels_of(entrants), min(mean_places), max(mean_places)
     # Where entrants are left off, later groups would only repeat the first that reaches the last one shown.
     reaching = next((index for index, (_, high) in enumerate(groups) if high >= last), len(groups))
@@ -80,18 +85,30 @@ def critical_difference(
     return chart("Critical difference", layers, height, note=note, leaders=leaders_among(entrants, labels))
 
 
-def history(entrants: Sequence[Entrant], times: Sequence[float], places: Sequence[Sequence[int | None]]) -> Spec:
+def history(
+    entrants: Sequence[Entrant], times: Sequence[float], places: Sequence[Sequence[int | None]]
+) -> Spec:
     """`times` are seconds since 1970, and each entrant has a place, or None, for each of them."""
     labels = labels_of(entrants)
     rows = [
-        {"label": label, "time": round(time * 1000), "place": place, "tip": f"{entrant.in_full}: place {place}"}
+        {
+            "label": label,
+            "time": round(time * 1000),
+            "place": place,
+            "tip": f"{entrant.in_full}: place {place}",
+        }
         for entrant, label, own in zip(entrants, labels, places, strict=True)
         for time, place in zip(times, own, strict=True)
     ]
     scale, axis = place_scale(max((place or 1 for own in places for place in own), default=1))
     formats = {"milliseconds": "%H:%M:%S.%L", "seconds": "%H:%M:%S", "minutes": "%H:%M", "hours": "%H:%M"}
     formats |= dict.fromkeys(("date", "week"), "%b %d")
-    time_axis = {"title": None, "format": formats, "labelSeparation": 12, "tickCount": {"expr": "width / 110"}}
+    time_axis = {
+        "title": None,
+        "format": formats,
+        "labelSeparation": 12,
+        "tickCount": {"expr": "width / 110"},
+    }
     shared = {
         "x": {"field": "time", "type": "temporal", "axis": time_axis, "scale": {"padding": 10}},
         "y": number("place", "Place", scale | {"reverse": True}, **axis),
@@ -100,7 +117,9 @@ def history(entrants: Sequence[Entrant], times: Sequence[float], places: Sequenc
     shapes = {"shape": keyed({label: SHAPES[at % len(SHAPES)] for at, label in enumerate(labels)}, "label")}
     layers = [
         layer("line", rows, shared | FADING, strokeWidth=2, interpolate="step-after"),
-        highlighting(layer("point", [row for row in rows if row["place"]], shared | shapes | TIP, filled=True, size=70)),
+        highlighting(
+            layer("point", [row for row in rows if row["place"]], shared | shapes | TIP, filled=True, size=70)
+        ),
     ]
     leaders = leaders_among(entrants, labels)
     return chart("Places over time", layers, 340, note="Times are in UTC", leaders=leaders, key_beside=True)

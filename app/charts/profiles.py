@@ -21,9 +21,11 @@ def performance_profiles(entrants: Sequence[Entrant], curves: Floats, areas: Flo
         | {"x": THRESHOLDS.tolist(), "y": curves[row].round(4).tolist()}
         for row in order
     ]
-    styles = {
+    styles: dict[str, Spec] = {
         "color": {labels[row]: SERIES[at % len(SERIES)] for at, row in enumerate(order)},
-        "strokeDash": {labels[row]: _DASHES[at // len(SERIES) % len(_DASHES)] for at, row in enumerate(order)},
+        "strokeDash": {
+            labels[row]: _DASHES[at // len(SERIES) % len(_DASHES)] for at, row in enumerate(order)
+        },
     }
     legend: Spec = {"symbolType": "stroke", "symbolSize": 500, "symbolStrokeWidth": 2, "rowPadding": -6}
     at = {

@@ -47,7 +47,9 @@ def page_script_in_child() -> bytes:
 def _child(what: str, given: bytes) -> bytes:
     command, environment = [sys.executable, "-P", "-m", __name__, what], os.environ | {"TZ": "UTC"}
     try:
-        done = subprocess.run(command, input=given, capture_output=True, env=environment, timeout=_LONGEST_SECONDS)
+        done = subprocess.run(
+            command, input=given, capture_output=True, env=environment, timeout=_LONGEST_SECONDS
+        )
     except subprocess.TimeoutExpired:
         raise PortalFault(f"vl-convert took more than {_LONGEST_SECONDS} seconds.") from None
     if done.returncode:
@@ -57,4 +59,6 @@ def _child(what: str, given: bytes) -> bytes:
 
 if __name__ == "__main__":
     # XML cannot hold a zero byte, so one parts the two files.
-    sys.stdout.buffer.write(page_script() if sys.argv[1] == "script" else b"\0".join(files_of(json.load(sys.stdin))))
+    sys.stdout.buffer.write(
+        page_script() if sys.argv[1] == "script" else b"\0".join(files_of(json.load(sys.stdin)))
+    )

@@ -17,7 +17,7 @@ def heat_map(
     ends: tuple[float, float] | None,
     link_prefixes: Sequence[str] | None = None,
 ) -> Spec:
-    """`datasets` are numbers and names. Without the `ends` of a scale, scores are 1, 0 or -1 for a win, tie or loss.
+    """`datasets` are numbers and names. Without a scale's `ends`, 1, 0 and -1 are a win, tie and loss.
 
     On a page, a cell leads where the link does whose id is its row's prefix and its dataset's number.
     """
@@ -31,12 +31,21 @@ def heat_map(
     ]
     colour: Spec = keyed({"Win": COLOURS["accent"], "Tie": COLOURS["line"], "Loss": COLOURS["loss-soft"]})
     if ends:
-        scale = {"domain": list(ends), "range": [COLOURS["accent-soft"], COLOURS["accent"]], "interpolate": "rgb"}
+        scale = {
+            "domain": list(ends),
+            "range": [COLOURS["accent-soft"], COLOURS["accent"]],
+            "interpolate": "rgb",
+        }
         legend = {"title": "Score", "direction": "horizontal", "gradientLength": 160}
         colour = {"field": "score", "type": "quantitative", "scale": scale, "legend": legend}
     ticks = numbers[:: math.ceil(len(numbers) / 20) or 1]
     axis = {"title": "Dataset", "orient": "top", "labelAngle": 0, "values": ticks, "labelOverlap": True}
-    x = {"field": "number", "type": "ordinal", "scale": {"domain": numbers}, "axis": axis | {"labelSeparation": 4}}
+    x = {
+        "field": "number",
+        "type": "ordinal",
+        "scale": {"domain": numbers},
+        "axis": axis | {"labelSeparation": 4},
+    }
     gaps = {"stroke": COLOURS["surface"], "strokeWidth": 2} if len(numbers) <= 40 else {}
     cells = layer("rect", rows, {"x": x, "y": listing(labels), "color": colour} | TIP, **gaps)
     derived = {

@@ -25,15 +25,33 @@ COLOURS = {
     "series-8": "#66706f",
 }
 SERIES = [COLOURS["accent"], COLOURS["loss"], *(COLOURS[f"series-{number}"] for number in range(3, 9))]
-SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left"]
+SHAPES = [
+    "circle",
+    "square",
+    "triangle-up",
+    "diamond",
+    "triangle-down",
+    "cross",
+    "triangle-right",
+    "triangle-left",
+]
 # One wild R² would squash all the others into a line, so lower ones are drawn here.
 LOWEST_R2 = -1
 ROW_PIXELS = 26
 TIP = {"tooltip": {"field": "tip"}}
 
 _FILE_WIDTH = 720
-_TEXT = {"labelColor": COLOURS["text"], "labelFontSize": 12, "titleColor": COLOURS["text"], "titleFontSize": 12}
-_LINES = {"gridColor": COLOURS["line"], "domainColor": COLOURS["line-strong"], "tickColor": COLOURS["line-strong"]}
+_TEXT = {
+    "labelColor": COLOURS["text"],
+    "labelFontSize": 12,
+    "titleColor": COLOURS["text"],
+    "titleFontSize": 12,
+}
+_LINES = {
+    "gridColor": COLOURS["line"],
+    "domainColor": COLOURS["line-strong"],
+    "tickColor": COLOURS["line-strong"],
+}
 _CONFIG: Spec = {
     "aria": False,  # a page has each chart's numbers in a table
     "font": "Liberation Sans, Arial, sans-serif",  # vl-convert brings the first
@@ -44,14 +62,26 @@ _CONFIG: Spec = {
     "axisDiscrete": {"domain": False, "ticks": False, "labelPadding": 6, "labelLimit": 260},
     "axisXDiscrete": {"labelAngle": -45},
     "legend": _TEXT
-    | {"labelLimit": 280, "symbolLimit": 0, "titleFontWeight": "normal", "titleLimit": 280, "symbolOpacity": 1}
+    | {
+        "labelLimit": 280,
+        "symbolLimit": 0,
+        "titleFontWeight": "normal",
+        "titleLimit": 280,
+        "symbolOpacity": 1,
+    }
     | {"symbolBaseFillColor": COLOURS["muted"], "symbolBaseStrokeColor": COLOURS["muted"]},
 }
 _ON_A_PHONE = {
     "axisDiscrete": {"labelLimit": 120},
     "axisXDiscrete": {"labelAngle": -90},
     "axis": {"labelFontSize": 10},
-    "legend": {"orient": "bottom", "direction": "vertical", "columns": 1, "labelLimit": 220, "labelFontSize": 11},
+    "legend": {
+        "orient": "bottom",
+        "direction": "vertical",
+        "columns": 1,
+        "labelLimit": 220,
+        "labelFontSize": 11,
+    },
 }
 
 
@@ -65,7 +95,7 @@ def chart(
     key_beside: bool = False,
     **more: Any,
 ) -> Spec:
-    """The title and note are for files: a page has a heading and a caption. `leaders` are labels to set in bold."""
+    """The title and note are for files, as a page has its own. `leaders` are the labels to set in bold."""
     where = {"orient": "right"} if key_beside else {"orient": "bottom", "direction": "horizontal"}
     return {
         "title": {"text": title} | ({"subtitle": note} if note else {}),
@@ -99,7 +129,12 @@ def listing(labels: Sequence[str], field: str = "label", **axis: Any) -> Spec:
 def keyed(values: Mapping[str, Any], field: str = "key", title: str | None = None, **legend: Any) -> Spec:
     """A channel with a key, from each of its words to a colour, shape or dash."""
     scale = {"domain": list(values), "range": list(values.values())}
-    return {"field": field, "type": "nominal", "scale": scale, "legend": {"title": title} | _BOLD_LEADERS | legend}
+    return {
+        "field": field,
+        "type": "nominal",
+        "scale": scale,
+        "legend": {"title": title} | _BOLD_LEADERS | legend,
+    }
 
 
 def place_scale(last: int) -> tuple[Spec, Spec]:
@@ -121,6 +156,9 @@ def highlighting(lines: Spec, field: str = "label") -> Spec:
 
 
 FADING = {
-    "opacity": {"condition": {"test": {"and": [{"param": "chosen"}, {"param": "pointed"}]}, "value": 1}, "value": 0.15}
+    "opacity": {
+        "condition": {"test": {"and": [{"param": "chosen"}, {"param": "pointed"}]}, "value": 1},
+        "value": 0.15,
+    }
 }
 _BOLD_LEADERS = {"labelFontWeight": {"expr": "indexof(leaders, datum.value) < 0 ? 'normal' : 'bold'"}}

@@ -16,7 +16,13 @@ def spread(subjects: Sequence[Entrant], r2: Sequence[Sequence[float]]) -> Spec:
     for label, values in zip(labels, r2, strict=True):
         drawn = [max(round(value, 5), LOWEST_R2) for value in values]
         dots += [
-            {"label": label, "x": x, "key": "A trial", "tip": f"R² {value:.5g}", "shift": trial * 3 % 5 * 2 - 4}
+            {
+                "label": label,
+                "x": x,
+                "key": "A trial",
+                "tip": f"R² {value:.5g}",
+                "shift": trial * 3 % 5 * 2 - 4,
+            }
             for trial, (x, value) in enumerate(zip(drawn, values, strict=True))
         ]
         if drawn:
@@ -38,7 +44,9 @@ def spread(subjects: Sequence[Entrant], r2: Sequence[Sequence[float]]) -> Spec:
 
 def predicted_against_true(points: Sequence[Sequence[float | None]]) -> Spec:
     pairs = [(true, predicted) for true, predicted in points if true is not None and predicted is not None]
-    rows = [{"x": x, "y": y, "key": "A test row", "tip": f"true {x:.4g}\npredicted {y:.4g}"} for x, y in pairs]
+    rows = [
+        {"x": x, "y": y, "key": "A test row", "tip": f"true {x:.4g}\npredicted {y:.4g}"} for x, y in pairs
+    ]
     ends = min((x for x, _ in pairs), default=0), max((x for x, _ in pairs), default=1)
     key = {"A test row": COLOURS["accent"], "A perfect formula": COLOURS["line-strong"]}
     axis: Spec = {"labelExpr": "format(datum.value, '~g')", "labelSeparation": 6}
@@ -48,7 +56,12 @@ def predicted_against_true(points: Sequence[Sequence[float | None]]) -> Spec:
         "color": keyed(key, symbolType="circle"),
     }
     layers = [
-        layer("line", [{"x": end, "y": end, "key": "A perfect formula"} for end in ends], shared, strokeDash=[6, 4]),
+        layer(
+            "line",
+            [{"x": end, "y": end, "key": "A perfect formula"} for end in ends],
+            shared,
+            strokeDash=[6, 4],
+        ),
         layer("circle", rows, shared | TIP, size=50, opacity=0.7),
     ]
     return chart("Predicted against true values", layers, 320)

@@ -37,6 +37,7 @@ class DatasetLabel:
     group: str | None
     difficulty: str | None
     task: str | None
+    noise: float = 0  # on the training targets
 
     @classmethod
     def of(cls, viewer: Viewer, dataset: Dataset) -> Self:
@@ -48,6 +49,7 @@ class DatasetLabel:
             spec.group,
             spec.difficulty,
             spec.task,
+            spec.target_noise,
         )
 
     @property

@@ -11,7 +11,7 @@ from app.web.files import static_site
 from app.web.files.static_links import for_disk
 from tests.fixtures.exports import LOG, change, make_exports
 
-DRAWING_MS = 180_000  # Plotly is several megabytes of script
+DRAWING_MS = 180_000
 
 
 def copied(portal, user, tmp_path):
@@ -26,7 +26,7 @@ def whole_text(folder):
     """Of all pages, once each of their links has been found to lead to a file."""
     pages = {path: path.read_text() for path in folder.rglob("*.html")}
     for path, html in pages.items():
-        for address in re.findall(r'(?:href|src|data-plotly)="([^"#][^"]*)"', html):
+        for address in re.findall(r'(?:href|src|data-vega)="([^"#][^"]*)"', html):
             assert (path.parent / urlsplit(address).path).resolve().is_relative_to(folder), address
             assert (path.parent / urlsplit(address).path).is_file(), (path.name, address)
     return "".join(pages.values())

@@ -3,6 +3,7 @@ import pytest
 
 from app.judging.ranking.summaries import COLUMNS
 from app.leaderboard import charts, explaining, uncertainty_text
+from app.leaderboard.analysis.fronts import pareto_points
 from app.leaderboard.rounding import public_values
 
 
@@ -60,14 +61,15 @@ def test_the_pareto_front(scored_track):
     for name, run in runs.items():
         scored_track.enter(name, run)
     scored_track.enter("Guest", (1, 0), kind="guest")
-    points = charts.pareto_points(scored_track.board())
+    points = pareto_points(scored_track.board())
     assert [(point.name, point.size) for point in points if point.on_front] == [
         ("Tiny", 1),
         ("Twin", 1),
         ("Exact", 25),
     ]
-    assert {point.name for point in points if not point.on_front} == {"Beaten", "Guest"}
-    assert charts.pareto(points)["data"][1]["text"] == ["Tiny, Twin", "", "Exact"]
+    assert {point.name: point.front for point in points if not point.on_front} == {"Beaten": 2, "Guest": None}
+    labels = charts.pareto(scored_track.board(), points)["layer"][3]["data"]["values"]
+    assert {label["text"].replace(" (leader)", "") for label in labels} == {"Tiny, Twin", "Exact", "Beaten", "Guest"}
 
 
 def test_public_values_carry_few_digits():

@@ -12,6 +12,7 @@ from app.judging.problem import Problem
 from app.judging.rule_sets import STANDARD
 from app.judging.scoring import score_answer
 from app.leaderboard import charts, explaining
+from app.leaderboard.analysis.fronts import pareto_points
 from app.store.tables.results import RunDetail
 
 EXACT, GOOD, FAIR, POOR = (1.0, -0.5, 1.0), (0.9, -1.0, 1.0), (0.6, -1.5, 0.0), (0.3, -2.0, 0.0)
@@ -52,7 +53,7 @@ def test_a_failed_dataset_is_worst_in_every_median(scored_track_of, visitor):
     assert csv_rows(visitor, scored_track)["Once"]["accuracy"] == ""
     assert latex_row(visitor, scored_track, "Once")[4:] == ["--"] * 3
     assert "failed on 2 datasets" in words(visitor.get(scored_track.path))
-    points = charts.pareto_points(scored_track.board())
+    points = pareto_points(scored_track.board())
     assert [(point.name, point.on_front) for point in points] == [("Steady", True), ("Twice", False)]
     assert "Once" in words(visitor.get(f"{scored_track.path}/datasets")).partition("Not drawn")[2]
 
@@ -107,8 +108,8 @@ def test_the_top_rank_is_that_of_the_rules(scored_track_of, visitor, rules, top)
     assert f"where {top} is the top" in words(visitor.get(f"{scored_track.path}/entries/{poor.id}"))
     cell = words(visitor.get(f"{scored_track.path}/entries/{guest.id}/datasets/1"))
     assert f"{top}.5 on Accuracy" in cell and f"where {top} is the top" in cell
-    scale = charts.heat_map(scored_track.board(), [0])["data"][0]
-    assert (scale["zmin"], scale["zmax"]) == (top - 2, top)
+    scale = charts.heat_map(scored_track.board(), [0])["layer"][0]["encoding"]["color"]["scale"]
+    assert scale["domain"] == [top - 2, top]
 
 
 def test_task_scores_of_different_kinds_have_no_median(scored_track_of, visitor):

@@ -173,6 +173,7 @@ class World:
     def addresses(self, template, **ids):
         """Each address that stands for a route's path."""
         ids, choices = self.ids | ids, {"format": ("csv", "json", "tex"), "kind": list(ExportKind)}
+        ids["file_type"], choices["chart"] = "json", ("scores", "fronts", "profiles")
         choices["run_id"] = [run.id for run in self.runs["participant"]]
         if template.endswith("/{secret}"):
             return [self.secrets[template.split("/")[-2]]]

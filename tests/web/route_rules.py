@@ -104,6 +104,7 @@ RULES = [
         GET /openapi.json
         GET /healthz
         GET /static/site.css
+        GET /static-charts/vega.js
         GET /static-plotly/plotly.min.js
         GET /examples/{name}.zip
         GET,POST /sign-in
@@ -177,6 +178,14 @@ RULES = [
         GET T/certainty
         GET T/history
         GET T/compare
+        GET T/analysis
+        GET T/analysis/rates
+        GET T/analysis/profiles
+        GET T/analysis/pairwise
+        GET AT/analysis/fronts
+        GET AT/analysis/rates
+        GET AT/analysis/profiles
+        GET AT/analysis/pairwise
         GET AC
         GET AT/leaderboard
         GET AT/history
@@ -198,6 +207,7 @@ RULES = [
         """
         GET T/entries/{submission_id}
         GET T/entries/{submission_id}/datasets/{number}
+        GET AT/charts/{chart}.{file_type}
         GET AT/entries/{submission_id}
         GET AT/entries/{submission_id}/datasets/{number}/trials
         """,
@@ -208,6 +218,7 @@ RULES = [
         """
         GET /runs/{run_id}
         GET A/runs/{run_id}
+        GET A/runs/{run_id}/predictions.{file_type}
         """,
     ),
     (

@@ -49,9 +49,9 @@ def test_from_a_score_down_to_a_run(factory, portal, page_for, assert_accessible
     expect(page.get_by_role("group", name="As written").locator("msup, msubsup")).to_have_count(1)
     expect(page.get_by_text("Disagrees with predict")).to_be_visible()
     expect_charts(page, 1)
-    expect(page.locator("#predicted .point")).to_have_count(20)
+    expect(page.locator("#predicted .role-mark.mark-symbol path")).to_have_count(20)
     assert_accessible(page)
-    first_chart = next(index for index, url in enumerate(scripts) if "plotly" in url)
+    first_chart = next(index for index, url in enumerate(scripts) if "vega.js" in url)
     assert any("/entries/" in url for url in scripts[:first_chart])  # the board itself has no chart
 
 
@@ -69,11 +69,14 @@ def test_charts_on_a_dark_phone(busy_arena, page_for, assert_accessible):
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
         assert_accessible(page)
 
-    label = page.locator("#heat .ytick text").first
+    label = page.locator("#heat .role-axis-label text", has_text="Sharp (leader)")
     expect(label).to_have_css("fill", "rgb(230, 235, 234)")
     page.emulate_media(color_scheme="light")
     expect(label).to_have_css("fill", "rgb(28, 37, 38)")
-    page.locator("#heat .nsewdrag").click(position={"x": 10, "y": 10}, force=True)
+    cell = page.locator("#heat .role-mark.mark-rect path").first
+    cell.hover()
+    expect(page.locator(".chart-tip")).to_contain_text("secret-set-0")
+    cell.click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Sharp on secret-set-0")
 
 
@@ -83,11 +86,12 @@ def test_the_board_and_its_charts_follow_the_results(scored_track, page_for):
     pictures.goto(f"{scored_track.path}/datasets")
     expect(board.get_by_text("No entry is ranked yet")).to_be_visible()
     scored_track.enter("Early", (0.5, -2, 0))
-    expect(pictures.locator("#heat .ytick text")).to_have_text(["Early"])
+    names = pictures.locator("#heat .role-axis-label text", has_text=re.compile("[a-z]"))
+    expect(names).to_have_text(["Early (leader)"])
     scored_track.enter("Better", (0.9, -1, 1))
     expect(board.locator("tbody .entry")).to_have_text(["Better", "Early"])
     expect(board.get_by_role("img", name="down 1")).to_be_visible()
-    expect(pictures.locator("#heat .ytick text")).to_have_text(["Better", "Early"])
+    expect(names).to_have_text(["Better (leader)", "Early"])
 
 
 def test_sorting_and_filtering_without_javascript(busy_arena, page_for):

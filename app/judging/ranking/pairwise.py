@@ -68,7 +68,7 @@ def _listed(words: Sequence[str]) -> str:
 
 
 def _signed_rank_tests(differences: Floats) -> tuple[Floats, Floats]:
-    """For (pairs, datasets): what `scipy.stats.wilcoxon` gives each pair alone, and its sum of signed ranks."""
+    """For (pairs, datasets): each pair's p-value from `scipy.stats.wilcoxon`, and sum of signed ranks."""
     from scipy import stats  # slow to import
 
     pairs, datasets = differences.shape

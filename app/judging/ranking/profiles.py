@@ -29,7 +29,7 @@ def performance_profile(r2: Floats) -> Profile:
     # SRBench also leaves out a trial in which no dataset reached 0.
     joined = [np.trapezoid(_interpolated(trial), THRESHOLDS) for trial in r2.T if (trial >= 0).any()]
     area = np.median(np.trapezoid(curves, THRESHOLDS))
-    return Profile(np.median(curves, axis=0), float(area), float(np.median(joined or [0])))
+    return Profile(np.median(curves, axis=0), float(area), float(np.median(joined)) if joined else 0.0)
 
 
 def _shares(r2: Floats, thresholds: Floats) -> Floats:

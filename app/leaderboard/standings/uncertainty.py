@@ -86,10 +86,10 @@ def compute_uncertainty(work: UnitOfWork, table: StandingsData) -> RankUncertain
     )
 
 
-def _load_trials(
+def trials_of(
     work: UnitOfWork, evaluation_ids: list[int], dataset_ids: Counts, columns: Sequence[str]
-) -> Floats:
-    """(entries, datasets, trials, columns). An entry with fewer trials than another has its own repeated."""
+) -> dict[int, Floats]:
+    """By evaluation id, of shape (datasets, trials, columns)."""
     wanted = dataset_ids.astype(INT).tobytes()
     rows = work.db.connection().execute(
         select(col(Trials.evaluation_id), col(Summary.layout), col(Summary.columns), col(Trials.criteria))
@@ -97,15 +97,22 @@ def _load_trials(
         .where(col(Trials.evaluation_id).in_(evaluation_ids))
     )
     shape = len(dataset_ids), -1, len(columns)
-    trials_of = {
+    return {
         evaluation_id: in_columns(laid_out(packed, layout, wanted, FLOAT, np.nan), names, columns).reshape(
             shape
         )
         for evaluation_id, layout, names, packed in rows
     }
-    most = max((trials.shape[1] for trials in trials_of.values()), default=1)
+
+
+def _load_trials(
+    work: UnitOfWork, evaluation_ids: list[int], dataset_ids: Counts, columns: Sequence[str]
+) -> Floats:
+    """(entries, datasets, trials, columns). An entry with fewer trials than another has its own repeated."""
+    found = trials_of(work, evaluation_ids, dataset_ids, columns)
+    most = max((trials.shape[1] for trials in found.values()), default=1)
     runs = np.full((len(evaluation_ids), len(dataset_ids), most, len(columns)), np.nan)
     for row, evaluation_id in enumerate(evaluation_ids):
-        if (trials := trials_of.get(evaluation_id)) is not None:
+        if (trials := found.get(evaluation_id)) is not None:
             runs[row] = trials[:, np.arange(most) % trials.shape[1]]
     return runs

@@ -10,7 +10,7 @@ Attributes = dict[str, str | None]
 # From an address on the portal to the one in the copy, or None where the copy does not have it.
 Locate = Callable[[str], str | None]
 
-_ADDRESSES = ("href", "src", "data-plotly")
+_ADDRESSES = ("href", "src", "data-vega")
 _LIVE = ("data-live", "data-live-along", "data-page")
 _MOST_CHOICES = 25
 

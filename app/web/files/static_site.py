@@ -38,8 +38,9 @@ class _Plan:
     def __init__(self, slug: str) -> None:
         self.home = url_for("competition.overview", slug=slug)
         self.pages = re.compile(rf"{re.escape(self.home)}/(pages/\d+|downloads|tracks/.+)|/(runs/\d+)")
+        # A chart's files take seconds each, so they stay out. The reader's browser can make the SVG.
         self.assets = re.compile(
-            rf"/static(?:-plotly)?/(.+)|/examples/(.+)|/api/v1{re.escape(self.home)}/tracks/(.+\.\w+)"
+            rf"/static(?:-charts)?/(.+)|/examples/(.+)|/api/v1{re.escape(self.home)}/tracks/([^/]+/[^/]+\.\w+)"
         )
         self.files = {self.home: _INDEX}
         self.waiting = deque([self.home])
@@ -61,7 +62,7 @@ class _Plan:
 
     def _page_file(self, path: str, query: list[tuple[str, str]]) -> str | None:
         page = self.pages.fullmatch(path)
-        if page is None:
+        if page is None or any(name == "entry" for name, _ in query):  # added entries multiply without end
             return None
         kind = "run" if page[2] else "cell" if re.search(r"/entries/\d+/datasets/", path) else None
         kind = kind or ("view" if {name for name, _ in query} - {"page"} else None)

@@ -89,7 +89,7 @@ def dataset(
         dataset=board.datasets[0],
         facts=stored if board.secrets else None,
         rows=[(board.table.entries[row], explaining.cell(board, row, 0)) for row in part.indices],
-        spread=runs.spread(work, board, part.indices[: charts.MOST_PLACES], [0]),
+        spread=charts.spread_on_dataset(work, board, part.indices),
     )
 
 
@@ -98,7 +98,7 @@ def uncertainty(
     request: Request, work: WorkDep, viewer: ViewerDep, track: str, view: PagedViewDep
 ) -> Response:
     board = read_board(work, viewer, viewer.track(track))
-    part = paged([row for row in in_order(board) if board.table.ranked[row]], view.page)
+    part = paged(charts.ranked_rows(board), view.page)
     entries = board.rows(part.indices)
     return _show(
         request,
@@ -117,13 +117,9 @@ def uncertainty(
 @router.get("/history")
 def history(request: Request, work: WorkDep, viewer: ViewerDep, track: str) -> Response:
     board = read_board(work, viewer, viewer.track(track))
-    ranked = [row for row in in_order(board) if board.table.ranked[row]]
-    own = [row for row in ranked if viewer.team and board.table.entries[row].team_id == viewer.team.id]
-    followed = sorted([*own, *(row for row in ranked if row not in own)][: charts.MOST_LINES])
+    followed = board.rows(charts.followed_rows(board, viewer))
     notes = notes_on(work, viewer, board.track, limit=MOST_NOTES)
-    return _show(
-        request, viewer, board, "history", entries=board.rows(followed), ranked=len(ranked), notes=notes
-    )
+    return _show(request, viewer, board, "history", entries=followed, ranked=board.ranked_count, notes=notes)
 
 
 @router.get("/compare")
@@ -159,7 +155,7 @@ def entry(request: Request, work: WorkDep, viewer: ViewerDep, track: str, submis
         cells=explaining.cells(board, shown),
         weakness=explaining.weakness(board, shown),
         verdict=uncertainty_text.verdict_on(board, shown),
-        spread=runs.spread(work, board, [shown.index], range(len(board.datasets))),
+        spread=charts.spread_of_entry(work, board, shown.index),
     )
 
 

@@ -1,0 +1,59 @@
+"""What the analysis pages, their API and the charts' downloads take from an address."""
+
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import Query
+from pydantic import BaseModel, BeforeValidator, Field
+
+from app.competitions.visibility import Viewer
+from app.leaderboard.analysis.selection import MOST_CHOSEN, MOST_ENTRIES, narrowed, shown_rows
+from app.leaderboard.board import Board
+
+
+def _none_if_blank(value: Any) -> Any:
+    """A form sends "All" as an empty field."""
+    return None if value == "" else value
+
+
+def _without_blanks(values: Any) -> Any:
+    return list(dict.fromkeys(value for value in values if value != ""))
+
+
+class AnalysisView(BaseModel):
+    task: str = Field("", description="Only the datasets of this group, or with this kind of task score.")
+    difficulty: str = Field("", description="Only the datasets of this difficulty.")
+    noise: Annotated[float | None, BeforeValidator(_none_if_blank)] = Field(
+        None, description="Only the datasets with this level of target noise."
+    )
+    entry: Annotated[list[int], BeforeValidator(_without_blanks)] = Field(
+        [],
+        max_length=MOST_CHOSEN,
+        description=f"The `submission_id` of entries to add to the best {MOST_ENTRIES}.",
+    )
+
+    def board(self, whole: Board) -> Board:
+        return narrowed(whole, self.task, self.difficulty, self.noise)
+
+    def rows(self, board: Board, viewer: Viewer) -> list[int]:
+        """A team's own entries are always among them."""
+        own = [
+            each.submission_id
+            for each in board.table.entries
+            if viewer.team and each.team_id == viewer.team.id
+        ]
+        return shown_rows(board, {*self.entry, *own})
+
+    def parameters(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+    def query(self) -> str:
+        return query_of(self.parameters())
+
+
+def query_of(parameters: dict[str, Any]) -> str:
+    given = {name: value for name, value in parameters.items() if value not in (None, "")}
+    return f"?{urlencode(given, doseq=True)}" if given else ""
+
+
+AnalysisViewDep = Annotated[AnalysisView, Query()]

@@ -1,0 +1,191 @@
+"""Rates by noise, performance profiles, Pareto fronts and pairwise tests, as JSON."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends
+from pydantic import BaseModel, Field
+
+from app.judging.ranking.profiles import THRESHOLDS
+from app.leaderboard.analysis.fronts import pareto_points
+from app.leaderboard.analysis.pairwise import findings, metrics_of
+from app.leaderboard.analysis.profiles import profiles_of
+from app.leaderboard.analysis.rates import rates_by_noise
+from app.leaderboard.analysis.selection import mark_of
+from app.leaderboard.board import Board, known
+from app.leaderboard.filtering import in_order
+from app.leaderboard.reading import read_board
+from app.web.analysis_view import AnalysisViewDep
+from app.web.board_view import TrackSlug
+from app.web.dependencies import ViewerDep, WorkDep
+from app.web.requests.routing import api_router
+
+router = api_router("Analysis", "/competitions/{slug}/tracks/{track}/analysis")
+
+
+class AnalysedEntry(BaseModel):
+    submission_id: int
+    name: str
+    team: str
+    mark: str | None = Field(description="What sets it apart on the board, such as `guest`.")
+
+
+class Analysis(BaseModel):
+    total: int = Field(description="The entries on the board.")
+    entries: list[AnalysedEntry] = Field(description="Those that are analysed, by place.")
+
+
+class RatesOut(BaseModel):
+    key: str
+    label: str
+    group: str | None = Field(description="Null for all the datasets.")
+    datasets: int
+    noise: list[float]
+    rates: list[list[float | None]] = Field(description="For each of `entries`, at each level of `noise`.")
+
+
+class RatesByNoise(Analysis):
+    rates: list[RatesOut]
+
+
+class ProfileOut(BaseModel):
+    submission_id: int
+    shares: list[float] = Field(description="Of the datasets, at each of `thresholds`.")
+    area: float
+    interpolated_area: float = Field(description="As SRBench 2025's notebook computes it.")
+
+
+class Profiles(Analysis):
+    from_trials: bool = Field(
+        description="False before the reveal, when rounded summaries stand for the trials."
+    )
+    thresholds: list[float]
+    profiles: list[ProfileOut]
+
+
+class PointOut(BaseModel):
+    submission_id: int
+    accuracy: float
+    nodes: float
+    front: int | None = Field(description="From 1. Null for a late or guest entry.")
+
+
+class Fronts(Analysis):
+    points: list[PointOut]
+
+
+class MetricOut(BaseModel):
+    key: str
+    label: str
+    datasets: int
+    level: float = Field(description="0.05 divided by the number of pairs.")
+    submission_ids: list[int] = Field(
+        description="Of the rows and columns: the entries that have this metric."
+    )
+    p_values: list[list[float]]
+    verdicts: list[list[int]] = Field(
+        description="1 where the row is better than the column, -1 where worse."
+    )
+
+
+class Finding(BaseModel):
+    submission_id: int
+    words: str | None = Field(description="Such as `more accurate but larger`. Null where no test differs.")
+    than: list[int]
+
+
+class Pairwise(Analysis):
+    metrics: list[MetricOut]
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    board: Board
+    rows: list[int]
+
+    def id(self, row: int) -> int:
+        return self.board.table.entries[row].submission_id
+
+    def head(self) -> dict[str, Any]:
+        entries = [
+            self.board.table.entries[row]._asdict() | {"mark": mark_of(self.board, row)} for row in self.rows
+        ]
+        return {"total": len(self.board), "entries": entries}
+
+
+def _chosen(work: WorkDep, viewer: ViewerDep, track: TrackSlug, view: AnalysisViewDep) -> _Chosen:
+    board = view.board(read_board(work, viewer, viewer.track(track)))
+    work.db.commit()  # gives the connection back while the endpoint waits for a thread
+    return _Chosen(board, view.rows(board, viewer))
+
+
+ChosenDep = Annotated[_Chosen, Depends(_chosen)]
+
+
+@router.get("/rates")
+def rates(chosen: ChosenDep) -> RatesByNoise:
+    """The solution rate, and the rate of R² above 0.999, by level of noise: overall and for each group."""
+    found = [
+        RatesOut(
+            key=each.key,
+            label=each.label,
+            group=each.group,
+            datasets=each.datasets,
+            noise=each.levels,
+            rates=[list(map(known, own)) for own in each.rates.round(6).tolist()],
+        )
+        for each in rates_by_noise(chosen.board, chosen.rows)
+    ]
+    return RatesByNoise(**chosen.head(), rates=found)
+
+
+@router.get("/profiles")
+def profiles(work: WorkDep, chosen: ChosenDep) -> Profiles:
+    """The share of the datasets on which each entry reaches each test R², with the area under that curve."""
+    found = [
+        ProfileOut(
+            submission_id=chosen.id(row),
+            shares=each.curve.round(6).tolist(),
+            area=round(each.area, 6),
+            interpolated_area=round(each.interpolated_area, 6),
+        )
+        for row, each in profiles_of(work, chosen.board, chosen.rows).items()
+    ]
+    return Profiles(
+        **chosen.head(), from_trials=chosen.board.secrets, thresholds=THRESHOLDS.tolist(), profiles=found
+    )
+
+
+@router.get("/fronts")
+def fronts(chosen: ChosenDep) -> Fronts:
+    """Every entry's median accuracy and size, and the Pareto front that it is on."""
+    points = [
+        PointOut(submission_id=chosen.id(point.row), accuracy=point.r2, nodes=point.size, front=point.front)
+        for point in pareto_points(chosen.board)
+    ]
+    return Fronts(**_Chosen(chosen.board, in_order(chosen.board)).head(), points=points)
+
+
+@router.get("/pairwise")
+def pairwise(chosen: ChosenDep) -> Pairwise:
+    """Wilcoxon's signed-rank test for each pair of entries on each metric, and the verdicts in words."""
+    metrics = metrics_of(chosen.board, chosen.rows)
+    tested = [
+        MetricOut(
+            key=each.key,
+            label=each.label,
+            datasets=each.datasets,
+            level=each.tests.level,
+            submission_ids=list(map(chosen.id, each.rows)),
+            p_values=each.tests.p_values.tolist(),
+            verdicts=each.tests.verdicts.tolist(),
+        )
+        for each in metrics
+    ]
+    found = [
+        Finding(submission_id=chosen.id(row), words=words, than=list(map(chosen.id, others)))
+        for row, own in findings(metrics, chosen.rows).items()
+        for words, others in own.items()
+    ]
+    return Pairwise(**chosen.head(), metrics=tested, findings=found)

@@ -1,0 +1,162 @@
+"""Each chart of the pages, as a file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Path, Query, Response
+from pydantic import Field
+
+from app.charts.style import Spec
+from app.charts.trials import predicted_against_true
+from app.competitions.visibility import Viewer
+from app.faults import NotFound
+from app.leaderboard import charts, explaining, runs, uncertainty_text
+from app.leaderboard.analysis.fronts import pareto_points
+from app.leaderboard.analysis.pairwise import metrics_of
+from app.leaderboard.analysis.profiles import profiles_of
+from app.leaderboard.analysis.rates import rates_by_noise
+from app.leaderboard.board import Board
+from app.leaderboard.filtering import in_order, paged
+from app.leaderboard.reading import read_board
+from app.portal import UnitOfWork
+from app.web.analysis_view import AnalysisView
+from app.web.board_view import TrackSlug
+from app.web.chart_files import MEDIA_TYPES, FileType, chart_file
+from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
+from app.web.requests.routing import api_router
+
+router = api_router("Charts")
+
+_FILE: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {200: {"content": {each: {} for each in MEDIA_TYPES.values()}}},
+}
+
+
+class ChartView(AnalysisView):
+    page: int = Field(1, ge=1, description="Of the board.")
+    dataset: int | None = Field(None, description="Only the dataset with this number.")
+    metric: str = Field(
+        "", description="For `rates` and `pairwise`, the `key` of one. By default, the first."
+    )
+    group: str = Field("", description="For `rates`, one group of datasets.")
+
+
+@dataclass(frozen=True)
+class _Asked:
+    work: UnitOfWork
+    viewer: Viewer
+    board: Board
+    view: ChartView
+
+    @property
+    def rows(self) -> list[int]:
+        return self.view.rows(self.board, self.viewer)
+
+
+def _scores(asked: _Asked) -> Spec:
+    return charts.heat_map(asked.board, paged(in_order(asked.board), asked.view.page).indices)
+
+
+def _fronts(asked: _Asked) -> Spec | None:
+    points = pareto_points(asked.board)
+    return charts.pareto(asked.board, points) if points else None
+
+
+def _spread(asked: _Asked) -> Spec | None:
+    board, view = asked.board, asked.view
+    if view.dataset is not None:
+        rows = in_order(board, "accuracy" if board.is_qualification else "place")
+        return charts.spread_on_dataset(asked.work, board, paged(rows, view.page).indices)
+    return charts.spread_of_entry(asked.work, board, board.entry(view.entry[0]).index) if view.entry else None
+
+
+def _intervals(asked: _Asked) -> Spec | None:
+    board = asked.board
+    if board.current_uncertainty is None:
+        return None
+    return charts.intervals(board, board.rows(paged(charts.ranked_rows(board), asked.view.page).indices))
+
+
+def _critical_difference(asked: _Asked) -> Spec | None:
+    test = uncertainty_text.friedman(asked.board)
+    return charts.critical_difference(asked.board, test) if test else None
+
+
+def _history(asked: _Asked) -> Spec | None:
+    board, rows = asked.board, charts.followed_rows(asked.board, asked.viewer)
+    return charts.history(board, board.rows(rows)) if rows and len(board.history.times) > 1 else None
+
+
+def _rates(asked: _Asked) -> Spec | None:
+    rows = asked.rows
+    for found in rates_by_noise(asked.board, rows):
+        if asked.view.metric in ("", found.key) and asked.view.group == (found.group or ""):
+            return charts.rates_by_noise(asked.board, rows, found)
+    return None
+
+
+def _profiles(asked: _Asked) -> Spec | None:
+    found = profiles_of(asked.work, asked.board, asked.rows)
+    return charts.performance_profiles(asked.board, found) if found else None
+
+
+def _pairwise(asked: _Asked) -> Spec | None:
+    metrics = (each for each in metrics_of(asked.board, asked.rows) if asked.view.metric in ("", each.key))
+    return next((charts.pairwise_matrix(asked.board, metric) for metric in metrics), None)
+
+
+CHARTS: dict[str, Callable[[_Asked], Spec | None]] = {
+    "scores": _scores,
+    "fronts": _fronts,
+    "spread": _spread,
+    "intervals": _intervals,
+    "critical-difference": _critical_difference,
+    "history": _history,
+    "rates": _rates,
+    "profiles": _profiles,
+    "pairwise": _pairwise,
+}
+_NAMES = ", ".join(f"`{name}`" for name in CHARTS)
+
+
+def _of_track(
+    work: WorkDep,
+    viewer: ViewerDep,
+    track: TrackSlug,
+    chart: Annotated[str, Path(description=f"One of {_NAMES}. `spread` needs a `dataset` or an `entry`.")],
+    view: Annotated[ChartView, Query()],
+) -> Spec:
+    if chart not in CHARTS:
+        raise NotFound(f"There is no such chart. There are {', '.join(CHARTS)}.")
+    board = view.board(read_board(work, viewer, viewer.track(track)))
+    if view.dataset is not None:
+        board = board.only([explaining.column_of(board, view.dataset)])
+    spec = CHARTS[chart](_Asked(work, viewer, board, view)) if len(board) else None
+    if spec is None:
+        raise NotFound("This board has nothing to draw in that chart.")
+    work.db.commit()  # gives the connection back while the chart is drawn
+    return spec
+
+
+def _of_run(work: WorkDep, user: MaybeUserDep, run_id: int) -> Spec:
+    points = runs.read_run(work, user, run_id).details.get("points")
+    if not points:
+        raise NotFound("This run has no predictions.")
+    work.db.commit()
+    return predicted_against_true(points)
+
+
+@router.get("/competitions/{slug}/tracks/{track}/charts/{chart}.{file_type}", **_FILE)
+async def track_chart(
+    spec: Annotated[Spec, Depends(_of_track)], track: str, chart: str, file_type: FileType
+) -> Response:
+    """A chart of a track's pages as SVG or PDF, or its Vega-Lite specification as JSON."""
+    return await chart_file(spec, f"{track}-{chart}", file_type)
+
+
+@router.get("/runs/{run_id}/predictions.{file_type}", **_FILE)
+async def run_chart(spec: Annotated[Spec, Depends(_of_run)], run_id: int, file_type: FileType) -> Response:
+    """A run's predicted against true values, for those who may see the run."""
+    return await chart_file(spec, f"run-{run_id}-predictions", file_type)

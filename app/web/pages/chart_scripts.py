@@ -1,0 +1,48 @@
+"""The script that draws charts, from the installed vl-convert."""
+
+import gzip
+from functools import cache
+from importlib.metadata import distribution, version
+
+from fastapi import Request, Response
+from fastapi.responses import FileResponse
+
+from app.charts.style import LOWEST_R2
+from app.charts.trials import predicted_against_true
+from app.leaderboard import charts
+from app.leaderboard.analysis.fronts import not_drawn, pareto_points
+from app.web.analysis_view import query_of
+from app.web.chart_files import compressed_script
+from app.web.rendering import templates
+from app.web.requests.routing import page_router
+from app.web.urls import url_for
+
+router = page_router()
+
+_FOR_GOOD = {"cache-control": "public, max-age=31536000, immutable"}
+
+
+@router.get("/static-charts/vega.js")
+async def vega(request: Request) -> Response:
+    script, headers = await compressed_script(), _FOR_GOOD | {"vary": "accept-encoding"}
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        return Response(script, 200, headers | {"content-encoding": "gzip"}, "text/javascript")
+    return Response(gzip.decompress(script), 200, headers, "text/javascript")
+
+
+@router.get("/static-plotly/plotly.min.js")
+def plotly() -> Response:
+    """No page loads it, but a release had this route."""
+    file = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return FileResponse(str(file), 200, _FOR_GOOD, "text/javascript")
+
+
+@cache
+def vega_address() -> str:
+    return f"{url_for('chart_scripts.vega')}?v={version('vl-convert-python')}"
+
+
+templates.globals.update(vega_address=vega_address, query_of=query_of, charts=charts, LOWEST_R2=LOWEST_R2)
+templates.globals.update(
+    pareto_points=pareto_points, not_drawn=not_drawn, predictions_chart=predicted_against_true
+)
