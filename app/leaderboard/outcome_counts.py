@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import Select, insert, select, update
 from sqlmodel import col, func
 
 from app.competitions.dataset_pages import planned_runs
@@ -46,17 +46,18 @@ def count_run(work: UnitOfWork, run: Run) -> None:
         db.execute(insert(OutcomeCount).values(**key, runs=1, latest_at=run.ended_at))
 
 
-def recount(work: UnitOfWork, evaluation: Evaluation) -> None:
-    """Takes in the runs that had ended before they were stored: those that were copied or imported."""
+def counts_of(work: UnitOfWork, evaluation: Evaluation) -> list[OutcomeCount]:
+    """Counted afresh, with the runs that had ended before they were stored: copied or imported ones."""
     work.db.flush()
-    db, keys = work.db.connection(), (col(Run.evaluation_id), col(Run.outcome))
-    counted = (
-        select(*keys, func.count(), func.max(Run.ended_at))
+    counted: Select = (
+        select(col(Run.outcome), func.count(), func.max(Run.ended_at))
         .where(col(Run.evaluation_id) == evaluation.id, col(Run.outcome).is_not(None))
-        .group_by(*keys)
+        .group_by(col(Run.outcome))
     )
-    db.execute(delete(OutcomeCount).filter_by(evaluation_id=evaluation.id))
-    db.execute(insert(OutcomeCount).from_select(["evaluation_id", "outcome", "runs", "latest_at"], counted))
+    return [
+        OutcomeCount(evaluation_id=evaluation.id, outcome=outcome, runs=runs, latest_at=latest_at)
+        for outcome, runs, latest_at in work.db.connection().execute(counted)
+    ]
 
 
 def tallies(work: UnitOfWork, *of_evaluations: Any) -> list[Tally]:

@@ -12,13 +12,12 @@ from app.competitions.design import Design, design_for
 from app.jobs.queue import enqueue, enqueue_many
 from app.judging.judged_run import Usage
 from app.pipeline.advance import advance, submission_of
-from app.pipeline.run import end_if_done, run_job_fields
+from app.pipeline.run import run_job_fields, summarise_if_done
 from app.portal import UnitOfWork
 from app.store.tables.competitions import TeamKind
 from app.store.tables.jobs import Job, JobKind
 from app.store.tables.results import (
     Evaluation,
-    EvaluationState,
     Reevaluation,
     ReevaluationKind,
     Run,
@@ -70,8 +69,7 @@ def plan_runs(work: UnitOfWork, job: Job) -> None:
     evaluation.next_run = end if end < design.runs else None
     if evaluation.next_run is not None:
         enqueue(work, JobKind.PLAN, evaluation.id, submission)
-    elif end_if_done(work, evaluation) and evaluation.standing == EvaluationState.CURRENT:
-        advance(work, submission)
+    summarise_if_done(work, evaluation)
 
 
 def _planned(

@@ -1,4 +1,4 @@
-"""Step 5: starts a submission's evaluation on a track, and ends it with its last run."""
+"""Step 5: starts a submission's evaluation on a track, and has it summarised after its last run."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,8 +10,6 @@ from sqlmodel import col, insert, select, update
 from app.competitions.design import staged_reevaluation
 from app.jobs.queue import change_jobs, drop_jobs, enqueue, enqueue_many, wake
 from app.jobs.resources import Resources
-from app.leaderboard.standings.snapshots import request_standings
-from app.leaderboard.standings.summaries import summarise
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset, Track
 from app.store.tables.jobs import Job, JobKind, JobState
@@ -126,16 +124,11 @@ def resize_waiting_runs(work: UnitOfWork, track: Track) -> None:
     wake(work, JobKind.RUN)
 
 
-def end_if_done(work: UnitOfWork, evaluation: Evaluation) -> bool:
+def summarise_if_done(work: UnitOfWork, evaluation: Evaluation) -> None:
     """The caller holds the submission's lock, so of two last runs that end together, one sees both."""
     unended = select(Run.id).where(Run.evaluation_id == evaluation.id, col(Run.outcome).is_(None))
-    if evaluation.next_run is not None or work.db.exec(unended.limit(1)).first():
-        return False
-    evaluation.ended_at = work.now
-    summarise(work, evaluation)
-    if evaluation.standing == EvaluationState.CURRENT:
-        request_standings(work, evaluation.track)
-    return True
+    if evaluation.next_run is None and not work.db.exec(unended.limit(1)).first():
+        enqueue(work, JobKind.SUMMARISE, evaluation.id, evaluation.submission)
 
 
 def discard(work: UnitOfWork, evaluation: Evaluation) -> None:
@@ -146,7 +139,9 @@ def discard_all(work: UnitOfWork, *which: Any) -> None:
     """These evaluations' runs stop; those that have ended are kept."""
     evaluations = select(Evaluation.id).where(*which)
     runs = select(Run.id).where(col(Run.evaluation_id).in_(evaluations), col(Run.outcome).is_(None))
-    drop_jobs(work, col(Job.kind) == JobKind.PLAN, col(Job.subject_id).in_(evaluations))
+    drop_jobs(
+        work, col(Job.kind).in_((JobKind.PLAN, JobKind.SUMMARISE)), col(Job.subject_id).in_(evaluations)
+    )
     drop_jobs(work, col(Job.kind).in_((JobKind.RUN, JobKind.SCORE)), col(Job.subject_id).in_(runs))
     work.db.exec(update(Evaluation).where(*which).values(standing=EvaluationState.DISCARDED))
 

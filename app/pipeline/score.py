@@ -10,11 +10,11 @@ from app.judging.outcomes import Outcome
 from app.judging.rule_sets import rule_set
 from app.judging.score import Score
 from app.leaderboard.outcome_counts import count_run
-from app.pipeline.advance import advance, submission_of
-from app.pipeline.run import end_if_done
+from app.pipeline.advance import submission_of
+from app.pipeline.run import summarise_if_done
 from app.portal import Portal, UnitOfWork
 from app.store.tables.jobs import Job
-from app.store.tables.results import EvaluationState, FormulaSize, Run, RunDetail
+from app.store.tables.results import FormulaSize, Run, RunDetail
 from app.store.tables.submissions import Submission
 
 _SCORED = ("scores", "nodes", "agrees", "simplified")
@@ -56,8 +56,7 @@ def end_run(
     work.db.add(stored.sqlmodel_update({**detail, "details": score.details if score else {}}))
     if score or (outcome == Outcome.INVALID_FORMULA and stored.answer):
         run.rules_version = rule_set(submission.competition.settings.rules).version
-    if end_if_done(work, run.evaluation) and run.evaluation.standing == EvaluationState.CURRENT:
-        advance(work, submission)
+    summarise_if_done(work, run.evaluation)
 
 
 class StoredSizes:

@@ -8,6 +8,7 @@ from app.jobs import leases
 from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
 from app.pipeline.advance import advance, submission_of
 from app.pipeline.plan import plan_runs
+from app.pipeline.summarise import end_evaluation
 from app.portal import UnitOfWork
 from app.store.tables.jobs import JobKind
 from tasks.backends.base import Backend
@@ -32,6 +33,8 @@ def do_job(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend
             run(heartbeat, settings, backend)
         case JobKind.SCORE:
             score(heartbeat)
+        case JobKind.SUMMARISE:
+            _in_one_transaction(heartbeat, lambda work: end_evaluation(work, job))
         case JobKind.EXPORT:
             export(heartbeat, settings)
         case JobKind.STANDINGS:

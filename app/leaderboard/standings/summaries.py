@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Select, select
+from sqlalchemy import Select, delete, select
 from sqlmodel import col
 
 from app.competitions.design import design_for
@@ -21,12 +21,12 @@ from app.judging.ranking.standings import summarise_cells
 from app.judging.ranking.summaries import ACCURACY, TASK, columns_for, representative
 from app.judging.rule_sets import rule_set
 from app.judging.tasks import is_rated
-from app.leaderboard.outcome_counts import recount
+from app.leaderboard.outcome_counts import counts_of
 from app.leaderboard.standings.ratings import formula_key, ratings_on
 from app.portal import UnitOfWork
 from app.store.tables.boards import FLOAT, INT, Summary, Trials
 from app.store.tables.competitions import Dataset, Team, TeamKind, Track
-from app.store.tables.results import Evaluation, EvaluationState, Run, RunDetail
+from app.store.tables.results import Evaluation, EvaluationState, OutcomeCount, Run, RunDetail
 from app.store.tables.submissions import Submission
 
 _NEVER_OUTDATED = np.iinfo(INT).max  # the version of the facts where no run was scored
@@ -42,9 +42,26 @@ class Summaries:
     tasks: list[str | None]  # None also where some of them were scored by a task that the dataset had before
 
 
+class SummaryRows(NamedTuple):
+    summary: Summary
+    trials: Trials
+    outcomes: list[OutcomeCount]
+
+
 def summarise(work: UnitOfWork, evaluation: Evaluation) -> None:
-    """Call it when the evaluation's last run has ended."""
-    recount(work, evaluation)
+    store_summary(work, summary_of(work, evaluation))
+
+
+def store_summary(work: UnitOfWork, rows: SummaryRows) -> None:
+    work.db.execute(delete(OutcomeCount).filter_by(evaluation_id=rows.summary.evaluation_id))
+    for row in (rows.summary, rows.trials, *rows.outcomes):
+        work.db.merge(row)
+    work.db.flush()
+
+
+def summary_of(work: UnitOfWork, evaluation: Evaluation) -> SummaryRows:
+    """Of an evaluation whose last run has ended. It only reads."""
+    outcomes = counts_of(work, evaluation)
     track, datasets = evaluation.track, design_for(work, evaluation).datasets
     rules = rule_set(track.competition.settings.rules)
     rows = work.db.connection().execute(
@@ -78,19 +95,16 @@ def summarise(work: UnitOfWork, evaluation: Evaluation) -> None:
             if not np.isnan(runs[trial, ACCURACY]) and detail and detail.formula:
                 to_rate[str(dataset.id)] = formula_key(detail.formula)
 
-    work.db.merge(
-        Summary(
-            evaluation_id=evaluation.id,
-            layout=layout_of(datasets),
-            columns=",".join(columns),
-            counts=found.counts.astype(INT).tobytes(),
-            criteria=found.values.astype(FLOAT).tobytes(),
-            facts=np.array(list(facts.values()), INT).tobytes(),
-            to_rate=to_rate,
-        )
+    summary = Summary(
+        evaluation_id=evaluation.id,
+        layout=layout_of(datasets),
+        columns=",".join(columns),
+        counts=found.counts.astype(INT).tobytes(),
+        criteria=found.values.astype(FLOAT).tobytes(),
+        facts=np.array(list(facts.values()), INT).tobytes(),
+        to_rate=to_rate,
     )
-    work.db.merge(Trials(evaluation_id=evaluation.id, criteria=trials.tobytes()))
-    work.db.flush()
+    return SummaryRows(summary, Trials(evaluation_id=evaluation.id, criteria=trials.tobytes()), outcomes)
 
 
 def qualifies(work: UnitOfWork, evaluation: Evaluation) -> bool | None:

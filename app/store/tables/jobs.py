@@ -17,6 +17,7 @@ class JobKind(StrEnum):
     PLAN = "plan"  # an evaluation
     RUN = "run"  # a run
     SCORE = "score"  # a run that needs no sandbox: the baseline's, or a rescore
+    SUMMARISE = "summarise"  # an evaluation whose last run has ended
     STANDINGS = "standings"  # a track
     UNCERTAINTY = "uncertainty"  # a track
     MAIL = "mail"  # a user
