@@ -55,7 +55,7 @@ COMMANDS = {
     ),
     "import-results": Command(
         "results.import_results",
-        "Show 2022 result files as a public, read-only leaderboard, and print its address.",
+        "Show SRBench's results as a public, read-only leaderboard, and print its address.",
     ),
     "dataset": Command("organizing.dataset", "See how the portal reads a table."),
     "suite": Command("organizing.suite", "List the benchmark suites, or write one as tables."),

@@ -44,9 +44,9 @@ class Ceilings(Strict):
     cores: int | None = Field(None, gt=0)
     memory_mb: int | None = Field(None, ge=128)
     datasets: int | None = Field(None, gt=0)
-    tracks: Patterns = []
-    only: Patterns = []
-    noise: Annotated[list[NoiseLevel], CommaSeparated] = []
+    tracks: Patterns = Field(default_factory=list)
+    only: Patterns = Field(default_factory=list)
+    noise: Annotated[list[NoiseLevel], CommaSeparated] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)

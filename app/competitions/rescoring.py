@@ -87,7 +87,8 @@ def lacks_a_criterion(work: UnitOfWork, track: Track) -> bool:
 
 def _counts_on(track: Track) -> tuple[Any, ...]:
     current = Evaluation.standing == EvaluationState.CURRENT
-    return Evaluation.track_id == track.id, current, col(Submission.status).in_(IN_PLAY)
+    run_here = col(Evaluation.publication_id).is_(None)
+    return Evaluation.track_id == track.id, current, run_here, col(Submission.status).in_(IN_PLAY)
 
 
 def _has_run(work: UnitOfWork, track: Track, *conditions: Any) -> bool:

@@ -58,7 +58,9 @@ def named_source(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) ->
     with work.portal.scratch() as scratch:
         path = fetch_files(spec, None, scratch, work.settings.pmlb_url)["table"]
         _preview(path)
-        named = {"pmlb": spec.pmlb, "sha256": file_hash(path)} if spec.pmlb else {"sklearn": spec.sklearn}
+        named: dict[str, Any] = (
+            {"pmlb": spec.pmlb, "sha256": file_hash(path)} if spec.pmlb else {"sklearn": spec.sklearn}
+        )
         if formula := with_true_formula(spec, {"table": path}).true_formula:
             named["true_formula"] = formula
         return Source(named, {"table": work.blobs.put(path)})

@@ -29,7 +29,8 @@ def download_table(name: str, scratch: Path, pmlb_url: str) -> Path:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             status = isinstance(error, httpx.HTTPStatusError) and f"status {error.response.status_code}"
             raise Refusal(
-                f"{name} could not be fetched from PMLB ({status or error}). Try again, or supply {path.name}.",
+                f"{name} could not be fetched from PMLB ({status or error}). "
+                f"Try again, or supply {path.name}.",
                 field="pmlb",
             ) from None
         if found:

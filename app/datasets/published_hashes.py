@@ -14,4 +14,4 @@ def is_altered(spec: DatasetSpec, table_hash: str | None) -> bool:
 
 @cache
 def _hashes() -> dict[str, str]:
-    return {name: digest for name, digest in read_listing(Path(__file__).with_name("pmlb_hashes.txt"))}
+    return {row[0]: row[1] for row in read_listing(Path(__file__).with_name("pmlb_hashes.txt"))}

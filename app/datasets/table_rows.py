@@ -24,7 +24,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 5_000
 SAMPLE_ROWS = 200
 _SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
-_FORMATS = "Use CSV, TSV (either may be gzipped), xlsx or Parquet."
+_FORMATS = "Use CSV, TSV (either may be gzipped), xlsx, Parquet or Feather."
 LFS_POINTER = "This is a Git LFS pointer, and not the table. Run 'git lfs pull' in the clone that it is from."
 
 # A row's number as a spreadsheet or an editor shows it, and its cells.
@@ -55,12 +55,14 @@ def open_sheet(path: Path) -> Sheet:
     if is_lfs_pointer(path):
         raise Refusal(LFS_POINTER)
     with path.open("rb") as file:
-        head = file.read(4)
-    if head == b"PAR1":
+        head = file.read(8)
+    if head.startswith(b"PAR1"):
         return _parquet(path)
-    if head == b"PK\x03\x04":
+    if head == b"ARROW1\0\0":
+        return _feather(path)
+    if head.startswith(b"PK\x03\x04"):
         return _workbook(path)
-    if head == b"\xd0\xcf\x11\xe0":
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise Refusal(
             "This is an old Excel file (.xls), or one with a password. Save it as plain .xlsx or CSV."
         )
@@ -227,3 +229,24 @@ def _parquet(path: Path) -> Sheet:
                 first += batch.num_rows
 
     return Sheet("Parquet", rows, names=names)
+
+
+def _feather(path: Path) -> Sheet:
+    import pyarrow
+
+    reading = partial(_reading, "Feather", pyarrow.ArrowException, OSError, ValueError, OverflowError)
+    with reading(), pyarrow.ipc.open_file(pyarrow.memory_map(str(path))) as file:
+        names = file.schema.names
+
+    def rows() -> Rows:
+        with reading(), pyarrow.ipc.open_file(pyarrow.memory_map(str(path))) as file:
+            first, size = 1, 0
+            for batch in map(file.get_batch, range(file.num_record_batches)):
+                if (size := size + batch.nbytes) > MAX_TABLE_MB * MB:
+                    raise TooLarge(f"The table unpacks to more than the limit of {MAX_TABLE_MB:,} MB.")
+                for start in range(0, batch.num_rows, 1000):
+                    columns = (column.to_pylist() for column in batch.slice(start, 1000).columns)
+                    yield from enumerate(zip(*columns, strict=True), first + start)
+                first += batch.num_rows
+
+    return Sheet("Feather", rows, names=names)

@@ -35,6 +35,7 @@ from app.formats.results.archive import (
     Ratings,
     RunFacts,
 )
+from app.formats.results.source import Source
 from app.formats.results.srbench_2022 import write_result
 from app.judging.outcomes import Criterion, Outcome
 from app.judging.protocol import under_protocol
@@ -48,7 +49,7 @@ from app.leaderboard.standings.ratings import formula_key, ratings_on
 from app.leaderboard.standings.summaries import baseline_evaluation
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Dataset, TeamKind
-from app.store.tables.results import Evaluation, Run, RunDetail
+from app.store.tables.results import Evaluation, Publication, Run, RunDetail
 from app.store.tables.submissions import BuildRecord, Submission
 
 # Named one by one: a run's log, message and answer never leave the portal.
@@ -75,6 +76,7 @@ class _Writer:
         self.work, self.viewer, self.files, self.checksums = work, viewer, files, checksums
         self.with_tables = shares_tables(work, viewer.competition)
         self.table_paths: dict[str, str] = {}
+        self.sources: dict[int, Source] = {}  # by submission
         self.rated: dict[tuple[int, str], RatedFormula] = {}
 
     def write(self) -> None:
@@ -126,13 +128,16 @@ class _Writer:
         ratings, seeds = ratings_on(self.work, track), defaultdict(set)
         runs = select(*map(col, _OF_RUN)).outerjoin(RunDetail).order_by(col(Run.id))
         for submission_id, evaluation_id in evaluations.items():
+            if publication := self.work.get(Evaluation, evaluation_id).publication_id:
+                self.sources[submission_id] = self.work.get(Publication, publication).source
             for run in db.execute(runs.where(col(Run.evaluation_id) == evaluation_id)).all():
                 dataset, task, task_score = (
                     names[run.dataset_id],
                     tasks[run.dataset_id],
                     run.scores.get(Criterion.TASK),
                 )
-                seeds[run.dataset_id].add(Seeds(run.data_seed, run.entry_seed))
+                if not publication:
+                    seeds[run.dataset_id].add(Seeds(run.data_seed, run.entry_seed))
                 if is_rated(task) and (key := (run.dataset_id, formula_key(run.formula or ""))) in ratings:
                     task_score = fmean(ratings[key])
                     self.rated[key] = RatedFormula(
@@ -181,6 +186,8 @@ class _Writer:
             digest=submission.digest,
             packages=self._add(f"packages/{submission.id}.txt", packages) if packages else None,
             code=code,
+            reference=team.reference and team.reference.value,
+            source=self.sources.get(submission.id),
         )
 
 
@@ -204,8 +211,7 @@ def _result_file(
     details = run.details or {}
     if "tuning_seconds" in details:
         facts |= {"params": details["parameters"], "tuning_seconds": details["tuning_seconds"]}
-    if "size_from" in details:
-        facts["size_from"] = details["size_from"]
+    facts |= {key: details[key] for key in ("size_from", "published") if key in details}
     return write_result(
         entry,
         dataset,

@@ -101,11 +101,11 @@ class _Reader:
             elif run.trial in found[column]:
                 self.report(path, f"Another file also holds trial {run.trial + 1} on {run.dataset}.")
             else:
-                if (run.r2 is not None) != (fields.get("outcome") == Outcome.FINISHED):
+                if bool(run.scores) != (fields.get("outcome") == Outcome.FINISHED):
                     self.report(path, "Its outcome and its r2_test disagree on whether it finished.")
                 if (version := self.archive.rules_version(fields)) is not None:
                     self.rules_versions[version] += 1
-                elif run.r2 is not None and not self.archive.manifest.imported:
+                elif run.r2 is not None and not (self.archive.manifest.imported or entry.source):
                     self.report(path, "It does not say which version of the rules scored it.")
                 found[column][run.trial] = self._scores(run, self.track.datasets[column].task, path)
         return found

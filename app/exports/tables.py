@@ -11,7 +11,8 @@ from app.competitions.visibility import BoardView, Viewer
 from app.exports.text import latex_text, spreadsheet_text
 from app.faults import Forbidden
 from app.judging.criteria import CRITERIA
-from app.leaderboard.board import Board, LeaderboardRow, UncertaintyState, known
+from app.judging.metrics import known
+from app.leaderboard.board import Board, LeaderboardRow, UncertaintyState
 
 _ROWS_ON_A_PAGE = 40
 
@@ -45,7 +46,7 @@ def _as_csv(viewer: Viewer, board: Board) -> Iterator[str]:
         endings = ("", "_place", "_datasets") if board.leading else ("", "_rank")
         head += [f"{criterion}{ending}" for criterion in board.criteria for ending in endings]
         head += ["best_place", "worst_place", "chance_of_first", "ratings_missing"]
-    head += ["runs_finished", "runs", "datasets_failed", "tied", "uncertainty", "awaits_rescore"]
+    head += ["runs_finished", "runs", "datasets_failed", "tied", "uncertainty", "awaits_rescore", "reference"]
 
     text = io.StringIO()
     writer = csv.DictWriter(text, head, extrasaction="ignore")
@@ -123,7 +124,9 @@ def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
         counts = "is left out" if board.leaves_failures_out else "counts as worse than any value"
         caption += f" A dataset on which an entry failed {counts}."
     if any(entry.unranked for entry in board.entries):
-        caption += " A place in brackets is where a late or guest entry would stand."
+        caption += " A place in brackets is where an entry outside the ranking would stand."
+    if any(entry.reference == "published" for entry in board.entries):
+        caption += " Published results were not run here, and had their own budgets and machines."
     if board.view == BoardView.FROZEN:
         caption += " The standings are those at the freeze."
     if board.table.awaits_rescore:
@@ -154,7 +157,8 @@ def _how_ranked(board: Board) -> str:
 
 def _latex_cells(board: Board, entry: LeaderboardRow) -> list[str]:
     place = f"({entry.place})" if entry.unranked else str(entry.place)
-    cells = [place, latex_text(entry.name), latex_text(entry.team)]
+    team = entry.reference.capitalize() if entry.reference else entry.team
+    cells = [place, latex_text(entry.name), latex_text(team)]
     if board.is_qualification:
         cells += [_latex_number(entry.score, 0), str(entry.wins), str(entry.losses)]
     elif not board.leading:

@@ -16,9 +16,9 @@ from app.exports.text import spreadsheet_text
 from app.faults import Refusal
 from app.formats.competitions.spec import TrackSpec
 from app.formats.results.archive import CHECKSUMS, MAX_INDEX_MB, Archive, results_folder, standings_path
+from app.judging.metrics import known
 from app.judging.ranking.by_criterion import criterion_standings
 from app.judging.rule_sets import rule_set
-from app.leaderboard.board import known
 
 Sort = Literal["checksum", "run", "standings"]
 

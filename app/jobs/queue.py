@@ -13,7 +13,7 @@ from app.store.tables.submissions import Submission
 
 # Each lane has its own room on a worker, so short work never waits behind long work.
 LANES: dict[str, tuple[JobKind, ...]] = {
-    "standings": (JobKind.STANDINGS, JobKind.ADVANCE, JobKind.PLAN, JobKind.SUMMARISE),
+    "standings": (JobKind.STANDINGS, JobKind.ADVANCE, JobKind.PLAN, JobKind.IMPORT, JobKind.SUMMARISE),
     "mail": (JobKind.MAIL,),
     "build": (JobKind.BUILD,),
     "score": (JobKind.SCORE, JobKind.UNCERTAINTY),

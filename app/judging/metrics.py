@@ -3,8 +3,6 @@
 import math
 from collections.abc import Collection
 
-import numpy as np
-
 from app.judging.problem import Floats
 
 AGREEMENT = 0.01
@@ -57,3 +55,7 @@ def median_of_known(values: Floats, axis: int) -> Floats:
     ordered, count = np.sort(values, axis=axis), (~np.isnan(values)).sum(axis=axis, keepdims=True)
     low, high = (np.take_along_axis(ordered, middle, axis=axis) for middle in ((count - 1) // 2, count // 2))
     return np.squeeze(low + high, axis=axis) / 2
+
+
+def known(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)

@@ -1,6 +1,5 @@
 """A board, and its rows. Whatever is in it, its viewer may see."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,7 +12,7 @@ import numpy as np
 from app.competitions.visibility import BoardView, Viewer
 from app.faults import NotFound
 from app.judging.criteria import CRITERIA
-from app.judging.metrics import mean_of_known
+from app.judging.metrics import known, mean_of_known
 from app.judging.outcomes import Criterion
 from app.judging.problem import Floats, Mask
 from app.judging.ranking.by_criterion import where_it_applies
@@ -92,6 +91,7 @@ class LeaderboardRow:
     runs: int
     datasets_failed: int  # those on which too many runs failed for a summary
     ratings_missing: int
+    reference: str | None = None  # "baseline" or "published", for a row that the organizers put there
     # Only where each criterion stands by itself. An entry without a value has no place.
     criterion_places: dict[str, int | None] | None = None
     criterion_datasets: dict[str, int] | None = None  # on how many it has a value
@@ -323,7 +323,3 @@ class Board:
         results = self.table.dataset_scores[index].tolist()
         wins, losses = results.count(1), results.count(-1)
         return {"wins": wins, "ties": results.count(0), "losses": losses, "qualified": wins > losses}
-
-
-def known(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.faults import NotFound, Refusal
-from app.judging.metrics import mean_of_known
+from app.judging.metrics import known, mean_of_known
 from app.judging.problem import Floats, Mask
 from app.judging.ranking.evidence import paired_scores
 from app.judging.ranking.ranks import Counts, places_of, track_scores
 from app.judging.ranking.summaries import ACCURACY, comparable
-from app.leaderboard.board import Board, DatasetLabel, LeaderboardRow, Mark, known
+from app.leaderboard.board import Board, DatasetLabel, LeaderboardRow, Mark
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Results from elsewhere, shown as a read-only competition."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import delete, insert
@@ -12,12 +12,13 @@ from app.competitions.creation import create_competition, part_of, require_host
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
 from app.formats.competitions.spec import CompetitionSpec, TrackSettings, TrackSpec
-from app.formats.results.srbench_2022 import ImportedRun, read_results
+from app.formats.results.published import criteria_of, read_published
+from app.formats.results.srbench_2022 import ImportedRun
 from app.formats.uploads import Upload
 from app.formats.validation import validated
-from app.judging.outcomes import Outcome
+from app.judging.outcomes import Criterion, Outcome
 from app.judging.ranking.standings import with_implied_task_score
-from app.judging.rule_sets import SRBENCH_2022
+from app.judging.rule_sets import SRBENCH_2022, RuleSet, rule_set
 from app.leaderboard.standings.snapshots import refresh_standings
 from app.leaderboard.standings.summaries import summarise
 from app.portal import UnitOfWork
@@ -28,6 +29,7 @@ from app.store.tables.submissions import Status, Submission
 
 TRACK = "results"
 _LONGEST_FORMULA = 200_000
+_LONGEST_TEXT = 2_000
 
 
 def import_results(
@@ -42,8 +44,8 @@ def import_results(
     """It is public at once. Formulas are stored and shown as text, and never parsed."""
     require_host(user)
     spec = validated(CompetitionSpec, {"slug": slug, "title": title, "rules": rules, "summary": summary})
-    runs = read_results(upload)
-    planned = _track_of(runs)
+    runs = read_published(upload)
+    planned = _track_of(runs, rule_set(spec.rules))
 
     viewer = create_competition(work, user, spec)
     competition = viewer.competition
@@ -69,15 +71,27 @@ def import_results(
     return viewer
 
 
-def _track_of(runs: Sequence[ImportedRun]) -> TrackSpec:
+def _track_of(runs: Sequence[ImportedRun], rules: RuleSet) -> TrackSpec:
     tasks: dict[str, str | None] = {}
     for run in runs:
         known = tasks[run.dataset] = tasks.get(run.dataset) or run.task
         if run.task not in (None, known):
             raise Refusal(f"The dataset {run.dataset} has two tasks, {known} and {run.task}.")
-    datasets = [{"name": name, "task": tasks[name], "imported": True} for name in sorted(tasks)]
+    examples = {run.dataset: run for run in runs if run.columns}
+    datasets = [
+        {
+            "name": name,
+            "task": tasks[name],
+            "imported": True,
+            "group": run.group,
+            "target_noise": run.target_noise,
+        }
+        for name, run in sorted(examples.items())
+    ]
+    levels = sorted({run.target_noise for run in examples.values()})
     trials = 1 + max(run.trial for run in runs)
-    return validated(TrackSpec, {"slug": TRACK, "title": "Results", "trials": trials, "datasets": datasets})
+    track = {"slug": TRACK, "title": "Results", "trials": trials, "criteria": criteria_of(runs, rules)}
+    return validated(TrackSpec, track | {"datasets": datasets, "target_noise": levels if any(levels) else []})
 
 
 def _add_entry(
@@ -93,32 +107,45 @@ def _add_entry(
     evaluation = work.add(
         Evaluation(submission_id=submission.id, track_id=track.id, created_at=work.now, ended_at=work.now)
     )
-    db = work.db.connection()
-    rows = [
-        _row(dataset, run) | {"evaluation_id": evaluation.id, "ended_at": work.now} for dataset, run in runs
-    ]
-    run_ids = db.execute(insert(Run).returning(col(Run.id), sort_by_parameter_order=True), rows).scalars()
-    details = [
-        {"run_id": run_id, "log": "", "details": {}}
-        | {"formula": run.formula and run.formula[:_LONGEST_FORMULA]}
-        | {"message": "" if run.r2 is not None else "The imported files have no result for this run."}
-        for run_id, (_, run) in zip(run_ids.all(), runs, strict=True)
-    ]
-    db.execute(insert(RunDetail), details)
+    insert_runs(work, evaluation, [row_of(dataset, run) for dataset, run in runs])
     summarise(work, evaluation)
 
 
-def _row(dataset: Dataset, run: ImportedRun) -> dict[str, object]:
+def row_of(dataset: Dataset, run: ImportedRun) -> dict[str, Any]:
+    """As JSON, for `insert_runs`."""
     seed = run.seed if run.seed is not None and 0 <= run.seed < 2**63 else 0
+    nodes, scores = run.scores.get("nodes"), with_implied_task_score(run.scores, dataset.spec.task)
+    if run.task not in (None, dataset.spec.task):  # its task score is of another kind than the dataset's
+        scores = with_implied_task_score({**run.scores, Criterion.TASK: None}, dataset.spec.task)
+    shown = {
+        key: value[:_LONGEST_TEXT] if isinstance(value, str) else value for key, value in run.columns.items()
+    }
     return {
         "dataset_id": dataset.id,
         "trial": run.trial,
         "data_seed": seed,
         "entry_seed": seed,
         "seconds": run.seconds,
-        "outcome": Outcome.CRASHED if run.r2 is None else Outcome.FINISHED,
-        "scores": with_implied_task_score(run.scores, dataset.spec.task),
+        "nodes": round(nodes) if nodes and nodes < 2**31 else None,
+        "outcome": Outcome.FINISHED if run.scores else Outcome.CRASHED,
+        "scores": scores if run.scores else {},
+        "formula": run.formula and run.formula[:_LONGEST_FORMULA],
+        "published": {key: value for key, value in shown.items() if value not in (None, run.formula)},
     }
+
+
+def insert_runs(work: UnitOfWork, evaluation: Evaluation, rows: Sequence[Mapping[str, Any]]) -> None:
+    db, common = work.db.connection(), {"evaluation_id": evaluation.id, "ended_at": work.now}
+    runs = [{key: row[key] for key in row.keys() - {"formula", "published"}} | common for row in rows]
+    stored = db.execute(insert(Run).returning(col(Run.dataset_id), col(Run.trial), col(Run.id)), runs)
+    id_of = {(dataset_id, trial): run_id for dataset_id, trial, run_id in stored}
+    details = [
+        {"run_id": id_of[row["dataset_id"], row["trial"]], "log": "", "formula": row["formula"]}
+        | {"details": {"published": row["published"]}}
+        | {"message": "" if row["scores"] else "The imported files have no result for this run."}
+        for row in rows
+    ]
+    db.execute(insert(RunDetail), details)
 
 
 def board_path(viewer: Viewer) -> str:

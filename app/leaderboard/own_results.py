@@ -8,8 +8,9 @@ from sqlmodel import col
 from app.competitions.visibility import BoardView, Viewer
 from app.faults import NotFound
 from app.judging.criteria import CRITERIA
+from app.judging.metrics import known
 from app.judging.ranking.summaries import columns_for
-from app.leaderboard.board import DatasetLabel, LeaderboardRow, known
+from app.leaderboard.board import DatasetLabel, LeaderboardRow
 from app.leaderboard.reading import read_board
 from app.leaderboard.rounding import public_values
 from app.leaderboard.standings.counted_entries import contenders

@@ -1,14 +1,17 @@
 """Step 1: admits an upload. The form, the API and the command all come here."""
 
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlmodel import func, select
 
 from app.competitions.lifecycle import Window, deadline_of, window_of
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, TooMany
-from app.formats.entries.entry import Upload, pack_entry, read_entry
+from app.formats.entries.entry import Entry, Upload, pack_entry, read_entry
 from app.formats.entries.examples import EXAMPLE_AUTHORS
+from app.formats.entries.metadata import Metadata
 from app.judging.rule_sets import rule_set
 from app.pipeline.advance import advance
 from app.pipeline.quota import quota_left
@@ -19,42 +22,65 @@ from app.store.tables.submissions import BuildRecord, Status, Submission
 from app.teams.membership import team_for_upload
 
 
+@dataclass(frozen=True)
+class StoredEntry:
+    about: Metadata
+    archive: str  # a blob
+    digest: str
+    warnings: tuple[str, ...]
+
+
 def admit(work: UnitOfWork, viewer: Viewer, upload: Upload, method: str | None = None) -> Submission:
     """`work.now` is when the upload arrived, and is what the deadline is held against."""
     user = viewer.require_user()
     require_admissible(work, viewer)
-    with work.portal.scratch() as scratch:
-        takes_srbench = rule_set(viewer.competition.settings.rules).takes_srbench_methods
-        entry = read_entry(
-            upload, scratch / "entry", work.settings, takes_srbench=takes_srbench, method=method
-        )
-        with (scratch / "entry.zip").open("wb") as packed:
-            pack_entry(entry.folder, packed)
-        archive = work.blobs.put(scratch / "entry.zip")
+    entry = store_upload(work, viewer, upload, method)
 
     # A competition's uploads pass here one at a time, so quotas hold when they come together.
     team = work.lock(team_for_upload(work, viewer))
     window = require_admissible(work, viewer, team)
+    return add_submission(work, team, entry, user_id=user.id, late=window == Window.LATE)
+
+
+def store_upload(work: UnitOfWork, viewer: Viewer, upload: Upload, method: str | None = None) -> StoredEntry:
+    takes_srbench = rule_set(viewer.competition.settings.rules).takes_srbench_methods
+    with work.portal.scratch() as scratch:
+        return store_entry(
+            work,
+            read_entry(upload, scratch / "entry", work.settings, takes_srbench=takes_srbench, method=method),
+        )
+
+
+def store_entry(work: UnitOfWork, entry: Entry) -> StoredEntry:
+    with work.portal.scratch() as scratch:
+        with (scratch / "entry.zip").open("wb") as packed:
+            pack_entry(entry.folder, packed)
+        return StoredEntry(
+            entry.metadata, work.blobs.put(scratch / "entry.zip"), entry.digest, entry.warnings
+        )
+
+
+def add_submission(work: UnitOfWork, team: Team, entry: StoredEntry, **fields: Any) -> Submission:
+    """As the next one of a team that the caller has locked."""
     latest = work.db.exec(select(func.max(Submission.number)).where(Submission.team_id == team.id)).one()
-    about, warnings = entry.metadata, list(entry.warnings)
+    about, warnings = entry.about, list(entry.warnings)
     authors = [author for author in about.authors if author != EXAMPLE_AUTHORS]
-    if about.authors and not authors:
+    if about.authors and not authors and not team.reference:
         warnings.append(
             f"metadata.yml still names '{EXAMPLE_AUTHORS}' as authors, so none are shown. Put yours there."
         )
     submission = work.add(
         Submission(
-            competition_id=viewer.competition.id,
+            competition_id=team.competition_id,
             team_id=team.id,
-            user_id=user.id,
             number=(latest or 0) + 1,
             name=about.name,
             about={"authors": authors, "description": about.description, "url": about.url},
-            archive=archive,
+            archive=entry.archive,
             digest=entry.digest,
-            late=window == Window.LATE,
             status=Status.QUEUED,
             created_at=work.now,
+            **fields,
         )
     )
     work.add(BuildRecord(submission_id=submission.id, warnings=warnings))

@@ -19,7 +19,7 @@ from app.pipeline.run import (
 from app.pipeline.states import change_status
 from app.pipeline.timeline import record, tell_organizers, title_of
 from app.portal import UnitOfWork
-from app.store.tables.competitions import Team, TeamKind, Track
+from app.store.tables.competitions import Reference, Team, TeamKind, Track
 from app.store.tables.jobs import Job, JobKind
 from app.store.tables.results import Evaluation, EvaluationState
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, BuildRecord, Status, Submission
@@ -27,7 +27,7 @@ from app.store.tables.submissions import IN_PLAY, UNDER_WAY, BuildRecord, Status
 
 def advance(work: UnitOfWork, submission: Submission) -> None:
     """Takes whatever step is due. It is safe to call at any time, and the sweeper does."""
-    if submission.status not in UNDER_WAY | IN_PLAY or submission.competition.imported:
+    if submission.status not in UNDER_WAY | IN_PLAY or not is_run_here(submission):
         return
     if submission.team.kind == TeamKind.BASELINE or submission.status in IN_PLAY:
         _advance_runs(work, submission)
@@ -41,6 +41,10 @@ def advance(work: UnitOfWork, submission: Submission) -> None:
     elif not work.db.exec(select(Job.id).where(Job.submission_id == submission.id)).first():
         change_status(work, submission, Status.QUEUED, "Waiting for a worker.")
         enqueue(work, JobKind.BUILD, submission.id, submission)
+
+
+def is_run_here(submission: Submission) -> bool:
+    return not submission.competition.imported and submission.team.reference != Reference.PUBLISHED
 
 
 def advance_later(work: UnitOfWork, competition_id: int, *conditions: Any) -> None:

@@ -79,7 +79,8 @@ def note_new_facts(work: UnitOfWork, change: FactsChanged) -> None:
 @handles(TeamKindChanged)
 def note_who_is_ranked(work: UnitOfWork, change: TeamKindChanged) -> None:
     team = change.team
-    message = f"The team is now {'out of competition' if team.kind == TeamKind.GUEST else 'ranked'}."
+    standing = "out of competition" if team.kind == TeamKind.GUEST else "ranked"
+    message = f"The {team.reference or 'team'} is now {standing}."
     note_on_boards_with(work, team, contenders(work, team.competition, team=team), message)
 
 

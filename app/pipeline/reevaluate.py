@@ -175,7 +175,7 @@ def ended_evaluations(
         .join(Submission)
         .where(Evaluation.track_id == track.id, Evaluation.standing == EvaluationState.CURRENT)
         .where(col(Evaluation.ended_at).is_not(None), col(Submission.status).in_(IN_PLAY))
-        .where(Evaluation.revision == track.revision)
+        .where(Evaluation.revision == track.revision, col(Evaluation.publication_id).is_(None))
     )
     return work.db.exec(found.where(Submission.id == submission.id) if submission else found).all()
 

@@ -16,6 +16,8 @@ from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind, Run
 from app.store.tables.submissions import Submission
 
+_JOBS_OF_AN_EVALUATION = JobKind.PLAN, JobKind.IMPORT, JobKind.SUMMARISE
+
 
 def current_evaluations(work: UnitOfWork, submission: Submission) -> dict[int, Evaluation]:
     """By track id."""
@@ -139,9 +141,7 @@ def discard_all(work: UnitOfWork, *which: Any) -> None:
     """These evaluations' runs stop; those that have ended are kept."""
     evaluations = select(Evaluation.id).where(*which)
     runs = select(Run.id).where(col(Run.evaluation_id).in_(evaluations), col(Run.outcome).is_(None))
-    drop_jobs(
-        work, col(Job.kind).in_((JobKind.PLAN, JobKind.SUMMARISE)), col(Job.subject_id).in_(evaluations)
-    )
+    drop_jobs(work, col(Job.kind).in_(_JOBS_OF_AN_EVALUATION), col(Job.subject_id).in_(evaluations))
     drop_jobs(work, col(Job.kind).in_((JobKind.RUN, JobKind.SCORE)), col(Job.subject_id).in_(runs))
     work.db.exec(update(Evaluation).where(*which).values(standing=EvaluationState.DISCARDED))
 

@@ -35,6 +35,7 @@ REFERENCES = (
     Reference("submission", "archive"),
     Reference("preparation", "manifest", _MAY_RUN),
     Reference("run_detail", "answer"),
+    Reference("publication", "results", sa.column("removed_at").is_(None)),
     Reference("export", "blob"),
 )
 

@@ -14,7 +14,7 @@ METADATA = SQLModel.metadata
 # next one, so a migration that rebuilds one of these passes table_kwargs={"sqlite_autoincrement": True}.
 NAMED_BY_ID = (
     *("account", "api_token", "link", "notice", "competition", "track", "dataset", "staff", "team"),
-    *("submission", "staging", "evaluation", "run", "job"),
+    *("submission", "staging", "evaluation", "run", "job", "publication"),
 )
 
 _MIGRATION_LOCK = 0x5EA2E7A

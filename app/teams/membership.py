@@ -13,7 +13,7 @@ from app.faults import Forbidden, NotFound, Refusal
 from app.jobs.queue import enqueue_once
 from app.portal import UnitOfWork
 from app.store.tables.accounts import Purpose, User
-from app.store.tables.competitions import Competition, Role, Staff, Team, TeamKind, TeamMember
+from app.store.tables.competitions import Competition, Reference, Role, Staff, Team, TeamKind, TeamMember
 from app.store.tables.jobs import JobKind
 from app.store.tables.submissions import Submission
 from app.teams.one_place import ranked_with
@@ -139,6 +139,22 @@ def free_name(work: UnitOfWork, competition: Competition, wish: str) -> str:
     taken = _names(work, competition)
     names = (f"{wish[: LONGEST_NAME - 6]} {number}" if number > 1 else wish for number in count(1))
     return next(name for name in names if name.casefold() not in taken)
+
+
+def add_reference_team(
+    work: UnitOfWork,
+    competition: Competition,
+    method: str,
+    reference: Reference,
+    ranked: bool,
+    source: str = "",
+) -> Team:
+    """The caller has locked the competition."""
+    name = free_name(work, competition, f"{method} ({source or reference})"[:LONGEST_NAME])
+    kind = TeamKind.COMPETING if ranked else TeamKind.GUEST
+    return work.add(
+        Team(competition_id=competition.id, name=name, kind=kind, reference=reference, created_at=work.now)
+    )
 
 
 def _found(work: UnitOfWork, viewer: Viewer, user: User, name: str) -> Team:

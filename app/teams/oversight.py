@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 from sqlalchemy.orm import selectinload
-from sqlmodel import func, select
+from sqlmodel import col, func, select
 
 from app.accounts.notices import notify
 from app.competitions.audit import record_action
@@ -33,7 +33,11 @@ class TeamChanges(Strict):
 def teams_of(work: UnitOfWork, viewer: Viewer) -> Sequence[Team]:
     """Those that wait for approval come first."""
     viewer.require_organizer()
-    teams = select(Team).where(Team.competition_id == viewer.competition.id, Team.kind != TeamKind.BASELINE)
+    teams = select(Team).where(
+        Team.competition_id == viewer.competition.id,
+        Team.kind != TeamKind.BASELINE,
+        col(Team.reference).is_(None),
+    )
     people = selectinload(Team.members).selectinload(TeamMember.user)  # type: ignore[arg-type]
     return work.db.exec(teams.options(people).order_by("approved", func.lower(Team.name))).all()
 
@@ -41,7 +45,7 @@ def teams_of(work: UnitOfWork, viewer: Viewer) -> Sequence[Team]:
 def team_in(work: UnitOfWork, viewer: Viewer, team_id: int) -> Team:
     viewer.require_organizer()
     team = work.get(Team, team_id)
-    if team.competition_id != viewer.competition.id or team.kind == TeamKind.BASELINE:
+    if team.competition_id != viewer.competition.id or team.kind == TeamKind.BASELINE or team.reference:
         raise NotFound
     return team
 

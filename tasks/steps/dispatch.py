@@ -8,6 +8,7 @@ from app.jobs import leases
 from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
 from app.pipeline.advance import advance, submission_of
 from app.pipeline.plan import plan_runs
+from app.pipeline.publications import import_runs
 from app.pipeline.summarise import end_evaluation
 from app.portal import UnitOfWork
 from app.store.tables.jobs import JobKind
@@ -29,6 +30,8 @@ def do_job(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend
             _in_one_transaction(heartbeat, lambda work: advance(work, submission_of(work, job)))
         case JobKind.PLAN:
             _in_one_transaction(heartbeat, lambda work: plan_runs(work, job))
+        case JobKind.IMPORT:
+            _in_one_transaction(heartbeat, lambda work: import_runs(work, job))
         case JobKind.RUN:
             run(heartbeat, settings, backend)
         case JobKind.SCORE:

@@ -69,7 +69,12 @@ def test_the_pareto_front(scored_track):
     ]
     assert {point.name: point.front for point in points if not point.on_front} == {"Beaten": 2, "Guest": None}
     labels = charts.pareto(scored_track.board(), points)["layer"][3]["data"]["values"]
-    assert {label["text"].replace(" (leader)", "") for label in labels} == {"Tiny, Twin", "Exact", "Beaten", "Guest"}
+    assert {label["text"].replace(" (leader)", "") for label in labels} == {
+        "Tiny, Twin",
+        "Exact",
+        "Beaten",
+        "Guest",
+    }
 
 
 def test_public_values_carry_few_digits():

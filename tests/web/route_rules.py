@@ -337,6 +337,17 @@ RULES = [
         POST O/teams/approve
         GET,POST O/teams/{team_id}
         POST O/members/{user_id}/reset-link
+        GET,POST O/baselines
+        POST O/baselines/{team_id}/rank
+        POST O/baselines/{team_id}/remove
+        POST O/publications
+        POST O/publications/{publication_id}/rank
+        POST O/publications/{publication_id}/remove
+        GET,POST AO/baselines
+        PATCH,DELETE AO/baselines/{baseline_id}
+        GET AO/publications
+        POST AO/tracks/{track}/publications
+        PATCH,DELETE AO/publications/{publication_id}
         GET O/ratings
         POST O/ratings/{rater}/drop
         POST O/ratings/{rater}/restore

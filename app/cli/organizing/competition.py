@@ -12,7 +12,7 @@ import typer
 
 from app.cli.api_client import ApiClient
 from app.cli.organizer_client import AsJson, OrganizerClient, Slug, Url, table, tell
-from app.cli.organizing import moderating
+from app.cli.organizing import moderating, references
 from app.competitions.presets import PRESETS, preset_spec
 from app.datasets.spec import PMLB_METADATA
 from app.faults import Refusal
@@ -159,6 +159,7 @@ def export(
 
 
 competition.add_typer(moderating.commands)
+competition.add_typer(references.commands)
 
 
 def _require_yes(yes: bool) -> None:

@@ -1,4 +1,4 @@
-"""srarena import-results: 2022 result files as a read-only leaderboard of the portal on this machine."""
+"""srarena import-results: SRBench's results as a read-only leaderboard of the portal on this machine."""
 
 from pathlib import Path
 from typing import Annotated
@@ -14,14 +14,16 @@ from app.settings import Settings
 
 
 def import_results(
-    results: Annotated[Path, typer.Argument(help="A folder, .zip or .tar.gz of 2022 result files.")],
+    results: Annotated[
+        Path, typer.Argument(help="A CSV or Feather table, or a folder or archive of result files.")
+    ],
     slug: Annotated[str, typer.Option(help="The new competition's name in addresses.")],
     organizer: Annotated[str, typer.Option(help="The email address of a host, who may delete it again.")],
     title: Annotated[str | None, typer.Option(help="By default, the slug.")] = None,
     summary: Annotated[str, typer.Option(help="Where the results come from.")] = "",
     rules: Annotated[str, typer.Option(help=f"One of {', '.join(RULE_SETS)}.")] = SRBENCH_2022.name,
 ) -> None:
-    """Show 2022 result files as a public, read-only leaderboard, and print its address."""
+    """Show SRBench's results as a public, read-only leaderboard, and print its address."""
     portal = Portal(Settings())
     portal.migrate()
     with portal.work() as work:

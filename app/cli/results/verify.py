@@ -11,7 +11,7 @@ from app.exports.recomputing import Recomputed
 from app.exports.text import one_line
 from app.exports.verifying import Verification, verify_archive
 from app.formats.results.archive import open_archive
-from app.leaderboard.board import known
+from app.judging.metrics import known
 
 ArchivePath = Annotated[Path, typer.Argument(metavar="ARCHIVE", help="A results archive: its zip or folder.")]
 _SHOWN = 50

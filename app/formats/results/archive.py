@@ -18,13 +18,14 @@ from pydantic import BaseModel, Field, ValidationError
 from app.faults import Refusal, TooLarge
 from app.formats.competitions.spec import FILE as RULES
 from app.formats.competitions.spec import CompetitionSpec, Seed, TrackSpec, parse_competition
+from app.formats.results.source import Source
 from app.formats.results.srbench_2022 import ARCHIVE_MANIFEST as MANIFEST
 from app.formats.results.srbench_2022 import MAX_RESULT_MB
 from app.formats.unpacking import MB, folder_members, is_junk
 from app.judging.outcomes import Outcome
 
 # 2 added each run's `rules_version`, `scores`, `cpu_seconds` and `memory_mb`.
-# 3 has late and guest entries on the scale of the ranked ones.
+# 3 has late and guest entries on the scale of the ranked ones, and may hold published results.
 FORMAT = 3
 CHECKSUMS = "SHA256SUMS"
 RATINGS = "ratings.json"
@@ -59,6 +60,8 @@ class ArchivedEntry(BaseModel):
     digest: str  # of the files as they were submitted
     packages: str | None  # a path, as is `code`
     code: str | None
+    reference: Literal["baseline", "published"] | None = None
+    source: Source | None = None  # of published results, which the portal did not run
 
 
 class ArchivedTrack(BaseModel):

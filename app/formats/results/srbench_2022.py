@@ -1,4 +1,4 @@
-"""Result files as the 2022 SRBench archive has them: one JSON file a run."""
+"""Result files as SRBench writes them, one JSON file a run: those of 2022, and also of 2021 and 2025."""
 
 import hashlib
 import json
@@ -6,17 +6,20 @@ import math
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from app.datasets.spec import level_suffix
 from app.faults import Refusal, TooLarge
 from app.formats.unpacking import MB, Limits, folder_members
 from app.formats.uploads import Upload, unpack
 from app.judging.criteria import CRITERIA
-from app.judging.outcomes import Task
+from app.judging.criteria.simplicity import simplicity
+from app.judging.outcomes import Criterion, Outcome, Task
 from app.judging.ranking.run_records import RunRecord
+from app.judging.ranking.standings import Scores
 from app.judging.score import Score
 from app.judging.tasks import TASKS
 
@@ -33,6 +36,8 @@ _TASKS = {
 }
 # Each trial had its own draw of a synthetic dataset, with the draw's seed in front of the name.
 _SYNTHETIC = re.compile(rf"\d+_(?P<name>(?P<task>{'|'.join(_TASKS)})_[a-z]+)_data")
+_RESULT_FILE = re.compile(r"(?<!_cv_results)\.json(\.updated)?$", re.IGNORECASE)
+_VERDICTS_2021 = ("symbolic_error_is_zero", "symbolic_error_is_constant", "symbolic_fraction_is_constant")
 _ERRORS = tuple(f"{measure}_{part}" for part in ("train", "test") for measure in ("mse", "mae", "r2"))
 
 
@@ -41,6 +46,17 @@ class ImportedRun(RunRecord):
     formula: str | None = None  # a stranger's text, never parsed here
     seed: int | None = None
     seconds: float | None = None
+    problem: str | None = None  # the dataset's name without its level of noise
+    target_noise: float = 0
+    group: str | None = None
+    rates_only: bool = False  # it has no R², and yet did not fail
+    columns: Mapping[str, Any] = field(default_factory=dict)  # all that was published about it
+
+    @property
+    def scores(self) -> Scores:
+        if self.rates_only:
+            return {**self.more_scores, Criterion.TASK: self.task_score}
+        return super(ImportedRun, self).scores
 
 
 def read_results(source: Upload) -> list[ImportedRun]:
@@ -59,7 +75,7 @@ def read_results(source: Upload) -> list[ImportedRun]:
 def read_result(content: bytes, name: str) -> tuple[ImportedRun, dict[str, Any]]:
     """One file's run, and all its fields."""
     fields = _load(content, name)
-    return _run(fields, name), fields
+    return run_of(fields, name), fields
 
 
 def write_result(
@@ -85,11 +101,13 @@ def write_result(
     if score:
         fields |= {"r2_test": score.r2, "simplicity": score.simplicity}
         fields |= {"task_score": score.task_score, "hessian": score.hessian, "scores": score.more_scores}
-        if task == Task.SOLUTION:
+        if task == Task.SOLUTION and score.task_score not in (0, 1):
+            fields["symbolic_solution"] = score.task_score  # a published rate, or none
+        elif task == Task.SOLUTION:
             fields["symbolic_equivalence"] = {"equivalent": bool(score.task_score)}
         elif task == Task.ABSENCE:
             fields["feature_absence_score"] = score.task_score
-        elif task == Task.ACCURACY:
+        elif task == Task.ACCURACY and score.r2 is not None:
             fields["accuracy"] = round(score.r2, 3)
     name = f"{_file_word(dataset)}_{_file_word(entry)}_{seed}.json"
     return name, json.dumps({**fields, **(more or {})}, indent=4).encode()
@@ -100,24 +118,14 @@ def _file_word(text: str) -> str:
     return word if word == text else f"{word}-{hashlib.sha256(text.encode()).hexdigest()[:8]}".lstrip("-")
 
 
-def _read_folder(folder: Path) -> list[ImportedRun]:
+def in_trials(named: Iterable[tuple[str, ImportedRun]]) -> list[ImportedRun]:
+    """Numbers each entry's runs on a dataset, and adds failed ones where another entry has more."""
     found: dict[tuple[Any, ...], tuple[str, ImportedRun]] = {}
-    if any(folder.glob(ARCHIVE_MANIFEST)) or any(folder.glob(f"*/{ARCHIVE_MANIFEST}")):
-        raise Refusal("This is a whole results archive. Give the folder of one track, under results/.")
-    for member in folder_members(folder):
-        if not member.name.lower().endswith(".json") or not (folder / member.name).is_file():
-            continue
-        if (folder / member.name).stat().st_size > MAX_RESULT_MB * MB:
-            raise TooLarge(f"{member.name} is larger than {MAX_RESULT_MB} MB, so it is no result file.")
-        run, fields = read_result((folder / member.name).read_bytes(), member.name)
-        key = (run.entry, run.dataset, run.trial, fields["dataset"], run.seed or 0)
+    for name, run in named:
+        key = (run.entry, run.dataset, run.trial, run.columns.get("dataset", ""), run.seed or 0)
         if key in found:
-            raise Refusal(
-                f"{member.name} and {found[key][0]} hold the same entry, dataset and seed. Keep one."
-            )
-        found[key] = member.name, run
-    if not found:
-        raise Refusal("There are no result files (.json) here.")
+            raise Refusal(f"{name} and {found[key][0]} hold the same entry, dataset and seed. Keep one.")
+        found[key] = name, run
 
     runs, counts = [], Counter[tuple[str, str]]()
     most: dict[str, int] = {}
@@ -128,13 +136,30 @@ def _read_folder(folder: Path) -> list[ImportedRun]:
     entries = sorted({run.entry for run in runs})
     if len(entries) * sum(most.values()) > MAX_RUNS:
         raise TooLarge(f"Entries times datasets times trials is more than the limit of {MAX_RUNS:,} runs.")
-    tasks = {run.dataset: run.task for run in runs if run.task}
+    tasks, known = {run.dataset: run.task for run in runs if run.task}, {run.dataset: run for run in runs}
     return runs + [
-        ImportedRun(entry, dataset, trial, tasks.get(dataset))
+        ImportedRun(
+            entry, dataset, trial, tasks.get(dataset), problem=like.problem, target_noise=like.target_noise
+        )
         for entry in entries
-        for dataset, trials in most.items()
-        for trial in range(counts[entry, dataset], trials)
+        for dataset, like in known.items()
+        for trial in range(counts[entry, dataset], most[dataset])
     ]
+
+
+def _read_folder(folder: Path) -> list[ImportedRun]:
+    if any(folder.glob(ARCHIVE_MANIFEST)) or any(folder.glob(f"*/{ARCHIVE_MANIFEST}")):
+        raise Refusal("This is a whole results archive. Give the folder of one track, under results/.")
+    names = [member.name for member in folder_members(folder) if (folder / member.name).is_file()]
+    # 2021 wrote a run's solution verdict into a second, fuller file.
+    assessed = {name.removesuffix(".updated") for name in names if name.endswith(".updated")}
+    names = [name for name in names if _RESULT_FILE.search(name) and name not in assessed]
+    if not names:
+        raise Refusal("There are no result files (.json) here.")
+    for name in names:
+        if (folder / name).stat().st_size > MAX_RESULT_MB * MB:
+            raise TooLarge(f"{name} is larger than {MAX_RESULT_MB} MB, so it is no result file.")
+    return in_trials((name, read_result((folder / name).read_bytes(), name)[0]) for name in names)
 
 
 def _load(content: bytes, name: str) -> dict[str, Any]:
@@ -149,11 +174,13 @@ def _load(content: bytes, name: str) -> dict[str, Any]:
         if not (
             isinstance(text, str) and 0 < len(text.strip()) <= 300 and " ".join(text.split()).isprintable()
         ):
-            raise Refusal(f"{name} is not a 2022 result file: it gives no name under '{key}'.")
+            raise Refusal(f"{name} is not a result file: it gives no name under '{key}'.")
     return fields
 
 
-def _run(fields: dict[str, Any], name: str) -> ImportedRun:
+def run_of(fields: dict[str, Any], name: str, columns: Mapping[str, Any] | None = None) -> ImportedRun:
+    """`name` is the file or row, for a refusal."""
+
     def value(key: str, among: Mapping[str, Any] = fields) -> float | None:
         try:
             read = math.nan if among.get(key) is None else float(among[key])
@@ -176,19 +203,53 @@ def _run(fields: dict[str, Any], name: str) -> ImportedRun:
         verdict = fields.get("symbolic_equivalence")
         verdict = verdict.get("equivalent") if isinstance(verdict, dict) else verdict
         task_score = float(str(verdict).lower() in ("true", "1"))
+    if "symbolic_solution" in fields:
+        task, task_score = Task.SOLUTION, value("symbolic_solution")
+    elif set(_VERDICTS_2021) & set(fields):
+        task, task_score = Task.SOLUTION, float(_solved_in_2021(fields))
+    if value("feature_noise"):
+        raise Refusal(f"{name} is of a run with noise on its features, which no track has. Leave it out.")
+
+    size, seconds, noise = value("model_size"), value("time_time"), value("target_noise") or 0
+    # 2025 wrote -1 for a size that it could not count.
+    size = size if size and size > 0 else None
+    known = {"nodes": size, "time": seconds, "exact": value("accuracy_solution")}
     more = fields["scores"] if isinstance(fields.get("scores"), dict) else {}
-    seed, formula = value("random_state"), fields.get("symbolic_model")
+    scores = {key: each for key, each in known.items() if each is not None}
+    scores |= {key: each for key in CRITERIA if key in more and (each := value(key, more)) is not None}
+    seed, formula, group = value("random_state"), fields.get("symbolic_model"), fields.get("data_group")
+    has_rates = "r2_test" not in fields or fields.get("outcome") == Outcome.FINISHED
+    r2 = value("r2_test")
     return ImportedRun(
         entry=fields["algorithm"].strip(),
-        dataset=dataset,
+        dataset=dataset + level_suffix(noise),
         trial=int(value("trial") or 0),
         task=task,
-        r2=value("r2_test"),
-        simplicity=value("simplicity"),
+        r2=r2,
+        simplicity=simplicity(size) if size and value("simplicity") is None else value("simplicity"),
         task_score=task_score,
         hessian=value("hessian"),
-        more_scores={key: value(key, more) for key in CRITERIA if key in more},
-        formula=formula if isinstance(formula, str) else None,
+        more_scores=scores,
+        formula=formula if isinstance(formula, str) and formula != "not implemented" else None,
         seed=None if seed is None else int(seed),
-        seconds=value("time_time"),
+        seconds=seconds,
+        problem=dataset,
+        target_noise=noise,
+        group=group[:100] if isinstance(group, str) else None,
+        rates_only=r2 is None and has_rates and (task_score is not None or "exact" in scores),
+        columns=_plain_fields(fields) if columns is None else columns,
     )
+
+
+def _solved_in_2021(fields: Mapping[str, Any]) -> bool:
+    trivial = fields.get("simplified_symbolic_model") in (None, "0", "nan")
+    return not trivial and any(str(fields.get(key)).lower() in ("true", "1") for key in _VERDICTS_2021)
+
+
+def _plain_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Its texts and finite numbers."""
+    return {
+        key: value
+        for key, value in fields.items()
+        if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+    }

@@ -18,5 +18,5 @@ class Simplicity(BaseCriterion):
         return simplicity(run.sized.scored.nodes)
 
 
-def simplicity(nodes: int) -> float:
+def simplicity(nodes: float) -> float:
     return round(-math.log(nodes, 5), 1) + 0.0

@@ -11,7 +11,7 @@ from app.judging.outcomes import Criterion
 from app.judging.problem import Floats
 from app.judging.ranking.qualification import qualify
 from app.judging.ranking.ranks import Aggregate, Counts, Standings, rank
-from app.judging.ranking.summaries import ACCURACY, comparable, summarise
+from app.judging.ranking.summaries import ACCURACY, comparable, is_missing, summarise
 from app.judging.rule_sets import RuleSet
 from app.judging.tasks import TASKS
 
@@ -45,7 +45,7 @@ def summarise_cells(
     for (task, count), places in alike.items():
         runs = np.array([[list(map(run.get, columns)) for run in cells[at]] for at in places], float)
         values[places] = summarise(runs, task, rules, columns)
-        counts[places, 0], counts[places, 1] = (~np.isnan(runs[..., ACCURACY])).sum(axis=1), count
+        counts[places, 0], counts[places, 1] = (~is_missing(runs, rules)).sum(axis=1), count
         for at, own in zip(places, runs, strict=True):
             trials[at] = own
     for column, key in enumerate(columns):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from app.judging.criteria import CRITERIA
 from app.judging.metrics import LARGEST, mean_of_known, median_of_known
 from app.judging.outcomes import Criterion
-from app.judging.problem import Floats
+from app.judging.problem import Floats, Mask
 from app.judging.rule_sets import RuleSet
 from app.judging.tasks import TASKS, is_rated
 
@@ -35,13 +35,18 @@ def comparable(values: Floats) -> Floats:
     return np.asarray(np.round(np.clip(values, -LARGEST, LARGEST), 9) + 0.0, float)
 
 
+def is_missing(scores: Floats, rules: RuleSet) -> Mask:
+    """Of runs or summaries. Where each criterion stands by itself, a published rate counts without an R²."""
+    unknown = np.isnan(scores)
+    return np.asarray(unknown.all(axis=-1) if rules.each_criterion_by_itself else unknown[..., ACCURACY])
+
+
 def summarise(runs: Floats, task: str | None, rules: RuleSet, columns: Sequence[str] = COLUMNS) -> Floats:
     """(..., trials, columns) to (..., columns). A rated task's column holds the run's mean rating, or NaN."""
     runs = np.clip(np.asarray(runs, float), -LARGEST, LARGEST)
     if runs.shape[-2] == 0:
         return np.full((*runs.shape[:-2], len(columns)), np.nan)
-    failed = np.isnan(runs[..., ACCURACY])
-    runs = np.where(failed[..., None], np.nan, runs)
+    runs = np.where(is_missing(runs, rules)[..., None], np.nan, runs)
     if is_rated(task):
         chosen = representative(runs[..., ACCURACY])
         summary = np.take_along_axis(runs, chosen[..., None, None], axis=-2)[..., 0, :]
@@ -53,11 +58,12 @@ def summarise(runs: Floats, task: str | None, rules: RuleSet, columns: Sequence[
         summary = mean_of_known(runs, axis=-2)
 
     summary, its_task = comparable(summary), TASKS[task] if task else None
+    missing = is_missing(summary, rules)
     for column, key in enumerate(columns):
         summary[..., column] = CRITERIA[key].summarise(
             runs[..., column], summary[..., column], its_task, rules
         )
-    summary[np.isnan(summary[..., ACCURACY])] = np.nan
+    summary[missing] = np.nan
     return comparable(summary)
 
 

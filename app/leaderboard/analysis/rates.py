@@ -37,13 +37,14 @@ def groups_of(board: Board) -> list[str]:
 
 
 def rates_by_noise(board: Board, rows: list[int]) -> list[Rates]:
-    """The mean over the datasets of the share of trials. A dataset without any run is left out."""
+    """The mean over the datasets of the share of trials. A failed dataset counts as on the board."""
     found, groups = [], [None, *groups_of(board)[:MOST_GROUPS]]
     noise = np.array([dataset.noise for dataset in board.datasets])
     for key, label, description, criterion, applies in _measures(board):
         values = values_of(board, rows, criterion)
-        counts = (board.table.counts[rows, :, 1] > 0) & is_measured(board, rows, values)[:, None]
-        values = np.where(counts, np.nan_to_num(values), values)
+        if not board.leaves_failures_out:
+            counts = (board.table.counts[rows, :, 1] > 0) & is_measured(board, rows, values)[:, None]
+            values = np.where(counts, np.nan_to_num(values), values)
         for group in groups:
             chosen = np.array(applies) & [group in (None, dataset.group) for dataset in board.datasets]
             if chosen.any() and (group is None or chosen.sum() < sum(applies)):

@@ -63,7 +63,7 @@ def entrants(board: Board, rows: Iterable[int], by_team: bool = False) -> list[E
 
 def mark_of(board: Board, row: int) -> str | None:
     entry = board.table.entries[row]
-    return getattr(entry, "reference", None) or entry.unranked
+    return entry.reference or entry.unranked
 
 
 def is_shown(board: Board, criterion: str) -> bool:

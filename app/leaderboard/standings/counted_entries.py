@@ -22,6 +22,7 @@ class Contender(NamedTuple):
     team: str
     number: int
     unranked: Unranked | None  # why it is only shown where it would stand
+    reference: str | None = None  # as in Team
 
 
 def counted_submissions(work: UnitOfWork, competition: Competition) -> dict[int, int]:
@@ -57,6 +58,7 @@ def contenders(
             col(Submission.number),
             col(Submission.late),
             col(Team.kind) == TeamKind.GUEST,
+            col(Team.reference),
             col(Team.chosen_number),
             col(Submission.completed_at) <= as_of if as_of else col(Submission.completed_at).is_not(None),
             ended.exists(),
@@ -70,12 +72,27 @@ def contenders(
 
 def _preferred(rows: Iterable[tuple], in_the_past: bool) -> list[Contender]:
     best: dict[tuple[int, bool], tuple[tuple[bool, bool, int], Contender]] = {}
-    for submission_id, team_id, name, team, number, late, guest, chosen_number, complete, ended in rows:
+    for (
+        submission_id,
+        team_id,
+        name,
+        team,
+        number,
+        late,
+        guest,
+        reference,
+        chosen_number,
+        complete,
+        ended,
+    ) in rows:
         chosen = number == chosen_number and not late
         if not ended and (in_the_past or not (chosen or complete)):
             continue
         claim = (chosen, bool(complete), number)
         if (team_id, late) not in best or claim > best[team_id, late][0]:
             unranked: Unranked | None = "late" if late else "guest" if guest else None
-            best[team_id, late] = claim, Contender(submission_id, team_id, name, team, number, unranked)
+            best[team_id, late] = (
+                claim,
+                Contender(submission_id, team_id, name, team, number, unranked, reference),
+            )
     return sorted(contender for _, contender in best.values())

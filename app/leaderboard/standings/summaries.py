@@ -72,13 +72,15 @@ def summary_of(work: UnitOfWork, evaluation: Evaluation) -> SummaryRows:
     run_ids, scores = defaultdict(list), defaultdict(list)
     facts = dict.fromkeys((dataset.id for dataset in datasets), _NEVER_OUTDATED)
     for dataset_id, run_id, its_scores, version in rows.all():
-        if its_scores and version < facts.get(dataset_id, 0):
+        if its_scores and not evaluation.publication_id and version < facts.get(dataset_id, 0):
             facts[dataset_id] = version
         run_ids[dataset_id].append(run_id)
         scores[dataset_id].append(its_scores)
     # A criterion that is newer than some of the runs has no column, which calls for a rescore.
     finished = [run for runs in scores.values() for run in runs if run]
-    columns = columns_for(set(CRITERIA).intersection(*finished))
+    from_elsewhere = evaluation.publication_id or track.competition.imported
+    measured = set().union(*finished) if from_elsewhere else set(CRITERIA).intersection(*finished)
+    columns = columns_for(measured & CRITERIA.keys())
     cells = [scores[dataset.id] for dataset in datasets]
     found = summarise_cells(cells, [dataset.spec.task for dataset in datasets], rules, columns)
 
@@ -131,7 +133,8 @@ def baseline_evaluation(work: UnitOfWork, track: Track, staging_id: int | None =
 def in_force(track: Track, staging_id: int | None = None, as_of: datetime | None = None) -> Select:
     """(submission id, evaluation id) of summarised evaluations. Of one submission's, the last counts."""
     standing = col(Evaluation.standing)
-    counts = (standing == EvaluationState.CURRENT) & (col(Evaluation.revision) == track.revision)
+    up_to_date = (col(Evaluation.revision) == track.revision) | col(Evaluation.publication_id).is_not(None)
+    counts = (standing == EvaluationState.CURRENT) & up_to_date
     if as_of:
         counts = standing.in_([EvaluationState.CURRENT, EvaluationState.REPLACED]) & (
             col(Evaluation.ended_at) <= as_of

@@ -105,6 +105,13 @@ class TeamKind(StrEnum):
     BASELINE = "baseline"  # the portal's own linear model
 
 
+class Reference(StrEnum):
+    """A row that the organizers put on the boards. Its team has no members, and is ranked or a guest."""
+
+    BASELINE = "baseline"
+    PUBLISHED = "published"
+
+
 class Team(Row, table=True):
     __table_args__ = (UniqueConstraint("competition_id", "name"),)
 
@@ -112,7 +119,8 @@ class Team(Row, table=True):
     name: str = text()
     named_after_id: int | None = loose_reference("account")  # whose own name it took at their first upload
     kind: TeamKind = column(Choice(TeamKind), default=TeamKind.COMPETING)
-    approved: bool = True
+    reference: Reference | None = column(Choice(Reference), default=None)
+    approved: bool = True  # a baseline is not, once it has been removed
     extended_until: datetime | None = instant(default=None)
     chosen_number: int | None = None  # of the submission that the team wants counted
     shares_code: bool = False  # agrees that its entry goes into the results archive

@@ -15,6 +15,7 @@ class JobKind(StrEnum):
     BUILD = "build"  # a submission
     ADVANCE = "advance"  # a submission
     PLAN = "plan"  # an evaluation
+    IMPORT = "import"  # an evaluation of published results
     RUN = "run"  # a run
     SCORE = "score"  # a run that needs no sandbox: the baseline's, or a rescore
     SUMMARISE = "summarise"  # an evaluation whose last run has ended

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint
 from sqlmodel import Relationship, SQLModel
 
+from app.formats.results.source import Source
 from app.judging.outcomes import Criterion, Outcome
 from app.store.columns import Choice, Document, Row, column, instant, reference, text
 from app.store.tables.competitions import Dataset, Track
@@ -55,6 +56,19 @@ class Reevaluation(Row, table=True):
     track: Track = Relationship()
 
 
+class Publication(Row, table=True):
+    """Results from elsewhere on a track. Each of their methods has a team, a submission and an evaluation."""
+
+    track_id: int = reference("track")
+    source: Source = column(Document(Source))
+    results: str = text()  # blob: a zip with each method's runs, from which jobs store them
+    datasets: int  # how many of the track's they had results on
+    created_at: datetime = instant()
+    removed_at: datetime | None = instant(default=None)
+
+    track: Track = Relationship()
+
+
 class Evaluation(Row, table=True):
     """One submission on one track. At most one of them is current."""
 
@@ -64,6 +78,7 @@ class Evaluation(Row, table=True):
     standing: EvaluationState = column(Choice(EvaluationState), default=EvaluationState.CURRENT)
     round: int = 0
     revision: int = 0  # of the track, whose datasets and trials it covers
+    publication_id: int | None = None  # with one, it is never run, and it outlasts corrections
     source_id: int | None = None  # the evaluation whose runs it carries over or redoes
     next_run: int | None = None  # while its runs are being created, how many exist
     created_at: datetime = instant()

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from fastapi import Depends
 from pydantic import BaseModel, Field
 
+from app.judging.metrics import known
 from app.judging.ranking.profiles import THRESHOLDS
 from app.leaderboard.analysis.fronts import pareto_points
 from app.leaderboard.analysis.pairwise import findings, metrics_of
 from app.leaderboard.analysis.profiles import profiles_of
 from app.leaderboard.analysis.rates import rates_by_noise
 from app.leaderboard.analysis.selection import mark_of
-from app.leaderboard.board import Board, known
+from app.leaderboard.board import Board
 from app.leaderboard.filtering import in_order
 from app.leaderboard.reading import read_board
 from app.web.analysis_view import AnalysisViewDep

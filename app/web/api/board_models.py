@@ -12,6 +12,7 @@ from app.judging.outcomes import Outcome
 from app.leaderboard.board import DatasetLabel, LeaderboardRow, Mark, UncertaintyState
 from app.leaderboard.explaining import Cell
 from app.leaderboard.standings.counted_entries import Unranked
+from app.store.tables.competitions import Reference
 
 
 class MarkOut(BaseModel):
@@ -57,6 +58,7 @@ class EntryOut(BaseModel):
         description="On such a board: on how many datasets it has a value of each criterion."
     )
     unranked: Unranked | None = Field(description="Why it is only shown where it would stand.")
+    reference: Reference | None = Field(description="Set where the organizers put the row there.")
     runs_finished: int
     runs: int
     datasets_failed: int = Field(description="On how many too many runs failed for a summary.")

@@ -115,12 +115,12 @@ def share_tables(work: WorkDep, viewer: OrganizerDep, body: TablesIn) -> TablesI
 def import_results(
     work: WorkDep,
     user: UserDep,
-    file: Annotated[list[UploadFile], File(description="A .zip or .tar.gz, or the result files themselves.")],
+    file: Annotated[list[UploadFile], File(description="A table, an archive, or the result files.")],
     slug: Annotated[str, Form()],
     title: Annotated[str, Form()],
     rules: Annotated[str, Form()] = SRBENCH_2022.name,
     summary: Annotated[str, Form()] = "",
 ) -> ImportedOut:
-    """For hosts: shows result files in the 2022 format as a public, read-only leaderboard."""
+    """For hosts: shows SRBench's tables or result files as a public, read-only leaderboard."""
     viewer = imported.import_results(work, user, named_files(file), slug, title, rules, summary)
     return ImportedOut(slug=viewer.competition.slug, track=imported.TRACK, path=imported.board_path(viewer))

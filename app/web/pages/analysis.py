@@ -68,5 +68,9 @@ def profiles(request: Request, work: WorkDep, context: ContextDep) -> Response:
 def pairwise(request: Request, context: ContextDep) -> Response:
     board, rows = context["board"], context["rows"]
     metrics = metrics_of(board, rows)
-    found: dict[str, Any] = {"metrics": metrics, "findings": findings(metrics, rows), "incomplete": incomplete(board, rows)}
+    found: dict[str, Any] = {
+        "metrics": metrics,
+        "findings": findings(metrics, rows),
+        "incomplete": incomplete(board, rows),
+    }
     return render(request, "analysis/pairwise.html", **found | context)

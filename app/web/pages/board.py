@@ -12,6 +12,7 @@ from app.leaderboard import charts, explaining, runs, uncertainty_text
 from app.leaderboard.board import Board
 from app.leaderboard.filtering import filter_options, filtered, in_order, paged
 from app.leaderboard.reading import read_board
+from app.leaderboard.sources import publications_on
 from app.leaderboard.standings.notes import MOST_NOTES, notes_on
 from app.leaderboard.trust import representative_run
 from app.store.tables.results import Evaluation
@@ -50,6 +51,7 @@ def standings(request: Request, work: WorkDep, viewer: ViewerDep, track: str, vi
         verdict=uncertainty_text.verdict(board),
         activity=activity_of(work, viewer) if judged_here else None,
         latest_notes=notes_on(work, viewer, board.track, limit=1),
+        publications=publications_on(work, board),
     )
 
 
@@ -156,6 +158,7 @@ def entry(request: Request, work: WorkDep, viewer: ViewerDep, track: str, submis
         weakness=explaining.weakness(board, shown),
         verdict=uncertainty_text.verdict_on(board, shown),
         spread=charts.spread_of_entry(work, board, shown.index),
+        publications=publications_on(work, board, [shown.index]),
     )
 
 

@@ -1,0 +1,92 @@
+"""Baselines and published results: the rows that organizers put on the boards."""
+
+from typing import Annotated
+
+from fastapi import Form, Request, Response
+
+from app.competitions.visibility import Viewer
+from app.formats.entries.examples import list_examples
+from app.formats.results.source import Source
+from app.pipeline import baselines, publications
+from app.web.dependencies import FormDep, OrganizerDep, WorkDep
+from app.web.files.organizer_files import named_files
+from app.web.files.result_uploads import takes_baselines, takes_published
+from app.web.pages.organize.forms import PREFIX, text, texts
+from app.web.rendering import redirect, render
+from app.web.requests.routing import page_router
+from app.web.urls import url_in
+
+router = page_router(PREFIX)
+
+Ranked = Annotated[bool, Form()]
+
+
+@router.get("/baselines")
+def references(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    return render(
+        request,
+        "organize/references.html",
+        viewer=viewer,
+        baselines=baselines.baselines_of(work, viewer),
+        publications=publications.publications_of(work, viewer),
+        examples=list_examples(),
+        tracks={
+            each.slug: each.settings.title
+            for each in viewer.competition.tracks
+            if publications.takes_results(each)
+        },
+    )
+
+
+@router.post("/baselines")
+@takes_baselines
+def enter_baselines(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
+    examples, files = map(str, form.getlist("example")), named_files(form.getlist("file"))
+    methods = text(form, "methods").replace(",", " ").split()
+    entered = baselines.enter_baselines(
+        work, viewer, list(examples), files, methods, text(form, "ranked") == "true"
+    )
+    return _back(request, viewer, f"Entered {', '.join(each.name for each in entered)}.")
+
+
+@router.post("/baselines/{team_id}/rank")
+def rank_baseline(
+    request: Request, work: WorkDep, viewer: OrganizerDep, team_id: int, ranked: Ranked
+) -> Response:
+    team = baselines.rank_baseline(work, viewer, team_id, ranked)
+    return _back(request, viewer, f"{team.name} {'is ranked' if ranked else 'stands beside the ranking'}.")
+
+
+@router.post("/baselines/{team_id}/remove")
+def remove_baseline(request: Request, work: WorkDep, viewer: OrganizerDep, team_id: int) -> Response:
+    return _back(request, viewer, f"Removed {baselines.remove_baseline(work, viewer, team_id).name}.")
+
+
+@router.post("/publications")
+@takes_published
+def add_publication(request: Request, work: WorkDep, viewer: OrganizerDep, form: FormDep) -> Response:
+    track, files = viewer.track(text(form, "track")), named_files(form.getlist("results"))
+    fields, ranked = texts(form, *Source.model_fields), text(form, "ranked") == "true"
+    added = publications.add_publication(work, viewer, track, files, fields, ranked)
+    covered = f"{added.publication.datasets} of the track's {len(track.datasets)} datasets"
+    return _back(request, viewer, f"Added the results of {len(added.methods)} methods, on {covered}.")
+
+
+@router.post("/publications/{publication_id}/rank")
+def rank_publication(
+    request: Request, work: WorkDep, viewer: OrganizerDep, publication_id: int, ranked: Ranked
+) -> Response:
+    publications.rank_publication(work, viewer, publication_id, ranked)
+    return _back(request, viewer, f"These results {'are ranked' if ranked else 'stand beside the ranking'}.")
+
+
+@router.post("/publications/{publication_id}/remove")
+def remove_publication(
+    request: Request, work: WorkDep, viewer: OrganizerDep, publication_id: int
+) -> Response:
+    removed = publications.remove_publication(work, viewer, publication_id)
+    return _back(request, viewer, f"Removed the results of {removed.publication.source.title}.")
+
+
+def _back(request: Request, viewer: Viewer, message: str) -> Response:
+    return redirect(request, url_in(viewer, "organize.references.references"), message)
