@@ -60,7 +60,7 @@
     if (!width || before?.wanted === wanted) return;
     const spec = forPage(source, width);
     // It is drawn aside, so that the page does not jump while the old one goes.
-    const fresh = document.createElement("div");
+    const fresh = Object.assign(document.createElement("div"), { ariaHidden: "true" }); // the plot is one labelled image
     const { view, finalize } = await embed(fresh, spec, spec.usermeta.canvas && { renderer: "canvas" });
     before?.finalize();
     drawn.set(plot, { wanted, finalize });

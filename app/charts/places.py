@@ -95,7 +95,7 @@ def history(
             "label": label,
             "time": round(time * 1000),
             "place": place,
-            "tip": f"{entrant.in_full}: place {place}",
+            "tip": f"{entrant.in_full}: place {place or '–'}",
         }
         for entrant, label, own in zip(entrants, labels, places, strict=True)
         for time, place in zip(times, own, strict=True)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Collection
 
+import numpy as np
+
 from app.judging.problem import Floats
 
 AGREEMENT = 0.01

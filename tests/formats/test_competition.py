@@ -80,7 +80,10 @@ def test_several_rates_give_a_dataset_each():
         ("slug: a", "title: this is required"),
         ("slug: My Cup\ntitle: A", "slug: 'My Cup' stands in addresses"),
         ("- a", "expected fields"),
-        (TOP + "rules: 2022", "rules: should be 'standard' or 'srbench-2022', not '2022'"),
+        (
+            TOP + "rules: 2022",
+            "rules: should be 'standard', 'srbench-2021', 'srbench-2022' or 'srbench-2025', not '2022'",
+        ),
         (TOP + "quota: {daly: 3}", "quota.daly: there is no such field. Did you mean 'daily'?"),
         (TOP + "closes: 2027-05-01 12:00", "closes: '2027-05-01 12:00' has no time zone"),
         (TOP + "closes: 2027-05-01", "has no time of day"),

@@ -125,7 +125,7 @@ def test_draws_of_a_synthetic_dataset_are_its_trials_and_a_missing_file_is_a_fai
     ("text", "words"),
     [
         ("{\n,", "line 2: this is not valid JSON"),
-        ("[]", "not a 2022 result file"),
+        ("[]", "not a result file"),
         ('{"algorithm": "A", "dataset": "d", "r2_test": []}', "'r2_test' is not a number"),
     ],
 )

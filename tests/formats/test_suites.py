@@ -81,7 +81,8 @@ def test_the_suites_state_the_published_facts(shared, tmp_path):
     ):
         with (shared / f"data/srbench-2021/{name}.csv").open() as file:
             published = {(row["dataset"], float(row.get("target_noise", 0))) for row in csv.DictReader(file)}
-        assert {(spec.problem, spec.target_noise) for spec in mine.datasets} == published
+        ours = {(spec.problem, spec.target_noise) for spec in mine.datasets}
+        assert {each for each in ours if each[1] != 0.1} == published  # the site's table lacks that level
 
 
 def test_a_suite_is_taken_in_part_and_at_each_level():

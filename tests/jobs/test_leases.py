@@ -54,6 +54,7 @@ def test_a_renewed_lease_outlasts_many_periods(factory, job_runner, participant)
             leases.renew(work, job)
         job_runner.sweep(second + 1)
     deliver(factory, job_runner, job, at=600)
+    factory.run_jobs(lanes=[], now=job_runner.at(601))
     assert job_runner.rows(Submission)[0].status == "complete"
 
 
@@ -90,6 +91,7 @@ def test_the_organizer_can_try_again(factory, job_runner, organizer, stuck):
     assert job_runner.rows(Run)[0].outcome == "finished"
 
 
-def test_the_organizer_can_count_it_as_crashed(job_runner, organizer, stuck):
+def test_the_organizer_can_count_it_as_crashed(factory, job_runner, organizer, stuck):
     job_runner.as_user(organizer, lambda work, viewer: failed_jobs.give_up(work, viewer, stuck.id))
+    factory.run_jobs(lanes=[])
     assert (job_runner.rows(Run)[0].outcome, job_runner.rows(Submission)[0].status) == ("crashed", "complete")

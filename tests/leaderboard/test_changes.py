@@ -142,6 +142,7 @@ def test_a_reinstated_entry_is_back_on_the_tracks_that_it_had_ended(organized, f
     entry = factory.submission(cup.competition)
     factory.run_jobs(lanes=["build"])
     factory.run_job(job_runner.claim("test"))
+    factory.run_jobs(lanes=[])
     for decision, shown in ((Decision.DISQUALIFY, []), (Decision.REINSTATE, ["Line"])):
         cup.do(decide, [entry.id], decision, "A reason.")
         factory.run_jobs(lanes=[])

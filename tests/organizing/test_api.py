@@ -3,11 +3,13 @@ import re
 import zipfile
 
 from app.competitions.staff import invitations_of, invite, staff_of
+from app.pipeline.baselines import enter_baselines
+from app.pipeline.publications import add_publication
 from app.store.tables.competitions import Role
 from app.store.tables.results import ReevaluationKind
 from app.submissions.listing import current_runs, stage_by_ids
 from tests.fixtures.organizing import WIND
-from tests.fixtures.portal import PLANE, TRACK
+from tests.fixtures.portal import PLANE, TRACK, as_upload
 
 
 def answer(response, status=200):
@@ -109,7 +111,12 @@ def test_an_organizer_has_no_rights_in_another_competition(organized, factory, c
     factory.judged(mine.competition)
     submission = factory.judged(theirs.competition, user=member)
     staging = theirs.do(stage_by_ids, "main", ReevaluationKind.RERUN, None, None)
+    factory.run_jobs(lanes=[])
     theirs.do(invite, Role.EXPERT)
+    [baseline] = theirs.do(enter_baselines, ["linear"], None, [], False)
+    table = as_upload({"t.csv": "algorithm,dataset,r2_test\nOld,plane,0.5\n"})
+    with theirs.acting() as (work, viewer):
+        published = add_publication(work, viewer, viewer.track("main"), table, {"title": "Old"}, False)
     with theirs.acting() as (work, _):
         run = current_runs(work, work.db.merge(submission))[0][2][0]
     link_id = theirs.do(invitations_of)[0].id
@@ -120,6 +127,9 @@ def test_an_organizer_has_no_rights_in_another_competition(organized, factory, c
         "user_id": member.id,
         "staff_id": theirs.do(staff_of)[0].id,
         "link_id": link_id,
+        "baseline_id": baseline.team_id,
+        "publication_id": published.publication.id,
+        "rater": 1,
         "invitation_id": link_id,
         "staging_id": staging.id,
         "job_id": theirs.break_runs()[0],
@@ -130,6 +140,8 @@ def test_an_organizer_has_no_rights_in_another_competition(organized, factory, c
     for route in routes:
         (method,) = route.methods
         body = {"json": {}} if route.path.startswith("/api/") else {}
+        if "{baseline_id}" in route.path or "{publication_id}" in route.path:
+            body = {"json" if body else "data": {"ranked": True}}
         foreign = client.request(method, route.path.format(slug=theirs.slug, track="main", **ids), **body)
         assert foreign.status_code == 403, (method, route.path)
         if re.search(r"_id}", route.path):

@@ -151,7 +151,7 @@ def rate_as_a_new_expert(page, invitation, assert_accessible):
     expect(page.get_by_text("You have rated 0 of 1.")).to_be_visible()
     assert_accessible(page)
     follow(page, "Rate the next")
-    expect(page.locator(".plot .point").first).to_be_visible()
+    expect(page.locator(".plot .mark-symbol path").first).to_be_visible()
     expect(page.locator(".formula")).to_contain_text("speed")
     assert "Final line" not in page.content()
     assert "Tailwind" not in page.content()

@@ -9,7 +9,6 @@ import pytest
 
 from app.exports.verifying import verify_archive
 from app.formats.results.archive import open_archive
-from tests.fixtures.backend import fitting_of
 from tests.fixtures.exports import archive_of, change
 from tests.fixtures.portal import PLANE, REGRESSOR, TRACK
 
@@ -34,13 +33,7 @@ RUNS = "algorithm,dataset,random_state,r2_test,model_size\n" + "".join(
 
 
 @pytest.fixture
-def benchmark(organized, factory, monkeypatch):
-    def fit(run, given, formula, log):
-        fitting = fitting_of(formula, log)
-        fitting.answer.test_predictions = 2 * given.x_test[:, 0] + given.x_test[:, 1]
-        return fitting
-
-    monkeypatch.setattr(factory, "fit", fit)
+def benchmark(organized):
     return organized(rules="srbench-2021", tracks=[NOISY])
 
 
@@ -54,7 +47,7 @@ def publish(client, cup, table, **fields):
 
 
 def test_baselines_need_no_account_and_are_ranked_or_not(organized, factory, client_for, visitor):
-    cup = organized(moderation="required", quota={"total": 1})
+    cup = organized(moderation="before-runs", quota={"total": 1})
     api = client_for(cup.organizer, token=True)
     entered = api.post(f"{cup.api}/baselines", data={"example": ["linear", "gplearn"]})
     assert entered.status_code == 201, entered.text
@@ -149,7 +142,7 @@ def test_runs_from_feather_outlast_a_correction_and_ask_for_no_rescore(
         (RATES, "rates but no R²"),
         (RUNS.replace("plane", "a").replace("curve", "b"), "None of these results is on a dataset"),
         (RUNS.replace("0.7", "good"), "Row 3, column 'r2_test'"),
-        (RUNS + "Paper,plane,5,0.1,3\n", "same run"),
+        (RUNS + "Paper,plane,5,0.1,3\n", "Row 8 and Row 2 hold the same"),
         ("algorithm,r2_test\nA,1\n", "lacks the column 'dataset'"),
     ],
 )

@@ -125,6 +125,7 @@ def test_last_runs_that_end_together_complete_the_entry_once(factory, job_runner
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(crash, [job_runner.claim() for _ in range(4)]))
+    factory.run_jobs(lanes=[], now=job_runner.at(2))
     assert factory.fresh(submission).status == "complete"
     assert len(job_runner.rows(Notice, Notice.user_id == user.id)) == 1
 

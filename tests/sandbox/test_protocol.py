@@ -102,7 +102,7 @@ def test_rows_and_accuracy_are_those_of_each_edition(sandbox_runner, make_entry)
     ],
 )
 def test_tuning_chooses_as_each_edition_does(sandbox_runner, make_entry, rules, tuning, grids, alpha, r2):
-    entry = make_entry(f"{RIDGE}hyper_params = {grids}")
+    entry = make_entry(f"{RIDGE}hyper_params = {grids}", takes_srbench=True)
     score = sandbox_runner.run(entry, trial(rules, scaling="on", tuning=tuning), rules, SEED).score
     assert (score.details["parameters"], score.r2, score.nodes) == ({"alpha": alpha}, pytest.approx(r2), 4)
 

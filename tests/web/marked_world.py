@@ -16,18 +16,20 @@ from app.exports.archive import write_archive
 from app.formats.entries.examples import example_names
 from app.leaderboard import trust
 from app.pipeline.plan import plan_runs
+from app.pipeline.publications import add_publication
 from app.pipeline.reevaluate import stage as stage_redo
 from app.store.tables.accounts import ApiToken, Notice, Purpose
 from app.store.tables.boards import Rating
-from app.store.tables.competitions import Competition, Role, Staff, State, Team, TeamMember
+from app.store.tables.competitions import Competition, Reference, Role, Staff, State, Team, TeamMember
 from app.store.tables.exports import Export, ExportKind
 from app.store.tables.jobs import Job, JobKind, JobState
 from app.store.tables.results import Evaluation, ReevaluationKind, Run
-from app.store.tables.submissions import BuildRecord
+from app.store.tables.submissions import BuildRecord, Submission
+from app.teams.membership import add_reference_team
 from app.web.files.static_site import write_site
 from app.web.requests.identity import CSRF_HEADER, SESSION_COOKIE, Identity
 from tests.fixtures.exports import change
-from tests.fixtures.portal import PLANE, REGRESSOR, TRACK, Factory, entry_files
+from tests.fixtures.portal import PLANE, REGRESSOR, TRACK, Factory, as_upload, entry_files
 
 # The organizer comes first, so that a cache which kept their view would be caught handing it on.
 # The outsider organizes another competition and is the portal's admin: neither gives a part in this one.
@@ -139,6 +141,21 @@ class World:
         work.db.delete(planning)
         job = work.db.exec(select(Job).where(Job.kind == JobKind.RUN)).first()
         job.state, job.fault = JobState.STUCK, "zqfault"
+        reference = add_reference_team(work, viewer.competition, "Reference", Reference.BASELINE, False)
+        work.add(
+            Submission(
+                team_id=reference.id,
+                number=1,
+                name="Reference",
+                status="cancelled",
+                created_at=work.now,
+                **here,
+            )
+        )
+        table = as_upload(
+            {"old.csv": f"algorithm,dataset,r2_test\nOld,{viewer.track('main').datasets[0].spec.name},0.5\n"}
+        )
+        published = add_publication(work, viewer, viewer.track("main"), table, {"title": "Old"}, False)
         notices = select(Notice.id).where(Notice.user_id == users["participant"].id)
         return {
             "slug": "cup",
@@ -153,6 +170,8 @@ class World:
             "dataset_id": rated.dataset.id,
             "key": rated.key,
             "rater": 1,
+            "baseline_id": reference.id,
+            "publication_id": published.publication.id,
             "staging_id": staging.id,
             "job_id": job.id,
             "notice_id": work.db.exec(notices).first(),

@@ -338,8 +338,8 @@ RULES = [
         GET,POST O/teams/{team_id}
         POST O/members/{user_id}/reset-link
         GET,POST O/baselines
-        POST O/baselines/{team_id}/rank
-        POST O/baselines/{team_id}/remove
+        POST O/baselines/{baseline_id}/rank
+        POST O/baselines/{baseline_id}/remove
         POST O/publications
         POST O/publications/{publication_id}/rank
         POST O/publications/{publication_id}/remove
@@ -438,6 +438,10 @@ class Sight(NamedTuple):
     stage: str
     address: str
 
+    @property
+    def is_rating_page(self):
+        return "rate" in self.address.split("/")
+
     def as_read(self):
         """What is made to be passed on is held to what a visitor may see, whoever fetched it."""
         if self.address.endswith("/archive.zip"):
@@ -454,7 +458,7 @@ def markers(world):
         return sees_secrets(sight.role, sight.stage)
 
     def rated(sight):
-        return secret(sight) or (sight.role == "expert" and "/rate" in sight.address)
+        return secret(sight) or (sight.role == "expert" and sight.is_rating_page)
 
     def organizer(sight):
         return sight.role == "organizer"
@@ -463,7 +467,7 @@ def markers(world):
         return sight.address.endswith("/archive.zip")
 
     def on_board(sight, *concealed):
-        blind = "/rate" in sight.address or must_rate_first(sight.role, sight.stage)
+        blind = sight.is_rating_page or must_rate_first(sight.role, sight.stage)
         return not blind and (organizer(sight) or sight.stage not in concealed)
 
     def title(sight):

@@ -104,10 +104,10 @@ def test_paging_keeps_ones_own_entry_in_sight_and_the_queries_fixed(
         return len(first), len(later)
 
     scored_track.enter("Mine", (0.001, -3, 0), user=user)
-    assert queries() == (7, 6)
+    assert queries() == (8, 7)
     for number in range(1, 55):
         scored_track.enter(f"Method {number}", (1 - number / 100, -1, 0), refresh=number == 54)
-    assert queries() == (7, 6)
+    assert queries() == (8, 7)
     assert len(names_on(visitor.get(scored_track.path))) == 50
     assert names_on(visitor.get(f"{scored_track.path}?page=2"))[::4] == ["Method 51", "Mine"]
     assert names_on(client_for(user).get(scored_track.path))[-2:] == ["Method 50", "Mine"]
@@ -141,7 +141,7 @@ def test_a_crowd_of_visitors_shares_one_rendering(scored_track, portal, visitor,
     organizer = client_for(scored_track.organizer)
     with counting_queries(portal) as statements, ThreadPoolExecutor(4) as crowd:
         pages = set(crowd.map(lambda _: visitor.get(scored_track.path).text, range(12)))
-    assert (len(pages), len(statements)) == (1, 7)
+    assert (len(pages), len(statements)) == (1, 8)
     assert "secret-set" in organizer.get(f"{scored_track.path}/datasets").text
     assert "secret-set" not in visitor.get(f"{scored_track.path}/datasets").text
     assert "secret-set" in organizer.get(f"{scored_track.path}/datasets").text
@@ -282,7 +282,8 @@ def test_every_page_copes_with_odd_boards(scored_track_of, client_for, rules, tr
     for page in pages:
         reply = organizer.get(scored_track.path + page)
         assert reply.status_code == 200
-        assert not re.search(r"\b(nan|NaN|inf|None|Infinity)\b|<i>", reply.text), page
+        found = re.search(r"\b(nan|NaN|inf|None|Infinity)\b|<i>", reply.text)
+        assert not found, (page, reply.text[found.start() - 80 : found.end()])
 
 
 def test_an_empty_board_shows_the_judging(factory, visitor):

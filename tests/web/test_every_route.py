@@ -31,6 +31,7 @@ BODIES = {
     "POST A/competitions/import/results": UPLOAD | {"data": NEW},
     "POST C/rate/{dataset_id}/{key}": {"data": {"rating": 3}},
     "POST O/pages/remove": {"data": {"title": "Rules"}},
+    "POST O/publications": {"data": {"track": "main"}},
     "PUT AC/archive-tables": {"json": {"with_tables": True}},
 }
 # Further views of a route. The first is the usual one.

@@ -12,7 +12,8 @@ ASGI_KEYS = {
     *("type", "asgi", "http_version", "method", "scheme", "path", "raw_path", "query_string", "root_path"),
     *("headers", "client", "server", "state", "extensions"),
 }
-OUR_KEYS = {"identity", "work"}
+OUR_KEYS = {"identity", "work", "form"}
+NAMED_TUPLE_METHODS = {"_asdict", "_replace"}  # public, in spite of their names
 # How both name the keys that they keep in a request's scope for themselves.
 THEIR_KEY = re.compile(r"(fastapi|starlette)[._][\w.]+")
 
@@ -54,7 +55,7 @@ def private_names(source):
             for node in attributes
             if isinstance(node.ctx, ast.Store) and ast.unparse(node.value) == "self"
         }
-        found |= {node.attr for node in attributes} - own
+        found |= {node.attr for node in attributes} - own - NAMED_TUPLE_METHODS
     return found
 
 

@@ -44,7 +44,7 @@ def test_templates_name_routes_with_their_parameters():
     assert len(calls) > 100
     faults = {}
     for page, call in calls:
-        has_a_board = page.startswith("board/") and page != "board/run.html"
+        has_a_board = page.startswith(("board/", "analysis/")) and page != "board/run.html"
         defaults = {"slug", "track"} if has_a_board else {"slug"}
         if fault := misfit(call.args[0].value, {keyword.key for keyword in call.kwargs}, defaults):
             faults[f"{page}:{call.lineno}"] = fault

@@ -153,7 +153,7 @@ def apply(
     as_json: AsJson = False,
 ) -> None:
     """Apply a staged change."""
-    applied = OrganizerClient(url, slug).ask("POST", f"/stagings/{staging_id}/apply", json={"reason": reason})
+    applied = OrganizerClient(url, slug).ask("POST", f"/stagings/{staging_id}/apply", {"reason": reason})
     tell(applied, as_json, [_headline(applied)])
 
 

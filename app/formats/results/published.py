@@ -34,6 +34,7 @@ _NUMBERS = (
     *("training time (s)", "time_time"),
 )
 _REPORTED = ("task", "exact", "accuracy", "nodes", "time")
+_NO_TABLES = (".json", ".updated", ".zip", ".tar", ".tar.gz", ".tgz")
 _TEXTS = (*_NAMES, "symbolic_model", "data_group")
 
 
@@ -43,7 +44,7 @@ def read_published(upload: Upload) -> list[ImportedRun]:
         return (
             read_results(upload) if holds_result_files(upload) else read_table(find_grid(open_sheet(upload)))
         )
-    if len(upload) != 1 or upload[0][0].lower().endswith(".json"):
+    if len(upload) != 1 or upload[0][0].lower().endswith(_NO_TABLES):
         return read_results(upload)
     with tempfile.NamedTemporaryFile() as copy:
         shutil.copyfileobj(upload[0][1], copy)
@@ -69,6 +70,8 @@ def criteria_of(runs: Sequence[RunRecord], rules: RuleSet) -> list[str]:
 def holds_result_files(path: Path) -> bool:
     if not path.is_file():
         return path.is_dir()
+    if path.name.lower().endswith(_NO_TABLES):
+        return True
     try:
         if not zipfile.is_zipfile(path):
             return is_tarfile(path)
@@ -108,7 +111,7 @@ def read_table(grid: Grid) -> list[ImportedRun]:
             raise TooLarge(f"The table has more than the limit of {MAX_RUNS:,} runs.")
         given = {ours.get(name, name): cells[at] for name, at in grid.columns.items()}
         fields = _fields(given, mark, f"Row {row}")
-        runs.append((f"row {row}", run_of(_as_result_file(fields), f"Row {row}", columns=fields)))
+        runs.append((f"Row {row}", run_of(_as_result_file(fields), f"Row {row}", columns=fields)))
     if not runs:
         raise Refusal("The table has no results below its header.")
     return in_trials(runs)

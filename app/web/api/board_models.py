@@ -42,9 +42,9 @@ class EntryOut(BaseModel):
     team: str
     place: int
     tied: bool = Field(description="Whether another entry that is ranked has the same score.")
-    score: float | None = Field(
-        description="On a board that is `ordered_by` a criterion, its value: null where there is none, or "
-        "while it is secret."
+    score: float = Field(
+        description="On a board that is `ordered_by` a criterion, its value. Where that is null in "
+        "`criteria`, because there is none or it is secret, this is 0."
     )
     criteria: dict[CriterionKey, MarkOut] = Field(
         description="Median value and mean rank over the datasets. A failed dataset counts as in the score. "
@@ -74,7 +74,9 @@ class EntryOut(BaseModel):
 
     @classmethod
     def of(cls, entry: LeaderboardRow) -> Self:
-        return cls.model_validate(vars(entry) | {"criteria": _marks(entry.criteria)})
+        return cls.model_validate(
+            vars(entry) | {"score": entry.score or 0, "criteria": _marks(entry.criteria)}
+        )
 
 
 class Leaderboard(BaseModel):

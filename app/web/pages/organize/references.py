@@ -49,17 +49,17 @@ def enter_baselines(request: Request, work: WorkDep, viewer: OrganizerDep, form:
     return _back(request, viewer, f"Entered {', '.join(each.name for each in entered)}.")
 
 
-@router.post("/baselines/{team_id}/rank")
+@router.post("/baselines/{baseline_id}/rank")
 def rank_baseline(
-    request: Request, work: WorkDep, viewer: OrganizerDep, team_id: int, ranked: Ranked
+    request: Request, work: WorkDep, viewer: OrganizerDep, baseline_id: int, ranked: Ranked
 ) -> Response:
-    team = baselines.rank_baseline(work, viewer, team_id, ranked)
+    team = baselines.rank_baseline(work, viewer, baseline_id, ranked)
     return _back(request, viewer, f"{team.name} {'is ranked' if ranked else 'stands beside the ranking'}.")
 
 
-@router.post("/baselines/{team_id}/remove")
-def remove_baseline(request: Request, work: WorkDep, viewer: OrganizerDep, team_id: int) -> Response:
-    return _back(request, viewer, f"Removed {baselines.remove_baseline(work, viewer, team_id).name}.")
+@router.post("/baselines/{baseline_id}/remove")
+def remove_baseline(request: Request, work: WorkDep, viewer: OrganizerDep, baseline_id: int) -> Response:
+    return _back(request, viewer, f"Removed {baselines.remove_baseline(work, viewer, baseline_id).name}.")
 
 
 @router.post("/publications")
