@@ -1,7 +1,9 @@
 """Column types that behave alike on SQLite and PostgreSQL."""
 
+import json
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -58,7 +60,7 @@ class Choice(sa.TypeDecorator[StrEnum]):
 
 
 class Document(sa.TypeDecorator[BaseModel]):
-    """A pydantic model stored as JSON. Assign a new value to change it."""
+    """A pydantic model stored as JSON. Readers share it, so assign a new value to change it."""
 
     impl = sa.JSON
     cache_ok = True
@@ -71,7 +73,13 @@ class Document(sa.TypeDecorator[BaseModel]):
         return value and value.model_dump(mode="json", include=set(self.model.model_fields))
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> BaseModel | None:
-        return None if value is None else self.model.model_validate(value)
+        return None if value is None else _validated(self.model, json.dumps(value))
+
+
+@lru_cache(maxsize=4096)
+def _validated(model: type[BaseModel], text: str) -> BaseModel:
+    """Every page of a track loads up to 1,000 datasets, and validating them would be most of its time."""
+    return model.model_validate(json.loads(text))
 
 
 def column(kind: Any, **options: Any) -> Any:

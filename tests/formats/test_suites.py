@@ -166,6 +166,7 @@ def test_a_preset_is_scaled_down_by_problem_and_level():
     whole = preset_spec("srbench-2021")
     (small,) = turn_down(whole, only=["strogatz_*"], datasets=2, noise=[0.1]).tracks
     assert [each.name for each in small.datasets] == [f"strogatz_bacres{n}-noise-0.1" for n in (1, 2)]
+    assert turn_down(whole, seconds=5).tracks[1].grace_seconds == 60
     assert turn_down(preset_spec("srbench-2022"), tracks=["synthetic"]).tracks[0].after is None
     for fault in {"tracks": ["other"]}, {"only": ["other"]}, {"noise": [0.5]}:
         with pytest.raises(Refusal, match=r"other|0\.5"):

@@ -9,6 +9,8 @@ from app.faults import Refusal
 from app.formats.competitions.spec import CompetitionSpec
 from app.formats.validation import FieldFault, validated
 
+_LEAST_GRACE = 60
+
 
 def turn_down(
     spec: CompetitionSpec,
@@ -36,6 +38,7 @@ def turn_down(
             if ceiling is not None:
                 track[field] = min(track[field], ceiling)
         if seconds is not None:
+            track["grace_seconds"] = min(track["grace_seconds"], max(seconds, _LEAST_GRACE))
             for step in track["budget"]:
                 step["seconds"] = min(step["seconds"], seconds)
             if len({step["seconds"] for step in track["budget"]}) == 1:
