@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from app.store.blobs import Blobs
 
 _BYTES_A_NUMBER = 26
+_SHARE_OF_GRACE = 0.9
 _WITH_FORMULA = ("formula", "train_rows", "x_mean", "x_scale", "y_mean", "y_scale", "imputed")
 _WITH_TUNED = ("tuned", "tuning_warning")
 _AFTER_FORMULA = ("train_predictions", "test_predictions", "complexity")
@@ -126,7 +127,9 @@ def _converse(
             uncounted_cpu += (sandbox.cpu_seconds() - cpu_before) * allowed / max(spent, allowed)
     last_call = began + budget.seconds + budget.grace_seconds
 
-    if not hear("formula", began + budget.seconds, _WITH_FORMULA) and "error" not in replies:
+    # SRBench's methods look at their clocks between long steps, and lose everything to an interruption.
+    overrun = _SHARE_OF_GRACE * budget.grace_seconds if given.takes_srbench_methods else 0
+    if not hear("formula", began + budget.seconds + overrun, _WITH_FORMULA) and "error" not in replies:
         fitting.alarmed = not sandbox.ended
         # From outside, so that an entry which sets an alarm of its own does not cancel this one.
         if harness and fitting.alarmed:

@@ -116,6 +116,16 @@ def test_tuning_has_its_own_time_and_keeps_the_best_so_far(sandbox_runner, make_
     assert verdict.seconds < verdict.score.details["tuning_seconds"] == pytest.approx(4, abs=1)
 
 
+def test_a_method_may_overrun_into_the_grace_undisturbed(sandbox_runner, make_entry):
+    late = fitting("import time; time.sleep(2); self.done = 1", predict="np.asarray(X)[:, 0] * self.done")
+    build = sandbox_runner.build(make_entry(late))
+    outcomes = [
+        sandbox_runner.run(build, public_problem(), rules, seconds=1, grace=20).outcome
+        for rules in (SRBENCH_2025, rule_set("srbench-2022"))
+    ]
+    assert outcomes == ["finished", "timed_out"]
+
+
 def test_the_command_runs_one_method_of_a_checkout(command, cache_dir, tmp_path):
     by_position = fitting(
         predict="np.asarray(X)[:, 1]",
