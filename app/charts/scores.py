@@ -16,9 +16,11 @@ def heat_map(
     scores: Floats,
     ends: tuple[float, float] | None,
     link_prefixes: Sequence[str] | None = None,
+    title: str = "Score",
 ) -> Spec:
-    """`datasets` are numbers and names. Without a scale's `ends`, 1, 0 and -1 are a win, tie and loss.
+    """`datasets` are numbers and names, and `ends` the worst and best of the scale.
 
+    Without those, 1, 0 and -1 are a win, tie and loss.
     On a page, a cell leads where the link does whose id is its row's prefix and its dataset's number.
     """
     labels, numbers = labels_of(entrants), [number for number, _ in datasets]
@@ -35,8 +37,9 @@ def heat_map(
             "domain": list(ends),
             "range": [COLOURS["accent-soft"], COLOURS["accent"]],
             "interpolate": "rgb",
+            "clamp": True,
         }
-        legend = {"title": "Score", "direction": "horizontal", "gradientLength": 160}
+        legend = {"title": title, "direction": "horizontal", "gradientLength": 160}
         colour = {"field": "score", "type": "quantitative", "scale": scale, "legend": legend}
     ticks = numbers[:: math.ceil(len(numbers) / 20) or 1]
     axis = {"title": "Dataset", "orient": "top", "labelAngle": 0, "values": ticks, "labelOverlap": True}

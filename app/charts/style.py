@@ -116,7 +116,7 @@ def layer(kind: str, rows: Sequence[Mapping[str, Any]], encoding: Spec, **mark: 
 
 
 def number(field: str, title: str | None = None, scale: Spec | None = None, **axis: Any) -> Spec:
-    scale = {"zero": False} | (scale or {})
+    scale = scale if scale and scale.get("type") == "log" else {"zero": False} | (scale or {})
     return {"field": field, "type": "quantitative", "scale": scale, "axis": {"title": title} | axis}
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from app.charts import fronts, pairwise, places, profiles, rates, scores, trials
 from app.charts.entrants import Entrant
-from app.charts.style import Spec
+from app.charts.style import LOWEST_R2, Spec
 from app.competitions.visibility import Viewer
+from app.judging.criteria import CRITERIA
 from app.judging.ranking.profiles import Profile
 from app.leaderboard import runs
 from app.leaderboard.analysis.fronts import Point
@@ -34,14 +35,24 @@ def pareto(board: Board, points: Sequence[Point]) -> Spec:
 
 
 def heat_map(board: Board, rows: Sequence[int]) -> Spec:
-    lowest, top = board.rank_range
     return scores.heat_map(
         entrants(board, rows),
         [(dataset.number, dataset.label) for dataset in board.datasets],
         board.table.dataset_scores[list(rows)],
-        None if board.is_qualification else (lowest, max(top, lowest + 1)),
+        None if board.is_qualification else _worst_and_best(board),
         [f"cell-{row}-" for row in rows],
+        CRITERIA[board.leading].label_for(board.tasks) if board.leading else "Score",
     )
+
+
+def _worst_and_best(board: Board) -> tuple[float, float]:
+    if not board.leading:
+        lowest, top = board.rank_range
+        return lowest, max(top, lowest + 1)
+    values = board.table.dataset_scores[~np.isnan(board.table.dataset_scores)]
+    low, high = (max(values.min(), LOWEST_R2), values.max()) if values.size else (0, 1)
+    ends = float(low), float(high if high > low else low + 1)
+    return ends if CRITERIA[board.leading].higher_is_better else (ends[1], ends[0])
 
 
 def spread_on_dataset(work: UnitOfWork, board: Board, rows: Sequence[int]) -> Spec | None:

@@ -91,6 +91,13 @@ def test_each_page_draws_its_charts(track, page_for, assert_accessible, view):
     assert_accessible(page)
 
 
+def test_a_heat_map_of_one_criterion_is_on_its_scale(scored_track_of, visitor):
+    track = scored_track_of(rules="srbench-2021", track={"criteria": ["nodes"], "revealed": True})
+    track.enter("A", lambda at, _: {"accuracy": 0.5, "nodes": 5 + 10 * at})
+    colour = visitor.get(f"{track.api}/charts/scores.json").json()["layer"][0]["encoding"]["color"]
+    assert (colour["scale"]["domain"], colour["legend"]["title"]) == ([15, 5], "Nodes")
+
+
 def test_a_chart_as_a_file(track, visitor):
     assert "Large" in visitor.get(f"{track.api}/charts/fronts.svg").text
     assert visitor.get(f"{track.api}/charts/fronts.pdf").content.startswith(b"%PDF")

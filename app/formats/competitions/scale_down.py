@@ -33,6 +33,7 @@ def turn_down(
         track["datasets"] = [problem.model_dump(mode="json") for problem in problems_in(whole.datasets)]
     document["tracks"] = _with_problems(_with_slugs(document["tracks"], tracks), only)
     _keep_levels(document["tracks"], noise)
+    sizes = {whole.slug: len(problems_in(whole.datasets)) for whole in spec.tracks}
     for track in document["tracks"]:
         for field, ceiling in ("trials", trials), ("cores", cores), ("memory_mb", memory_mb):
             if ceiling is not None:
@@ -45,6 +46,8 @@ def turn_down(
                 track["budget"] = track["budget"][-1:]
         track["seeds"] = track["seeds"] and track["seeds"][: track["trials"]]
         track["datasets"] = track["datasets"][:datasets]
+        if track["description"] and (kept := len(track["datasets"])) < sizes[track["slug"]]:
+            track["description"] += f"\n\nThis copy has {kept} of the {sizes[track['slug']]} problems."
         if track["after"] not in [other["slug"] for other in document["tracks"]]:
             track["after"] = None
     return validated(CompetitionSpec, document)

@@ -42,9 +42,9 @@ def shown_rows(board: Board, chosen: Collection[int] = ()) -> list[int]:
 def entrants(board: Board, rows: Iterable[int], by_team: bool = False) -> list[Entrant]:
     """Entries that have the same name are told apart by their teams."""
     chosen = [(row, board.table.entries[row]) for row in rows]
-    teams: dict[str, set[str]] = {}
+    teams: dict[tuple[str, str | None], set[str]] = {}
     for _, entry in chosen:
-        teams.setdefault(entry.name, set()).add(entry.team)
+        teams.setdefault((entry.name, entry.reference), set()).add(entry.team)
     # Where all are level, nobody leads.
     leaders = set(board.leaders) if len(board.leaders) < len(board) or len(board) == 1 else set()
     return [
@@ -52,7 +52,7 @@ def entrants(board: Board, rows: Iterable[int], by_team: bool = False) -> list[E
             entry.team
             if by_team
             else f"{entry.name}, {entry.team}"
-            if len(teams[entry.name]) > 1
+            if len(teams[entry.name, entry.reference]) > 1
             else entry.name,
             row in leaders,
             mark_of(board, row),
