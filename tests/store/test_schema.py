@@ -26,7 +26,7 @@ def test_sqlite_gives_no_id_twice_where_a_page_may_still_hold_it(migrated_databa
         tables = dict(database.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"))
     assert [name for name in NAMED_BY_ID if "AUTOINCREMENT" not in tables[name]] == []
     in_addresses = {name for route in named_routes().values() for name in route.param_convertors}
-    tables_of = {"user": "account", "token": "api_token", "invitation": "link"}
+    tables_of = {"user": "account", "token": "api_token", "invitation": "link", "baseline": "team"}
     named = {name.removesuffix("_id") for name in in_addresses if name.endswith("_id")}
     assert {tables_of.get(name, name) for name in named} <= set(NAMED_BY_ID)
 
