@@ -47,7 +47,7 @@ def test_the_first_criterion_orders_it_and_each_has_its_places(track_on, visitor
         ("Patchy", 1, [1, 3, 3]),
         ("Closer", 0.5, [2, 1, 2]),
         ("Close", 0, [3, 2, 1]),
-        ("Broken", None, [None] * 3),
+        ("Broken", 0, [None] * 3),
     ]
     assert list(column(visitor, track, "place", "?sort=nodes")) == ["Close", "Closer", "Patchy", "Broken"]
     first, *_ = csv.DictReader(io.StringIO(visitor.get(f"{track.api}/standings.csv").text))
@@ -61,7 +61,7 @@ def test_the_first_criterion_orders_it_and_each_has_its_places(track_on, visitor
 
 def test_a_rounded_score_makes_no_tie(track_on, visitor, client_for):
     track = track_on("accuracy")
-    assert list(column(visitor, track, "score").values()) == [0.912, 0.912, 0.5, None]
+    assert list(column(visitor, track, "score").values()) == [0.912, 0.912, 0.5, 0]
     assert list(column(visitor, track, "place").values()) == [1, 2, 3, 4]
     assert not any(column(visitor, track, "tied").values())
     assert column(client_for(track.organizer, token=True), track, "score")["Closer"] == 0.91234

@@ -122,6 +122,9 @@ def test_from_a_blank_form_to_the_reveal(live, open_page, assert_accessible):
     fill(page, extended_until="2099-05-02T09:00")
     press(page, "Save the extension")
     is_told(page, "Saved")
+    fill(page, extended_until="")  # a reveal would have to wait for it
+    press(page, "Save the extension")
+    is_told(page, "Saved")
     visit("Operations")
     expect(page.get_by_label("Workers")).to_contain_text("Online")
     follow(page, "Status")
