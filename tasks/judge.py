@@ -1,6 +1,8 @@
 """One judged run: a back end fits, and we score. The portal and the command line both come here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from app.judging.answer import Answer
 from app.judging.judged_run import BY_DEFAULT, Measuring, Usage
@@ -59,6 +61,8 @@ def judge(
     log: Log | None = None,
     is_check: bool = False,
     measuring: Measuring = BY_DEFAULT,
+    parameters: Mapping[str, str] | None = None,
+    keep_files_in: Path | None = None,
 ) -> Verdict:
     """`seed` is the one that the entry gets. Raises PortalFault where the fault is ours."""
     x_test = None if rules.accuracy_from_formula else problem.x_test
@@ -71,6 +75,8 @@ def judge(
         is_check,
         problem.setup,
         rules.takes_srbench_methods,
+        parameters or {},
+        keep_files_in,
     )
     fitting = built.fit(given, budget, keep_going, log)
     replies = fitting.replies

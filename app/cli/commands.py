@@ -40,6 +40,13 @@ COMMANDS = {
         "Check an entry as the portal does: its files, its build, and a run on a small public dataset.",
     ),
     "run": Command("entries.local", "Build an entry, run it once on a table in the sandbox, and score it."),
+    "study": Command(
+        "studying.study",
+        "Run every entry on every problem and seed. Run it again, and it does only what is missing.",
+    ),
+    "report": Command(
+        "studying.report", "Write a study's tables and figures: one page, and files for a paper."
+    ),
     "score": Command("results.score", "Score formulas by themselves: one JSON line out for each line in."),
     "rank": Command("results.rank", "Rank entries as the portal does."),
     "verify": Command(
@@ -55,7 +62,7 @@ COMMANDS = {
     ),
     "import-results": Command(
         "results.import_results",
-        "Show SRBench's results as a public, read-only leaderboard, and print its address.",
+        "Show a study or SRBench's results as a public, read-only leaderboard, and print its address.",
     ),
     "dataset": Command("organizing.dataset", "See how the portal reads a table."),
     "suite": Command("organizing.suite", "List the benchmark suites, or write one as tables."),

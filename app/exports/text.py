@@ -27,3 +27,8 @@ def latex_text(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&#!~])", r"\\\1", one_line(text))
+
+
+def spreadsheet_formula(formula: str) -> str:
+    """In brackets, one that begins with a sign is text to a spreadsheet, and still the same formula."""
+    return spreadsheet_text(f"({formula})" if formula.lstrip().startswith(("-", "+")) else formula)

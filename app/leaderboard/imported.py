@@ -11,25 +11,25 @@ from app.competitions.audit import record_action
 from app.competitions.creation import create_competition, part_of, require_host
 from app.competitions.visibility import Viewer
 from app.faults import Refusal
-from app.formats.competitions.spec import CompetitionSpec, TrackSettings, TrackSpec
-from app.formats.results.published import criteria_of, read_published
+from app.formats.competitions.spec import CompetitionSpec, TrackSettings
+from app.formats.results.collected import TRACK, Results, collect
 from app.formats.results.srbench_2022 import ImportedRun
 from app.formats.uploads import Upload
 from app.formats.validation import validated
 from app.judging.outcomes import Criterion, Outcome
 from app.judging.ranking.standings import with_implied_task_score
-from app.judging.rule_sets import SRBENCH_2022, RuleSet, rule_set
+from app.judging.rule_sets import SRBENCH_2022
 from app.leaderboard.standings.snapshots import refresh_standings
 from app.leaderboard.standings.summaries import summarise
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
-from app.store.tables.competitions import Dataset, State, Team, Track
+from app.store.tables.competitions import Dataset, Reference, State, Team, TeamKind, Track
 from app.store.tables.results import Evaluation, Run, RunDetail
 from app.store.tables.submissions import Status, Submission
 
-TRACK = "results"
 _LONGEST_FORMULA = 200_000
 _LONGEST_TEXT = 2_000
+_FAILURES = Outcome.TIMED_OUT, Outcome.OUT_OF_MEMORY, Outcome.INVALID_FORMULA
 
 
 def import_results(
@@ -44,70 +44,60 @@ def import_results(
     """It is public at once. Formulas are stored and shown as text, and never parsed."""
     require_host(user)
     spec = validated(CompetitionSpec, {"slug": slug, "title": title, "rules": rules, "summary": summary})
-    runs = read_published(upload)
-    planned = _track_of(runs, rule_set(spec.rules))
+    results = collect(upload, spec.rules)
+    if results.missing:
+        raise Refusal(
+            f"This study lacks {results.missing:,} of its runs. Run its command again to finish it."
+        )
+    return show_results(work, user, spec, results)
 
-    viewer = create_competition(work, user, spec)
+
+def show_results(work: UnitOfWork, user: User, spec: CompetitionSpec, results: Results) -> Viewer:
+    viewer = create_competition(work, user, spec.model_copy(update={"rules": results.rules}))
     competition = viewer.competition
     competition.imported, competition.state = True, State.REVEALED
-    datasets = [
-        Dataset(position=position, spec=dataset, files={}, features=[], train_rows=0, test_rows=0)
-        for position, dataset in enumerate(planned.datasets)
-    ]
-    track = Track(slug=TRACK, position=0, settings=part_of(planned, TrackSettings), datasets=datasets)
+    datasets = {
+        dataset.name: Dataset(
+            position=position, spec=dataset, files={}, features=[], train_rows=0, test_rows=0
+        )
+        for position, dataset in enumerate(results.track.datasets)
+    }
+    settings = part_of(results.track, TrackSettings)
+    settings.description = " ".join(results.protocols)[:20_000]
+    track = Track(slug=TRACK, position=0, settings=settings, datasets=list(datasets.values()))
     competition.tracks.append(track)
     # It has no qualification, and an entry may have the baseline's name.
     work.db.connection().execute(delete(Team).where(col(Team.competition_id) == competition.id))
     work.db.flush()
 
-    by_name = dict(zip(sorted({run.dataset for run in runs}), datasets, strict=True))
     by_entry = defaultdict(list)
-    for run in runs:
-        by_entry[run.entry].append((by_name[run.dataset], run))
+    for run in results.runs:
+        by_entry[run.entry].append(run)
     for name, own in by_entry.items():
-        _add_entry(work, track, name, own)
+        kind = TeamKind.GUEST if name in results.unranked else TeamKind.COMPETING
+        team = Team(
+            name=name, kind=kind, reference=Reference(mark) if (mark := results.marks.get(name)) else None
+        )
+        _add_entry(work, track, team, [row_of(datasets[run.dataset], run) for run in own])
     refresh_standings(work, track.id)
-    record_action(work, viewer, "Imported results", f"{len(runs):,} runs of {len(by_entry):,} entries")
+    record_action(
+        work, viewer, "Imported results", f"{len(results.runs):,} runs of {len(by_entry):,} entries"
+    )
     return viewer
 
 
-def _track_of(runs: Sequence[ImportedRun], rules: RuleSet) -> TrackSpec:
-    tasks: dict[str, str | None] = {}
-    for run in runs:
-        known = tasks[run.dataset] = tasks.get(run.dataset) or run.task
-        if run.task not in (None, known):
-            raise Refusal(f"The dataset {run.dataset} has two tasks, {known} and {run.task}.")
-    examples = {run.dataset: run for run in runs if run.columns}
-    datasets = [
-        {
-            "name": name,
-            "task": tasks[name],
-            "imported": True,
-            "group": run.group,
-            "target_noise": run.target_noise,
-        }
-        for name, run in sorted(examples.items())
-    ]
-    levels = sorted({run.target_noise for run in examples.values()})
-    trials = 1 + max(run.trial for run in runs)
-    track = {"slug": TRACK, "title": "Results", "trials": trials, "criteria": criteria_of(runs, rules)}
-    return validated(TrackSpec, track | {"datasets": datasets, "target_noise": levels if any(levels) else []})
-
-
-def _add_entry(
-    work: UnitOfWork, track: Track, name: str, runs: Sequence[tuple[Dataset, ImportedRun]]
-) -> None:
+def _add_entry(work: UnitOfWork, track: Track, team: Team, rows: Sequence[Mapping[str, Any]]) -> None:
     common: dict[str, Any] = {"competition_id": track.competition_id, "created_at": work.now}
-    team = work.add(Team(name=name, **common))
+    work.add(team.sqlmodel_update(common))
     submission = work.add(
         Submission(
-            team_id=team.id, number=1, name=name, status=Status.COMPLETE, completed_at=work.now, **common
+            team_id=team.id, number=1, name=team.name, status=Status.COMPLETE, completed_at=work.now, **common
         )
     )
     evaluation = work.add(
         Evaluation(submission_id=submission.id, track_id=track.id, created_at=work.now, ended_at=work.now)
     )
-    insert_runs(work, evaluation, [row_of(dataset, run) for dataset, run in runs])
+    insert_runs(work, evaluation, rows)
     summarise(work, evaluation)
 
 
@@ -120,6 +110,7 @@ def row_of(dataset: Dataset, run: ImportedRun) -> dict[str, Any]:
     shown = {
         key: value[:_LONGEST_TEXT] if isinstance(value, str) else value for key, value in run.columns.items()
     }
+    failure = next((each for each in _FAILURES if each == run.columns.get("outcome")), Outcome.CRASHED)
     return {
         "dataset_id": dataset.id,
         "trial": run.trial,
@@ -127,7 +118,7 @@ def row_of(dataset: Dataset, run: ImportedRun) -> dict[str, Any]:
         "entry_seed": seed,
         "seconds": run.seconds,
         "nodes": round(nodes) if nodes and nodes < 2**31 else None,
-        "outcome": Outcome.FINISHED if run.scores else Outcome.CRASHED,
+        "outcome": Outcome.FINISHED if run.scores else failure,
         "scores": scores if run.scores else {},
         "formula": run.formula and run.formula[:_LONGEST_FORMULA],
         "published": {key: value for key, value in shown.items() if value not in (None, run.formula)},

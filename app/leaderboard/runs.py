@@ -125,7 +125,10 @@ def typeset_as_written(report: RunReport) -> str | None:
 
 
 def typeset_true_formula(report: RunReport) -> str | None:
-    return report.true_formula and _typeset(report.true_formula, tuple(report.run.dataset.features))
+    dataset = report.run.dataset
+    if dataset.spec.imported or not report.true_formula:
+        return None
+    return _typeset(report.true_formula, tuple(dataset.features))
 
 
 @lru_cache(maxsize=128)

@@ -1,9 +1,10 @@
 """The interface of a back end, which builds entries and fits them. Scoring is never its job."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from app.judging.problem import FitSetup, Floats
@@ -39,6 +40,8 @@ class Given:
     is_check: bool
     setup: FitSetup = field(default_factory=FitSetup)
     takes_srbench_methods: bool = False
+    parameters: Mapping[str, str] = field(default_factory=dict)  # for the estimator, as Python literals
+    keep_files_in: Path | None = None  # for what it writes to SRARENA_OUTPUT; otherwise that is lost
 
 
 @dataclass
@@ -63,6 +66,10 @@ class ReadyEntry(ABC):
     """A built entry that is on this machine, and can be fitted any number of times."""
 
     imputes: bool  # its regressor defines `impute`
+
+    def describe(self) -> dict[str, Any]:
+        """Its own word after an import: `imported` and its estimator's `parameters`, or an `error`."""
+        raise NotImplementedError
 
     @abstractmethod
     def fit(self, given: Given, budget: Budget, keep_going: KeepGoing, log: Log | None) -> Fitting:

@@ -7,6 +7,7 @@ It shares a process with the entry, so it is no guard: the worker trusts nothing
 
 from __future__ import annotations
 
+import ast
 import builtins
 import contextlib
 import faulthandler
@@ -135,6 +136,17 @@ class EntryRunner:
             if hasattr(self.est, name):
                 with contextlib.suppress(AttributeError):  # a read-only property
                     setattr(self.est, name, value)
+        for name, literal in self.job["parameters"].items():
+            if hasattr(self.est, "set_params"):
+                self.est.set_params(**{name: ast.literal_eval(literal)})
+            else:
+                setattr(self.est, name, ast.literal_eval(literal))
+
+    def parameter_names(self) -> list:
+        try:
+            return [str(name) for name in self.est.get_params()]
+        except Exception:  # an estimator need not have a working `get_params`
+            return list(getattr(self.est, "__dict__", ()))
 
     def _table(self, x: Any) -> Any:
         if self.options.get("DataFrame", self.options.get("use_dataframe", True)):
@@ -317,6 +329,12 @@ def _print_traceback(error: BaseException) -> None:
     traceback.print_exception(type(error), error, frames)
 
 
+def _packages() -> list:
+    """The imported packages and their public parts."""
+    named = ((name, module) for name, module in list(sys.modules.items()) if type(module) is type(sys))
+    return [(name, module) for name, module in named if name.count(".") < 2 and "._" not in name]
+
+
 def main(mode: str, name: str) -> None:
     # The C stack, which Python 3.14 adds, would push the entry's own lines out of the log's end.
     options: dict = {"c_stack": False} if sys.version_info[:2] > (3, 13) else {}
@@ -328,8 +346,13 @@ def main(mode: str, name: str) -> None:
     try:
         if mode == "import":
             run.load(name)
-            run.channel.tell(imported=True, imputes=callable(getattr(run.module, "impute", None)))
+            imputes = callable(getattr(run.module, "impute", None))
+            modules = {name: str(vars(module).get("__file__") or "") for name, module in _packages()}
+            run.channel.tell(
+                imported=True, imputes=imputes, parameters=run.parameter_names(), modules=modules
+            )
         else:
+            os.makedirs(os.environ["SRARENA_OUTPUT"], exist_ok=True)
             seed_generators(int(os.environ["SRARENA_SEED"]))
             run.load(name)
             run.fit_and_report()

@@ -7,8 +7,9 @@ import importlib.util
 import os
 import sys
 
+_folder = os.environ.get("SRARENA_ENTRY", "/entry")
 _spec = importlib.util.spec_from_file_location(
-    __name__, "/entry/__init__.py", submodule_search_locations=["/entry"]
+    __name__, f"{_folder}/__init__.py", submodule_search_locations=[_folder]
 )
 assert _spec and _spec.loader and _spec.origin
 # An import gives whatever stands under its name afterwards.

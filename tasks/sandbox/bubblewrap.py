@@ -8,7 +8,7 @@ from pathlib import Path
 from tasks import harness
 from tasks.programs import program
 from tasks.sandbox.launcher import launcher_command, staged_path
-from tasks.sandbox.plan import ENTRY, HARNESS, PARTS, PREFIX, USER, Plan, other_user
+from tasks.sandbox.plan import ENTRY, HARNESS, PARTS, PREFIX, THREAD_COUNTS, USER, Plan, other_user
 from tasks.sandbox.seccomp import seccomp_filter
 from tasks.settings import MB, BuildSettings
 
@@ -19,7 +19,6 @@ _SYSTEM = (
     *("/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/ca-trust", "/etc/protocols", "/etc/services"),
     "/sys/devices/system/cpu",
 )
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS")
 # They describe the processor, on machines where OpenBLAS cannot tell.
 _INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 _HOSTNAME = "sandbox"
@@ -137,7 +136,7 @@ def _variables(plan: Plan, channel: int) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "PYTHONUNBUFFERED": "1",
         "SRARENA_CHANNEL": str(channel),
-        **dict.fromkeys(_THREAD_COUNTS, str(len(plan.limits.cpus))),
+        **dict.fromkeys(THREAD_COUNTS, str(len(plan.limits.cpus))),
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **plan.variables,
     }

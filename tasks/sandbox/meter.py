@@ -31,6 +31,7 @@ class Meter:
         self._plan = plan
         self._max_tasks = settings.max_processes
         self._proc = Path(f"/proc/self/fd/{opened('/proc')}")
+        self.tmp = Path(f"/proc/self/fd/{opened('/tmp')}")
         in_memory = ["/dev/shm"]
         if plan.scratch is None:
             # What is written to a temporary overlay lies in the root's tmpfs.

@@ -12,6 +12,7 @@ PREFIX = "/opt/env"
 ENTRY = "/entry"
 HARNESS = "/opt/srarena"
 USER = "entrant"
+THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS")
 # A layer has up to three parts. Each is mounted over the same part of the layers below it.
 PARTS = {"env": PREFIX, "entry": ENTRY, "home": f"/home/{USER}"}
 

@@ -74,6 +74,12 @@ class Sandbox:
     def ended(self) -> bool:
         return self.exit_code is not None
 
+    @property
+    def tmp(self) -> Path:
+        """Its /tmp, which can still be read once it has stopped."""
+        assert self._meter
+        return self._meter.tmp
+
     def send(self, data: bytes) -> None:
         """Queues the data, which goes out during `receive`."""
         self._outgoing = memoryview(bytes(self._outgoing) + data)

@@ -31,9 +31,14 @@ def get(live, path):
 
 
 @pytest.mark.slow
-def test_the_demo_ranks_its_entries_from_a_wheel(tmp_path, cache_dir):
+def test_a_study_and_the_demo_work_from_a_wheel(tmp_path, cache_dir):
     uv("build", "--wheel", "--out-dir", tmp_path, CHECKOUT)
-    with LivePortal(tmp_path, cache_dir, (install(tmp_path, next(tmp_path.glob("*.whl"))), "demo")) as live:
+    srarena = install(tmp_path, next(tmp_path.glob("*.whl")))
+    script = "import srarena; srarena.study('linear', suite='feynman', only='*_I_12_1', here=True, out='s')"
+    subprocess.run([srarena.with_name("python"), "-c", script], cwd=tmp_path, check=True)
+    subprocess.run([srarena, "report", "s"], cwd=tmp_path, check=True)
+    assert "Linear model" in (tmp_path / "s/report/index.html").read_text()
+    with LivePortal(tmp_path, cache_dir, (srarena, "demo")) as live:
         [competition] = get(live, "/api/v1/competitions").json()
         assert [track["slug"] for track in competition["tracks"]] == ["hidden", "practice", "incomplete"]
 

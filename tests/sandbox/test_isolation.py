@@ -62,7 +62,11 @@ def test_a_run_sees_no_setting_portal_file_or_other_entry(sandbox_runner, make_e
     seen = reported(sandbox_runner.run(make_entry(source)).log)
     assert seen["paths"] == [False] * 3
     assert "the-test-secret" not in str(seen["variables"])
-    assert {name for name in seen["variables"] if "SRARENA" in name} == {"SRARENA_TIME_LIMIT", "SRARENA_SEED"}
+    assert {name for name in seen["variables"] if "SRARENA" in name} == {
+        "SRARENA_TIME_LIMIT",
+        "SRARENA_SEED",
+        "SRARENA_OUTPUT",
+    }
     assert "rival.txt" not in seen["files"]
     assert len(seen["processes"]) == 2
 

@@ -1,12 +1,12 @@
 """The portal's own verdicts on an entry, without a server."""
 
 import json
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,12 +22,11 @@ from tasks.settings import BuildSettings
 
 if TYPE_CHECKING:
     from app.judging.problem import Problem
-    from app.judging.protocol import Protocol
-    from tasks.judge import Verdict
+    from app.studies.single import Run
 
 OWNER = "local"
 LONGEST_SECONDS = 30 * 24 * 3600
-_WHERE_THEY_APPLY = ("size_from", "parameters", "tuning_seconds")
+_WHERE_THEY_APPLY = ("solution", "size_from", "parameters", "tuning_seconds")
 
 EntryPath = Annotated[Path, typer.Argument(metavar="ENTRY", help="The entry's folder, .zip or .tar.gz.")]
 Rules = Annotated[str, typer.Option(help=f"One of {', '.join(RULE_SETS)}.")]
@@ -59,6 +58,7 @@ def check(
         with _uploaded(entry_path, settings, chosen, method) as entry:
             result.update(name=entry.metadata.name, status="accepted", warnings=list(entry.warnings))
             if not static:
+                from app.studies.single import Run
                 from tasks.backends.bubblewrap import Bubblewrap
                 from tasks.public_check import public_check
 
@@ -71,7 +71,9 @@ def check(
                         checked = public_check(built, chosen, settings, _log, run_seconds=run_seconds)
                     failed = checked.failure
                     warnings = [*entry.warnings, *checked.warnings]
-                    result.update(_fields(checked.verdict), warnings=warnings, packages=build.packages)
+                    result.update(
+                        _fields(Run.of(checked.verdict)), warnings=warnings, packages=build.packages
+                    )
     except Refusal as refusal:
         if as_json:
             _print_json(result | {"message": str(refusal)})
@@ -113,35 +115,18 @@ def run(
     rules: Rules = STANDARD.name,
     method: MethodName = None,
     as_json: AsJson = False,
+    true_formula: Annotated[str | None, typer.Option(help="To test whether the entry finds it.")] = None,
+    here: Annotated[
+        bool, typer.Option("--here", help="In this Python, with no build or sandbox. breakpoint() works.")
+    ] = False,
 ) -> None:
     """Build an entry, run it once on a table in the sandbox, and score it."""
-    from app.judging.protocol import under_protocol
-    from tasks.backends.bubblewrap import Bubblewrap
-    from tasks.judge import Budget, Verdict, judge
+    from app.studies.single import RunOptions, run_once
 
-    settings, chosen = BuildSettings(), rule_set(rules)
-    grace = max(5, time_limit / 10) if grace is None else grace
-    if not (0 < time_limit <= LONGEST_SECONDS and 0 <= grace <= LONGEST_SECONDS):
-        raise Refusal("--time-limit must be above 0 and --grace at least 0, and neither above 30 days.")
-    if memory_mb < 1 or cores < 1:
-        raise Refusal("--memory-mb and --cores must be at least 1.")
-    if not 0 <= seed < 2**32:
-        raise Refusal(f"--seed must be from 0 to {2**32 - 1}.")
-    if not 0 <= noise <= 100:
-        raise Refusal("--noise must be from 0 to 100.")
-    options = {"max_train_rows": max_train_rows, "scaling": scaling, "tuning": tuning}
-    protocol = _protocol(options | {"tuning_budgets": tuning_budgets}, noise)
-    budget = Budget(time_limit, grace, memory_mb, tuple(sorted(os.sched_getaffinity(0))[:cores]))
-
-    with _uploaded(entry_path, settings, chosen, method) as entry:
-        problem = under_protocol(_problem(table, test, target, drop or [], seed), protocol, chosen, seed)
-        build = Bubblewrap(settings).build(entry, OWNER, _log)
-    if isinstance(build, Failure):
-        verdict = Verdict(Outcome.BUILD_FAILED, build.message, advice=build.advice)
-    else:
-        with Bubblewrap(settings).open(build.key) as built:
-            verdict = judge(built, problem, seed, budget, chosen, settings, log=_log)
-    result = _fields(verdict) | {"advice": verdict.advice, "warnings": [*entry.warnings, *verdict.warnings]}
+    given = locals()
+    options = RunOptions(**{each.name: given[each.name] for each in fields(RunOptions)})
+    rows = partial(_problem, table, test, target, drop or [], seed)
+    result = _fields(run_once(entry_path, rows, options, _log, interactive=True))
     if as_json:
         _print_json(result)
     else:
@@ -156,17 +141,6 @@ def _uploaded(path: Path, settings: BuildSettings, rules: RuleSet, method: str |
         )
 
 
-def _protocol(options: dict[str, Any], noise: float) -> "Protocol":
-    from app.formats.competitions.protocol import ProtocolSettings
-    from app.formats.validation import validated
-
-    try:
-        return validated(ProtocolSettings, options).protocol(noise)
-    except Refusal as refusal:
-        field = refusal.field or ""
-        raise Refusal(str(refusal).replace(field, f"--{field.replace('_', '-')}", 1)) from None
-
-
 def _problem(table: Path, test: Path | None, target: str | None, drop: list[str], seed: int) -> "Problem":
     from app.datasets.tables import read_table, read_train_and_test
     from app.judging.problem import Problem, split
@@ -178,18 +152,11 @@ def _problem(table: Path, test: Path | None, target: str | None, drop: list[str]
     return Problem(train.features, train.x, train.y, tested.x, tested.y)
 
 
-def _fields(verdict: "Verdict") -> dict[str, Any]:
-    scored = ("r2", "nodes", "simplicity", "agrees", "hessian", "simplified")
-    details = verdict.score.details if verdict.score else {}
+def _fields(run: "Run") -> dict[str, Any]:
+    found = asdict(run)
+    del found["log"]
     return {
-        "status": verdict.outcome,
-        "formula": (verdict.answer.formula or None) if verdict.answer else None,
-        **{name: getattr(verdict.score, name, None) for name in scored},
-        "seconds": round(verdict.seconds, 3),
-        "cpu_seconds": verdict.cpu_seconds,
-        "memory_mb": verdict.memory_mb,
-        **{name: details[name] for name in _WHERE_THEY_APPLY if name in details},
-        "message": verdict.message or None,
+        name: value for name, value in found.items() if value is not None or name not in _WHERE_THEY_APPLY
     }
 
 

@@ -15,15 +15,17 @@ from app.settings import Settings
 
 def import_results(
     results: Annotated[
-        Path, typer.Argument(help="A CSV or Feather table, or a folder or archive of result files.")
+        Path, typer.Argument(help="A study, a CSV or Feather table, or a folder or archive of result files.")
     ],
     slug: Annotated[str, typer.Option(help="The new competition's name in addresses.")],
     organizer: Annotated[str, typer.Option(help="The email address of a host, who may delete it again.")],
     title: Annotated[str | None, typer.Option(help="By default, the slug.")] = None,
     summary: Annotated[str, typer.Option(help="Where the results come from.")] = "",
-    rules: Annotated[str, typer.Option(help=f"One of {', '.join(RULE_SETS)}.")] = SRBENCH_2022.name,
+    rules: Annotated[
+        str, typer.Option(help=f"One of {', '.join(RULE_SETS)}. A study keeps its own.")
+    ] = SRBENCH_2022.name,
 ) -> None:
-    """Show SRBench's results as a public, read-only leaderboard, and print its address."""
+    """Show a study or SRBench's results as a public, read-only leaderboard, and print its address."""
     portal = Portal(Settings())
     portal.migrate()
     with portal.work() as work:

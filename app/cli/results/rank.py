@@ -16,6 +16,7 @@ from app.exports.text import one_line
 from app.faults import Refusal
 from app.formats.competitions.spec import TrackSettings
 from app.formats.results.archive import is_archive, open_archive
+from app.formats.results.collected import of_study
 from app.formats.results.published import (
     criteria_of,
     holds_result_files,
@@ -24,6 +25,7 @@ from app.formats.results.published import (
     require_rankable,
 )
 from app.formats.results.runs_table import read_runs
+from app.formats.results.study import find_study
 from app.formats.validation import validated
 from app.judging.criteria import CRITERIA
 from app.judging.metrics import known
@@ -122,7 +124,11 @@ def _shown(value: float | None) -> str:
 def _of_runs(path: Path, rules: RuleSet | None, settings: TrackSettings, has_criteria: bool) -> _Ranking:
     records: Sequence[RunRecord]
     are_files, criteria = holds_result_files(path), list(settings.criteria)
-    if are_files or is_published_table(find_grid(open_sheet(path))):
+    if path.is_dir() and (study := find_study(path)):
+        results = of_study(study)
+        records, rules = results.runs, rules or rule_set(results.rules)
+        criteria = criteria if has_criteria else list(results.track.criteria)
+    elif are_files or is_published_table(find_grid(open_sheet(path))):
         records, rules = read_published(path), rules or (STANDARD if are_files else rule_set("srbench-2021"))
         require_rankable(records, rules)
         criteria = criteria if has_criteria else criteria_of(records, rules)

@@ -4,7 +4,8 @@ import math
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tarfile import is_tarfile
 from typing import Any
@@ -40,16 +41,29 @@ _TEXTS = (*_NAMES, "symbolic_model", "data_group")
 
 def read_published(upload: Upload) -> list[ImportedRun]:
     """One table, or result files in a folder, in an archive or loose."""
-    if isinstance(upload, Path):
-        return (
-            read_results(upload) if holds_result_files(upload) else read_table(find_grid(open_sheet(upload)))
-        )
-    if len(upload) != 1 or upload[0][0].lower().endswith(_NO_TABLES):
+    if not is_one_table(upload):
         return read_results(upload)
+    with _as_path(upload) as path:
+        return read_table(find_grid(open_sheet(path)))
+
+
+def is_one_table(upload: Upload) -> bool:
+    if not isinstance(upload, Path) and (len(upload) != 1 or upload[0][0].lower().endswith(_NO_TABLES)):
+        return False
+    with _as_path(upload) as path:
+        return not holds_result_files(path)
+
+
+@contextmanager
+def _as_path(upload: Upload) -> Iterator[Path]:
+    if isinstance(upload, Path):
+        yield upload
+        return
     with tempfile.NamedTemporaryFile() as copy:
+        upload[0][1].seek(0)
         shutil.copyfileobj(upload[0][1], copy)
         copy.flush()
-        return read_published(Path(copy.name))
+        yield Path(copy.name)
 
 
 def require_rankable(runs: Sequence[RunRecord], rules: RuleSet) -> None:

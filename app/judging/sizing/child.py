@@ -27,7 +27,8 @@ MEMORY_BYTES = 1 << 30  # on top of what the parent has
 WALL_SECONDS = 3600
 RECURSION_LIMIT = 12_000  # SymPy needs dozens of frames for each level of brackets
 PR_SET_PDEATHSIG = 1
-_prctl = ctypes.CDLL(None).prctl
+# Elsewhere, where only studies run, the child's CPU time alone is bounded.
+_prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
 class Exhausted(Exception):
@@ -96,7 +97,7 @@ def giving_up_after(cpu_seconds: float) -> Iterator[None]:
 def _read_all(pipe: Any) -> bytes:
     deadline = time.monotonic() + WALL_SECONDS
     parts: list[bytes] = []
-    with selectors.PollSelector() as selector:
+    with selectors.DefaultSelector() as selector:
         selector.register(pipe, selectors.EVENT_READ)
         while selector.select(deadline - time.monotonic()):
             if not (part := pipe.read(1 << 16)):
@@ -128,7 +129,8 @@ def _serve(work: Callable[[], Any], cpu_seconds: float, writing: int, parent: in
 
 
 def _confine(writing: int, parent: int) -> None:
-    _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    if _prctl:
+        _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         os._exit(1)
     # The parent's objects, files and signal handlers are none of the child's business.
@@ -148,7 +150,11 @@ def _confine(writing: int, parent: int) -> None:
     os.closerange(writing + 1, os.sysconf("SC_OPEN_MAX"))
     warnings.simplefilter("ignore")
     sys.setrecursionlimit(RECURSION_LIMIT)
+    if _prctl:
+        _limit_memory()
 
+
+def _limit_memory() -> None:
     mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
     for limit, wanted in (
         (resource.RLIMIT_AS, mapped + MEMORY_BYTES),

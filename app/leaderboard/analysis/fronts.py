@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.judging.problem import Floats
 from app.judging.ranking.fronts import successive_fronts
 from app.judging.ranking.summaries import ACCURACY, SIMPLICITY
 from app.leaderboard.analysis.selection import is_shown, mark_of
@@ -23,14 +24,18 @@ class Point:
         return self.front == 1
 
 
-def pareto_points(board: Board) -> list[Point]:
-    """The medians over the datasets, smallest first. Late and guest entries push nobody off a front."""
+def pareto_points(board: Board, nodes: Floats | None = None) -> list[Point]:
+    """The medians over the datasets, smallest first. Late and guest entries push nobody off a front.
+
+    Unless the board or the caller has the `nodes`, a size follows from the rounded simplicity.
+    """
     if not len(board):
         return []
     medians = board.medians(range(len(board)))
     r2, sizes = np.round(medians[:, ACCURACY], 6), np.round(5.0 ** -medians[:, SIMPLICITY], 1)
-    if is_shown(board, "nodes"):
+    if nodes is None and is_shown(board, "nodes"):
         nodes = medians[:, board.table.columns.index("nodes")]
+    if nodes is not None:
         sizes = np.where(np.isnan(nodes), sizes, nodes)
     takes_part = [mark_of(board, row) not in ("late", "guest") for row in range(len(board))]
     fronts = successive_fronts(np.where(takes_part, r2, np.nan), sizes).tolist()

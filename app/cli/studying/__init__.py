@@ -1,0 +1,1 @@
+"""Commands for a study without a portal."""

@@ -1,0 +1,90 @@
+"""srarena study"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from app.formats.results.study import RUNS_TABLE
+from app.studies.options import options_of
+from app.studies.running import run_study
+from app.studies.variants import parse_settings
+
+_PROBLEMS, _PROTOCOL, _WHERE = "Problems", "Protocol", "Where it runs"
+
+
+def _option(panel: str, text: str, *names: str) -> object:
+    return Option(*names, help=text, rich_help_panel=panel, show_default=False)
+
+
+def study(
+    entries: Annotated[
+        list[str], typer.Argument(metavar="ENTRY...", help="Folders, archives or examples' names.")
+    ],
+    out: Annotated[Path, Option(help="The study's folder.")],
+    settings: Annotated[
+        list[str] | None, Option("--set", help="NAME=VALUE,VALUE: a variant for each value of a parameter.")
+    ] = None,
+    method: Annotated[list[str] | None, Option(help="Which of SRBench's methods in a checkout.")] = None,
+    suite: Annotated[list[str] | None, _option(_PROBLEMS, "See `srarena suite list`.")] = None,
+    data: Annotated[
+        list[Path] | None,
+        _option(_PROBLEMS, "A table, or a folder of them. With a suite, a folder of its tables."),
+    ] = None,
+    competition: Annotated[str | None, _option(_PROBLEMS, "A competition.yml, or a preset's name.")] = None,
+    track: Annotated[str | None, _option(_PROBLEMS, "Which of the competition's tracks.")] = None,
+    only: Annotated[
+        list[str] | None, _option(_PROBLEMS, "Only this problem, or such as 'feynman_I_*'.")
+    ] = None,
+    rows: Annotated[int | None, _option(_PROBLEMS, "The rows of each Feynman or SRSD problem.")] = None,
+    target: Annotated[str | None, _option(_PROBLEMS, "The tables' column to predict.")] = None,
+    seeds: Annotated[int | None, _option(_PROTOCOL, "Runs on each problem. By default 1.")] = None,
+    time_limit: Annotated[float | None, _option(_PROTOCOL, "Seconds for one fit. By default 60.")] = None,
+    grace: Annotated[float | None, _option(_PROTOCOL, "Seconds more to give the formula.")] = None,
+    noise: Annotated[
+        list[str] | None, _option(_PROTOCOL, "A level of noise on the training targets.")
+    ] = None,
+    rules: Annotated[str | None, _option(_PROTOCOL, "The rule set. By default standard.")] = None,
+    criteria: Annotated[str | None, _option(_PROTOCOL, "What to rank on, such as accuracy,nodes.")] = None,
+    max_train_rows: Annotated[int | None, _option(_PROTOCOL, "At most this many training rows.")] = None,
+    scaling: Annotated[
+        str | None, _option(_PROTOCOL, "Standardising: entry (as it asks), on or off.")
+    ] = None,
+    tuning: Annotated[
+        str | None, _option(_PROTOCOL, "The search over hyper_params: none, halving or grid.")
+    ] = None,
+    tuning_budgets: Annotated[
+        float | None, _option(_PROTOCOL, "The time for tuning, in time limits.")
+    ] = None,
+    cores: Annotated[int | None, _option(_WHERE, "Cores for one run. By default 1.")] = None,
+    memory_mb: Annotated[int | None, _option(_WHERE, "Memory for one run. By default 4096.")] = None,
+    jobs: Annotated[
+        int | None, _option(_WHERE, "Runs at a time. By default, as many as the cores serve.")
+    ] = None,
+    here: Annotated[
+        bool, _option(_WHERE, "In this Python, with no build or sandbox: for your own code.", "--here")
+    ] = False,
+    slurm: Annotated[
+        bool, _option(_WHERE, "As a Slurm job array. The nodes must see --out.", "--slurm")
+    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print JSON only.")] = False,
+) -> None:
+    """Run every entry on every problem and seed. Run it again, and it does only what is missing."""
+    given = {
+        name: value
+        for name, value in locals().items()
+        if name not in ("entries", "out", "settings", "as_json")
+    }
+    options = options_of(given | {"set": parse_settings(settings or [])})
+    try:
+        plan = run_study(entries, out, options)
+    except KeyboardInterrupt:
+        print("\nStopped. The same command goes on from here.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if as_json:
+        print(json.dumps({"runs": plan.size, "table": str(out / RUNS_TABLE)}))
+    else:
+        print(f"The runs are in {out / RUNS_TABLE}. For tables and figures: srarena report {out}")

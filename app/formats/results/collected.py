@@ -1,0 +1,106 @@
+"""Results that are ready to become a board, from a study or from SRBench's files."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from app.datasets.noise_levels import problems_in
+from app.datasets.spec import DatasetSpec
+from app.faults import Refusal
+from app.formats.competitions.spec import TrackSpec
+from app.formats.results.protocol_text import protocol_of_study
+from app.formats.results.published import criteria_of, is_one_table, read_published
+from app.formats.results.srbench_2022 import LIMITS, ImportedRun, run_of
+from app.formats.results.study import find_study, read_plan, result_of
+from app.formats.uploads import Upload, unpack
+from app.formats.validation import validated
+from app.judging.rule_sets import rule_set
+
+TRACK = "results"
+
+
+@dataclass(frozen=True)
+class Results:
+    rules: str
+    track: TrackSpec  # its datasets have no rows
+    runs: list[ImportedRun]
+    protocols: list[str] = field(default_factory=list)
+    missing: int = 0  # runs that have not been made, and stand among `runs` as failed ones
+    # By entry's name
+    marks: Mapping[str, str] = field(default_factory=dict)  # "published" or "baseline"
+    unranked: frozenset[str] = frozenset()
+    packages: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    entry_keys: Mapping[str, str] = field(default_factory=dict)
+    # By dataset's name
+    dataset_keys: Mapping[str, str] = field(default_factory=dict)
+
+
+def collect(upload: Upload, rules: str) -> Results:
+    """A study has its own rules, and `rules` is for any other results."""
+    if isinstance(upload, Path) and upload.is_dir():
+        study = find_study(upload)
+        return of_study(study) if study else _of_runs(read_published(upload), rules)
+    if is_one_table(upload):
+        return _of_runs(read_published(upload), rules)
+    with tempfile.TemporaryDirectory() as scratch:
+        unpack(upload, Path(scratch), LIMITS)
+        return collect(Path(scratch), rules)
+
+
+def of_study(folder: Path) -> Results:
+    plan, runs, missing = read_plan(folder), [], 0
+    for run in plan.runs():
+        fields = result_of(folder, run)
+        missing += fields is None
+        found = run_of(fields, run.path) if fields else ImportedRun("", "", seed=run.seed)
+        runs.append(replace(found, entry=run.entry.name, dataset=run.dataset.name, trial=run.trial))
+    return Results(
+        plan.rules,
+        without_rows(plan.track),
+        runs,
+        [protocol_of_study(plan)],
+        missing,
+        packages={entry.name: entry.packages for entry in plan.entries},
+        entry_keys={entry.name: entry.key for entry in plan.entries},
+        dataset_keys={spec.name: key for spec, key in zip(plan.track.datasets, plan.keys, strict=True)},
+    )
+
+
+def without_rows(track: TrackSpec, **changes: Any) -> TrackSpec:
+    datasets = [_without_rows(spec) for spec in problems_in(changes.pop("datasets", track.datasets))]
+    kept = track.model_dump(exclude={"datasets", "seeds", "kind", "after", "rerun_at_close"})
+    return validated(TrackSpec, kept | {"slug": TRACK, "datasets": datasets} | changes)
+
+
+def _without_rows(spec: DatasetSpec) -> dict[str, Any]:
+    formula = spec.generate.formula if spec.generate else spec.true_formula
+    return spec.model_dump(include={"name", "task", "group", "difficulty"}) | {
+        "imported": True,
+        "true_formula": formula,
+    }
+
+
+def _of_runs(runs: list[ImportedRun], rules: str) -> Results:
+    tasks: dict[str, str | None] = {}
+    for run in runs:
+        known = tasks[run.dataset] = tasks.get(run.dataset) or run.task
+        if run.task not in (None, known):
+            raise Refusal(f"The dataset {run.dataset} has two tasks, {known} and {run.task}.")
+    examples = {run.dataset: run for run in runs if run.columns}
+    datasets = [
+        {"name": name, "task": tasks[name], "imported": True}
+        | {"group": run.group, "target_noise": run.target_noise}
+        for name, run in sorted(examples.items())
+    ]
+    levels = sorted({run.target_noise for run in examples.values()})
+    track = {
+        "slug": TRACK,
+        "title": "Results",
+        "trials": 1 + max(run.trial for run in runs),
+        "criteria": criteria_of(runs, rule_set(rules)),
+        "datasets": datasets,
+        "target_noise": levels if any(levels) else [],
+    }
+    return Results(rules, validated(TrackSpec, track), runs)

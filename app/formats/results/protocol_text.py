@@ -1,0 +1,85 @@
+"""How results were got, as a paragraph for a paper."""
+
+from collections.abc import Mapping, Sequence
+
+from app.datasets.noise_levels import problems_in
+from app.formats.competitions.spec import TrackSpec
+from app.formats.results.study import StudyPlan
+from app.judging.rule_sets import rule_set
+
+_SCALING = {"on": "Features and target were standardised.", "off": "Nothing was scaled."}
+_TUNING = {"halving": "a halving search on 5 folds", "grid": "a small grid search on 3 folds"}
+_MOST_SEEDS_NAMED = 10
+
+
+def protocol_of_study(plan: StudyPlan) -> str:
+    here = [entry.name for entry in plan.entries if entry.here]
+    said = [_protocol(plan.track, plan.rules, [entry.name for entry in plan.entries], plan.suites)]
+    if here:
+        who = "All entries" if len(here) == len(plan.entries) else listed(here)
+        said.append(f"{who} ran without a sandbox, under the time limit alone.")
+    if len(here) < len(plan.entries):
+        who = "The others" if here else "Each entry"
+        said.append(f"{who} ran in a sandbox with {plan.track.memory_mb:,} MB of memory.")
+    return " ".join([*said, f"The study was started on {plan.machine}.", _versions(plan.versions)])
+
+
+def protocol_of_track(track: TrackSpec, rules: str, names: Sequence[str], versions: Mapping[str, str]) -> str:
+    sandbox = f"Each entry ran in a sandbox with {track.memory_mb:,} MB of memory."
+    return f"{_protocol(track, rules, names, {})} {sandbox} {_versions(versions)}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _protocol(track: TrackSpec, rules: str, names: Sequence[str], suites: Mapping[str, int]) -> str:
+    problems, seeds = problems_in(track.datasets), (track.seeds or [])[: track.trials]
+    of = listed([f"{name} (version {version})" for name, version in suites.items()]) if suites else ""
+    named = f" ({', '.join(map(str, seeds))})" if 0 < len(seeds) <= _MOST_SEEDS_NAMED else ""
+    budget = ", else ".join(
+        f"{step.seconds:,} s" + (f" up to {step.up_to_rows:,} training rows" if step.up_to_rows else "")
+        for step in track.budget
+    )
+    said = [
+        f"{listed(names)} {'was' if len(names) == 1 else 'were'} run on {_counted(len(problems), 'problem')}"
+        f"{of and f' from {of}'}, with {_counted(track.trials, 'seed')}{named}.",
+        f"A fit had {budget} on {_counted(track.cores, 'core')}, and {track.grace_seconds:,} s more to give "
+        "its formula.",
+    ]
+    sizes = {(each.generate.train.rows, each.generate.test.rows) for each in problems if each.generate}
+    if sizes:
+        train, test = min(sizes)
+        known = (
+            f", {train:,} for training and {test:,} for testing" if len(sizes) == 1 and train and test else ""
+        )
+        said.append(f"Generated rows were drawn anew for each seed{known}.")
+    if shares := sorted({each.test_share for each in problems if "table" in each.files or each.sklearn}):
+        said.append(
+            f"Each seed kept {listed([f'{share:.0%}' for share in shares])} of a table's rows for testing."
+        )
+    if track.max_train_rows:
+        said.append(f"At most {track.max_train_rows:,} rows were used for training.")
+    if track.scaling in _SCALING:
+        said.append(_SCALING[track.scaling])
+    if any(track.target_noise):
+        levels = listed([f"{level:g}" for level in track.target_noise])
+        said.append(f"The training targets got normal noise of {levels} times their root mean square.")
+    if track.tuning in _TUNING:
+        said.append(f"Parameters were tuned by {_TUNING[track.tuning]}, timed apart.")
+    chosen = rule_set(rules)
+    source = "formula" if chosen.accuracy_from_formula else "method's predictions"
+    said.append(
+        f"Scores follow the rule set {rules} (version {chosen.version}), with the test R² of the {source}."
+    )
+    return " ".join(said)
+
+
+def _versions(versions: Mapping[str, str]) -> str:
+    return (
+        f"Scoring used {listed([f'{name} {each}' for name, each in versions.items()])}." if versions else ""
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

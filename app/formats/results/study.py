@@ -1,0 +1,127 @@
+"""A study's folder: its plan in study.json, and one result file for each run."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from app.datasets.spec import DatasetSpec
+from app.faults import Refusal, TooLarge
+from app.formats.competitions.spec import TrackSpec
+from app.formats.field_types import RuleSetKey
+from app.formats.results.srbench_2022 import MAX_RESULT_MB, read_result
+from app.formats.unpacking import MB
+
+PLAN, RUNS_TABLE = "study.json", "runs.csv"
+FORMAT = 1
+MAX_RUNS = 1_000_000
+_MAX_PLAN_MB = 50
+Key = Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]
+
+
+class StudyEntry(BaseModel):
+    name: str = Field(min_length=1, max_length=300)  # no other entry of the study has it
+    own_name: str  # as in its metadata.yml
+    key: Key  # changes with its code, its packages and `parameters`
+    digest: str  # names the copy of its files in entries/
+    module: str
+    here: bool
+    parameters: dict[str, str] = {}  # each as a Python literal
+    packages: list[str] = []
+    preload: list[str] = []
+    python_path: list[str] = []
+
+
+class StudyRun(NamedTuple):
+    entry: StudyEntry
+    dataset: DatasetSpec
+    trial: int
+    seed: int
+    path: str  # of its result, below the study's folder
+
+
+class StudyPlan(BaseModel):
+    format: int = FORMAT
+    rules: RuleSetKey
+    track: TrackSpec  # it lists its seeds
+    keys: list[Key]  # one for each dataset. It changes with the rows, the protocol, the budget and the rules
+    tables: dict[str, dict[str, str]]  # by problem and role, the file's name in data/
+    suites: dict[str, int] = {}  # with their versions
+    entries: list[StudyEntry] = Field(min_length=1)
+    watts_per_core: float | None = None
+    versions: dict[str, str]
+    machine: str
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if len(self.keys) != len(self.track.datasets) or not self.track.seeds or not self.keys:
+            raise ValueError("it needs seeds, datasets and a key for each")
+        if len({entry.name for entry in self.entries}) != len(self.entries):
+            raise ValueError("two entries have one name")
+        return self
+
+    @property
+    def seeds(self) -> list[int]:
+        return (self.track.seeds or [])[: self.track.trials]
+
+    @property
+    def size(self) -> int:
+        return len(self.entries) * len(self.keys) * len(self.seeds)
+
+    def runs(self) -> Iterator[StudyRun]:
+        """Seed by seed, so that a study which is cut short has whole trials."""
+        folders = [f"runs/{_folder_name(entry.own_name)}-{entry.key}" for entry in self.entries]
+        names = [
+            f"{_folder_name(spec.name)}-{key}"
+            for spec, key in zip(self.track.datasets, self.keys, strict=True)
+        ]
+        for trial, seed in enumerate(self.seeds):
+            for dataset, name in zip(self.track.datasets, names, strict=True):
+                for entry, folder in zip(self.entries, folders, strict=True):
+                    yield StudyRun(entry, dataset, trial, seed, f"{folder}/{name}/{seed}.json")
+
+
+def find_study(folder: Path) -> Path | None:
+    """The folder itself, or the one that it wraps."""
+    found = [folder / PLAN] if (folder / PLAN).is_file() else list(folder.glob(f"*/{PLAN}"))
+    return found[0].parent if len(found) == 1 else None
+
+
+def read_plan(folder: Path) -> StudyPlan:
+    if (folder / PLAN).stat().st_size > _MAX_PLAN_MB * MB:
+        raise TooLarge(f"{PLAN} is larger than the limit of {_MAX_PLAN_MB} MB.")
+    try:
+        fields = json.loads((folder / PLAN).read_bytes())
+        if isinstance(fields, dict) and fields.get("format", FORMAT) != FORMAT:
+            raise Refusal(f"{PLAN} has another format than {FORMAT}, the one read here. Upgrade SR Arena.")
+        plan = StudyPlan.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Refusal(f"{PLAN}, at '{'.'.join(map(str, fault['loc']))}': {fault['msg']}.") from None
+    except (json.JSONDecodeError, UnicodeError, RecursionError):
+        raise Refusal(f"{PLAN} is not JSON text that can be read.") from None
+    require_size(plan.size)
+    return plan
+
+
+def require_size(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise TooLarge(f"This study has {runs:,} runs, and the limit is {MAX_RUNS:,}.")
+
+
+def result_of(folder: Path, run: StudyRun) -> dict[str, Any] | None:
+    """The fields of its result file, or None where it has not been run."""
+    path = folder / run.path
+    if not path.is_file():
+        return None
+    if path.stat().st_size > MAX_RESULT_MB * MB:
+        raise TooLarge(f"{run.path} is larger than {MAX_RESULT_MB} MB, so it is no result file.")
+    return read_result(path.read_bytes(), run.path)[1]
+
+
+def _folder_name(name: str) -> str:
+    """The key that follows it keeps namesakes apart."""
+    return re.sub(r"[^A-Za-z0-9_.]+", "-", name)[:80].strip("-.") or "unnamed"

@@ -1,0 +1,1 @@
+"""Entries × problems × seeds without a portal, and the report of them."""

@@ -1,0 +1,55 @@
+"""A study's runs on this machine's cores."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from app.faults import PortalFault, Refusal
+from app.formats.results.study import StudyPlan
+from app.studies.sources import usable_cpus
+
+
+def cpus_of_workers(plan: StudyPlan, jobs: int | None) -> list[list[int]]:
+    """More jobs than the cores can serve share them."""
+    cpus, cores = usable_cpus(), plan.track.cores
+    if cores > len(cpus):
+        raise Refusal(f"A run is to have {cores} cores, and this machine has {len(cpus)}. Lower --cores.")
+    places = len(cpus) // cores
+    return [cpus[job % places * cores :][:cores] for job in range(jobs or places)]
+
+
+@contextmanager
+def started(out: Path, plan: StudyPlan, jobs: int | None, missing: int) -> Iterator[Callable[[], bool]]:
+    """Gives a function that says whether work is going on. Leaving the block stops it."""
+    job = {"out": str(out), "plan": plan.model_dump(mode="json")}
+    with ExitStack() as exits:
+        errors, workers = exits.enter_context(tempfile.TemporaryFile()), []
+        for cpus in cpus_of_workers(plan, jobs)[:missing]:
+            # In its own session, or Ctrl-C would reach an entry and count as its crash.
+            worker = subprocess.Popen(
+                [sys.executable, "-P", "-m", "app.studies.worker"],
+                stdin=subprocess.PIPE,
+                stdout=errors,
+                stderr=errors,
+                start_new_session=True,
+            )
+            workers.append((exits.enter_context(worker), cpus))
+        for worker, cpus in workers:
+            assert worker.stdin
+            with suppress(BrokenPipeError):
+                worker.stdin.write(json.dumps(job | {"cpus": cpus}).encode() + b"\n")
+                worker.stdin.flush()
+
+        def is_busy() -> bool:
+            codes = [worker.poll() for worker, _ in workers]
+            if failed := [code for code in codes if code]:
+                errors.seek(0)
+                said = errors.read().decode(errors="replace").strip()[-2000:]
+                raise PortalFault(said or f"A worker ended with status {failed[0]}.")
+            return None in codes
+
+        yield is_busy

@@ -1,0 +1,98 @@
+"""An entry as a user names it, made ready to be fitted: in the sandbox, or in their own Python."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from app.faults import NotFound, Refusal
+from app.formats.entries.entry import load_entry, read_entry
+from app.formats.entries.examples import example_folder, example_names
+from app.judging.rule_sets import RuleSet
+from app.studies.live import as_live
+from tasks.backends.base import Log, ReadyEntry
+from tasks.backends.here import WARNING, open_here
+from tasks.environments.failures import Failure
+from tasks.settings import BuildSettings
+
+__all__ = ["WARNING", "BuildFailed", "Source", "opened", "read_source", "usable_cpus"]
+
+OWNER = "local"
+
+
+class BuildFailed(Refusal):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(" ".join(filter(None, (failure.message, failure.advice))))
+        self.failure = failure
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    folder: Path
+    digest: str
+    module: str
+    here: bool
+    python_path: Sequence[str] = ()  # where the modules of a live estimator are
+    warnings: Sequence[str] = ()
+
+
+def read_source(
+    given: Any, into: Path, rules: RuleSet, settings: BuildSettings, here: bool, method: str | None = None
+) -> Source:
+    """Copies its files to `into`."""
+    if not isinstance(given, str | os.PathLike):
+        live = as_live(given)
+        paths = [os.path.abspath(path) for path in sys.path]
+        return Source(live.title, into, live.write(into), "regressor", True, paths)
+    entry = read_entry(
+        _path_of(given), into, settings, takes_srbench=rules.takes_srbench_methods, method=method
+    )
+    return Source(entry.metadata.name, into, entry.digest, entry.module, here, warnings=entry.warnings)
+
+
+@contextmanager
+def opened(
+    source: Source, settings: BuildSettings, log: Log, **how: Any
+) -> Iterator[tuple[ReadyEntry, list[str]]]:
+    """With the packages of its build, if it has one. `how` is for `open_here`."""
+    if source.here:
+        with open_here(
+            source.folder, source.module, settings, python_path=source.python_path, **how
+        ) as ready:
+            yield ready, []
+        return
+    if sys.platform != "linux":
+        raise Refusal("The sandbox needs Linux. For code that you trust, add --here.")
+    from tasks.backends.bubblewrap import Bubblewrap
+
+    backend = Bubblewrap(settings)
+    build = backend.build(load_entry(source.folder), OWNER, log)
+    if isinstance(build, Failure):
+        raise BuildFailed(build)
+    with backend.open(build.key) as ready:
+        yield ready, build.packages
+
+
+def usable_cpus() -> list[int]:
+    """Where the system does not say which they are, their numbers only count them."""
+    count = joblib.cpu_count()
+    return sorted(os.sched_getaffinity(0))[:count] if hasattr(os, "sched_getaffinity") else list(range(count))
+
+
+def _path_of(given: str | os.PathLike[str]) -> Path:
+    path = Path(given)
+    if path.exists() or len(path.parts) > 1 or path.suffix:
+        return path
+    try:
+        return example_folder(str(given))
+    except NotFound:
+        examples = ", ".join(example_names())
+        raise Refusal(
+            f"There is no file, folder or example called {given}. The examples are {examples}."
+        ) from None
