@@ -77,9 +77,7 @@ def main() -> None:
         np.savetxt(folder / "table.csv", x, delimiter=",", header="a,b,c,d,e,y", comments="")
         (seconds, memory), baseline = study(folder, RUNS), a_python_for_each(folder)
         _, more_memory = study(folder, MANY_RUNS)
-    print(
-        f"{RUNS} runs: {seconds:.1f} s, and {baseline:.1f} s with a Python for each: {baseline / seconds:.1f} times"
-    )
+    print(f"{RUNS} runs: {seconds:.1f} s; {baseline:.1f} s in a Python each: {baseline / seconds:.1f} times")
     print(f"Memory: {memory:.0f} MB at {RUNS} runs, and {more_memory:.0f} MB at {MANY_RUNS:,}")
     if baseline < TARGET * seconds or more_memory > MOST_GROWTH * memory:
         raise SystemExit(f"The targets are at least {TARGET} times, and the same memory.")

@@ -123,7 +123,7 @@ import builtins, ctypes, io, os, sys
 if "srarena_forks" not in sys.orig_argv[1]:
     import httpx, joblib, numpy, pandas, psutil, scipy.stats, sympy
     sys.platform = "darwin"
-for name in ("sched_getaffinity", "sched_setaffinity", "O_PATH", "O_TMPFILE", "memfd_create", "pidfd_open"):
+for name in ("sched_getaffinity", "sched_setaffinity", "O_PATH", "memfd_create", "pidfd_open"):
     vars(os).pop(name, None)
 ctypes.CDLL.prctl = property(lambda _: 1 / 0)
 """

@@ -33,7 +33,9 @@ from tasks.sandbox.probe import require_sandbox
 from tasks.worker_settings import WorkerSettings
 
 # Read by commands, entries and tests, and no settings of a portal.
-OTHER_VARIABLES = {f"SRARENA_{name}" for name in ("URL", "TOKEN", "SEED", "TIME_LIMIT", "TEST_CACHE_DIR")}
+OTHER_VARIABLES = {
+    f"SRARENA_{name}" for name in ("URL", "TOKEN", "SEED", "OUTPUT", "TIME_LIMIT", "TEST_CACHE_DIR")
+}
 _PATIENCE_SECONDS = 10
 
 
