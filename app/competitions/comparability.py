@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlmodel import select
+from sqlmodel import col, select
 
 from app.faults import Refusal
 from app.formats.competitions.protocol import ProtocolSettings
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Track
-from app.store.tables.results import Evaluation
+from app.store.tables.results import Evaluation, Publication
 
 FIXED_TRACK_FIELDS = ("kind", "after", "trials", "seeds", "target_noise", *ProtocolSettings.model_fields)
 TASK_FACTS = ("task", "true_formula", "box", "irrelevant")
@@ -17,7 +17,22 @@ LABELS = ("group", "difficulty")
 
 
 def has_evaluations(work: UnitOfWork, track: Track) -> bool:
-    return work.db.exec(select(Evaluation.id).where(Evaluation.track_id == track.id)).first() is not None
+    removed = select(Publication.id).where(
+        Publication.id == Evaluation.publication_id, col(Publication.removed_at).is_not(None)
+    )
+    found = select(Evaluation.id).where(Evaluation.track_id == track.id, ~removed.exists())
+    return work.db.exec(found).first() is not None
+
+
+def require_unpublished(work: UnitOfWork, track: Track) -> None:
+    """Before a dataset gets another task. Published results cannot be scored again."""
+    shown = select(Publication.id).where(
+        Publication.track_id == track.id, col(Publication.removed_at).is_(None)
+    )
+    if work.db.exec(shown).first():
+        raise Refusal(
+            "This track has published results, which keep their task scores. Remove them first.", field="task"
+        )
 
 
 def require_unjudged(

@@ -10,6 +10,7 @@ from app.competitions.comparability import (
     changed_fields,
     describe_changes,
     require_unjudged,
+    require_unpublished,
 )
 from app.competitions.datasets import inspected, levels_of, local_files, problem_of, rows_at_levels
 from app.competitions.editing import request_boards, require_editable
@@ -107,6 +108,8 @@ def change_dataset(
         if of_rows:
             what = "name, from which its seeds come," if of_rows == ["name"] else "rows"
             require_unjudged(work, track, f"a dataset's {what} cannot change", of_rows[0])
+        if "task" in changed:
+            require_unpublished(work, track)
         problem = dataset.spec.problem
         require_fit(track, [spec], [other for other in track.datasets if other.spec.problem != problem])
 

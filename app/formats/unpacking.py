@@ -258,18 +258,20 @@ def _tar_members(tar: tarfile.TarFile) -> Iterator[Member]:
             raise Refusal(f"{info.name!r} is a device or a pipe, not a file.")
 
 
-def folder_members(folder: Path, prefix: str = "") -> Iterator[Member]:
+def folder_members(
+    folder: Path, prefix: str = "", skip: Callable[[Path], bool] | None = None
+) -> Iterator[Member]:
     """Everything below `folder` but junk, in the order of its names, with links left unfollowed."""
     for path in sorted(folder.iterdir()):
         name = prefix + path.name
-        if is_junk(path.name):
+        if is_junk(path.name) or (skip and skip(path)):
             continue
         status = path.lstat()
         if stat.S_ISLNK(status.st_mode):
             yield Member(name, link=os.readlink(path))
         elif stat.S_ISDIR(status.st_mode):
             yield Member(name)
-            yield from folder_members(path, f"{name}/")
+            yield from folder_members(path, f"{name}/", skip)
         elif stat.S_ISREG(status.st_mode):
             yield Member(name, status.st_size, bool(status.st_mode & 0o100), partial(io.FileIO, path))
         else:

@@ -13,7 +13,7 @@ from app.faults import Refusal
 from app.formats.results.study import StudyEntry
 from app.formats.validation import suggestion
 from app.judging.rule_sets import RuleSet
-from app.studies.files import key_of
+from app.studies.files import LOCKS, key_of
 from app.studies.live import is_pair
 from app.studies.options import StudyOptions
 from app.studies.own_packages import packages_of, preload_of
@@ -29,9 +29,14 @@ FOLDER = "entries"
 def copy_entries(given: Any, options: StudyOptions, rules: RuleSet, out: Path) -> list[tuple[str, Source]]:
     """Each with what tells it from a namesake. Runs use the copy, so the user can go on editing."""
     (out / FOLDER).mkdir(parents=True, exist_ok=True)
+    (out / LOCKS).touch()  # which also keeps a study inside an entry's folder out of its copy
     sources = []
     for name, entry in _named(given):
         hint = Path(entry).resolve().name if isinstance(entry, str | os.PathLike) else ""
+        if hint and Path(entry).resolve() == out:
+            raise Refusal(
+                "--out is the entry's own folder. Give another one, which may lie inside it.", field="out"
+            )
         is_checkout = hint and (not Path(entry).is_dir() or not any(Path(entry).glob("metadata.y*ml")))
         for method in options.method if is_checkout and Path(entry).exists() and options.method else [None]:
             with tempfile.TemporaryDirectory(dir=out / FOLDER, prefix=".") as scratch:
@@ -54,6 +59,8 @@ def prepare_entries(
     entries: dict[str, StudyEntry] = {}
     known: set[str] = set()
     unique = {source.digest: (hint, source) for hint, source in sources}.values()
+    if len(unique) < len({(source.digest, source.name) for _, source in sources}):
+        raise Refusal("Two entries differ only in their names. Leave one out.")
     namesakes = Counter(source.name for _, source in unique)
     for number, (hint, source) in enumerate(unique, start=1):
         facts, names = _inspected(source, log)
@@ -102,7 +109,7 @@ def _named(given: Any) -> Iterator[tuple[str, Any]]:
         yield "", given
 
 
-def _inspected(source: Source, log: Log) -> tuple[dict[str, list[str]], list[str]]:
+def _inspected(source: Source, log: Log) -> tuple[dict[str, Any], list[str]]:
     """Its packages, and the names of its estimator's parameters."""
     try:
         with opened(source, BuildSettings(), log) as (ready, packages):
@@ -117,4 +124,6 @@ def _inspected(source: Source, log: Log) -> tuple[dict[str, list[str]], list[str
     if not source.here:
         return {"packages": packages}, names
     found = said["modules"], said["folder"]
-    return {"packages": packages_of(*found), "preload": preload_of(*found)}, names
+    installed, own_code = packages_of(*found)
+    packages = sorted([*installed, *(f"{Path(path).name}==code-{each}" for path, each in own_code.items())])
+    return {"packages": packages, "own_code": own_code, "preload": preload_of(*found)}, names

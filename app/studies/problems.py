@@ -53,9 +53,13 @@ def choose(options: StudyOptions) -> Chosen:
             track.model_dump(exclude={"datasets", "kind", "after"}),
             problems_in(track.datasets),
         )
+        if options.time_limit:
+            fields["grace_seconds"] = min(track.grace_seconds, _defaults(options, rules, [])["grace_seconds"])
     elif options.track:
         raise Refusal("A track is chosen from a competition, and none is given.", field="track")
     suites = [validated(SuiteChoice, {"suite": name}).suite for name in options.suite]
+    if options.rows and not any(SUITES[name].rows for name in suites):
+        raise Refusal("--rows goes with --suite, for Feynman or SRSD. Otherwise use --max-train-rows.")
     for name in dict.fromkeys(suites):
         datasets += suite_datasets(name, rows=options.rows if SUITES[name].rows else None)
     folders: dict[str, Path | None] = dict.fromkeys((each.name for each in datasets), folder)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,9 +12,11 @@ from typing import Any
 import joblib
 
 from app.faults import NotFound, Refusal
-from app.formats.entries.entry import load_entry, read_entry
+from app.formats.entries.entry import limits_of, load_entry, read_entry
 from app.formats.entries.examples import example_folder, example_names
+from app.formats.unpacking import folder_members, write_members
 from app.judging.rule_sets import RuleSet
+from app.studies.files import LOCKS
 from app.studies.live import as_live
 from tasks.backends.base import Log, ReadyEntry
 from tasks.backends.here import WARNING, open_here
@@ -23,6 +26,8 @@ from tasks.settings import BuildSettings
 __all__ = ["WARNING", "BuildFailed", "Source", "opened", "read_source", "usable_cpus"]
 
 OWNER = "local"
+_CACHES = {".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".idea", ".vscode"}
+_MARKS = ("pyvenv.cfg", "conda-meta", LOCKS)
 
 
 class BuildFailed(Refusal):
@@ -50,9 +55,11 @@ def read_source(
         live = as_live(given)
         paths = [os.path.abspath(path) for path in sys.path]
         return Source(live.title, into, live.write(into), "regressor", True, paths)
-    entry = read_entry(
-        _path_of(given), into, settings, takes_srbench=rules.takes_srbench_methods, method=method
-    )
+    with tempfile.TemporaryDirectory(dir=into.parent) as scratch:
+        if (path := _path_of(given)).is_dir():
+            members = folder_members(path, skip=_is_no_code)
+            write_members(members, path := Path(scratch, path.resolve().name or "entry"), limits_of(settings))
+        entry = read_entry(path, into, settings, takes_srbench=rules.takes_srbench_methods, method=method)
     return Source(entry.metadata.name, into, entry.digest, entry.module, here, warnings=entry.warnings)
 
 
@@ -83,6 +90,11 @@ def usable_cpus() -> list[int]:
     """Where the system does not say which they are, their numbers only count them."""
     count = joblib.cpu_count()
     return sorted(os.sched_getaffinity(0))[:count] if hasattr(os, "sched_getaffinity") else list(range(count))
+
+
+def _is_no_code(path: Path) -> bool:
+    """What lies in a working folder beside the method: caches, virtual environments and studies."""
+    return path.name in _CACHES or any(os.path.lexists(path / mark) for mark in _MARKS)
 
 
 def _path_of(given: str | os.PathLike[str]) -> Path:

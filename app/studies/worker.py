@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from app.datasets.sources import load_problem
+from app.exports.versions import scorer_versions
 from app.faults import PortalFault, Refusal
 from app.formats.results.srbench_2022 import write_result
 from app.formats.results.study import StudyEntry, StudyPlan, StudyRun
@@ -20,6 +21,7 @@ from app.judging.rule_sets import rule_set
 from app.judging.scoring import warm_up
 from app.studies.entries import source_of
 from app.studies.files import claimed, whole
+from app.studies.own_packages import hash_of
 from app.studies.sources import opened
 from tasks.backends.base import Budget, ReadyEntry
 from tasks.judge import Verdict, judge
@@ -68,6 +70,9 @@ class Worker:
             parameters=run.entry.parameters,
             keep_files_in=files,
         )
+        for own, known in run.entry.own_code.items():
+            if hash_of(Path(own)) != known:
+                raise Refusal(f"{own} has changed during the study. The same command starts on the new code.")
         with suppress(OSError):
             files.rmdir()
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -92,6 +97,7 @@ class Worker:
             "outcome": verdict.outcome,
             "data_seed": run.seed,
             "rules_version": self.rules.version,
+            "scorer": scorer_versions(),
             "message": verdict.message,
             "warnings": verdict.warnings,
             "scored_formula": details.get("formula"),

@@ -231,7 +231,9 @@ class EntryRunner:
     def _tune(self, x: Any, y: Any) -> float:
         """Gives `est` the best parameters. Returns the seconds that do not count toward the budget."""
         self.stage, job = "tuning", self.job
-        search = srarena_tuning.search_for(job["tuning"], getattr(self.module, "hyper_params", None))
+        search = srarena_tuning.search_for(
+            job["tuning"], getattr(self.module, "hyper_params", None), job["parameters"]
+        )
         self.channel.tell(tuning=search is not None)
         if search is None:
             return 0
@@ -329,10 +331,9 @@ def _print_traceback(error: BaseException) -> None:
     traceback.print_exception(type(error), error, frames)
 
 
-def _packages() -> list:
-    """The imported packages and their public parts."""
-    named = ((name, module) for name, module in list(sys.modules.items()) if type(module) is type(sys))
-    return [(name, module) for name, module in named if name.count(".") < 2 and "._" not in name]
+def _module_files() -> dict:
+    modules = {name: module for name, module in list(sys.modules.items()) if type(module) is type(sys)}
+    return {name: str(vars(module).get("__file__") or "") for name, module in modules.items()}
 
 
 def main(mode: str, name: str) -> None:
@@ -347,9 +348,8 @@ def main(mode: str, name: str) -> None:
         if mode == "import":
             run.load(name)
             imputes = callable(getattr(run.module, "impute", None))
-            modules = {name: str(vars(module).get("__file__") or "") for name, module in _packages()}
             run.channel.tell(
-                imported=True, imputes=imputes, parameters=run.parameter_names(), modules=modules
+                imported=True, imputes=imputes, parameters=run.parameter_names(), modules=_module_files()
             )
         else:
             os.makedirs(os.environ["SRARENA_OUTPUT"], exist_ok=True)

@@ -72,9 +72,11 @@ class FirstValues(Search):
             raise ValueError("no candidate could be scored")
 
 
-def search_for(kind: str, hyper_params: Any) -> Search | None:
-    """None where there is nothing to choose from."""
+def search_for(kind: str, hyper_params: Any, fixed: Any = ()) -> Search | None:
+    """None where there is nothing to choose from. The `fixed` parameters are not searched."""
     grids = list(hyper_params) if isinstance(hyper_params, (list, tuple)) else [hyper_params or {}]
+    if fixed:
+        grids = [{name: values for name, values in grid.items() if name not in fixed} for grid in grids]
     if kind == "grid":
         return FirstValues(grids) if len(grids) > 1 else None
     return Halving(grids) if any(grids) else None

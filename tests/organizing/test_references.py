@@ -136,6 +136,19 @@ def test_runs_from_feather_outlast_a_correction_and_ask_for_no_rescore(
     assert visitor.get(f"/api/v1{BOARD}/leaderboard").json()["awaits_rescore"] == []
 
 
+def test_published_results_fix_a_track_only_while_they_are_there(organized, factory, client_for):
+    cup = organized()
+    api, track = client_for(cup.organizer, token=True), f"{cup.api}/tracks/main"
+    added = publish(api, cup, RUNS).json()
+    factory.run_jobs()
+    dataset = f"{track}/datasets/{cup.competition.tracks[0].datasets[0].id}"
+    assert "Remove them first" in api.patch(dataset, json={"task": "accuracy"}).text
+    assert api.patch(track, json={"scaling": "on"}).status_code == 422
+    api.delete(f"{cup.api}/publications/{added['id']}")
+    assert api.patch(dataset, json={"task": "accuracy"}).is_success
+    assert api.patch(track, json={"scaling": "on"}).is_success
+
+
 @pytest.mark.parametrize(
     ("table", "words"),
     [

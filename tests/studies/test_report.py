@@ -150,7 +150,10 @@ def test_studies_and_published_results_join_only_where_they_are_alike(study, com
     )
     entries = set(pd.read_csv(tmp_path / "both/standings.csv")["entry"])
     assert entries == {"Full", f"'{AWKWARD}", "Full (newer)", "Old (published)"}
-    assert "16 of the runs have not been made" in (tmp_path / "both/index.html").read_text()
+    assert "17 of the runs have not been made" in (tmp_path / "both/index.html").read_text()
+
+    (tmp_path / "report.tex").write_text("A paper.")
+    assert "no report wrote" in command("report", other.folder, "--out", tmp_path).err
 
     srarena.study(entry_of(Lasso(), "Full"), out=other.folder, **few | {"time_limit": 11})
     assert "other rows or settings" in command("report", study.folder, other.folder).err

@@ -61,11 +61,22 @@ def test_it_does_only_what_is_missing_and_never_mixes(researcher):
 
 def test_a_change_to_the_users_own_package_is_a_change_of_code(researcher):
     researcher.environment["PYTHONPATH"] = "library"
-    mine = researcher.entry(formula="own.FORMULA", top="import own")
+    edits = "if self.random_state == 15795: open(_core.__file__, 'a').write('#')"
+    mine = researcher.entry(fit=edits, formula="_core.FORMULA", top="from own import _core")
     for formula in ("a", "a + b"):
-        write_files(researcher.folder, {"library/own/__init__.py": f"FORMULA = {formula!r}"})
-        researcher.study(mine, *HERE)
+        write_files(researcher.folder, {"library/own/_core.py": f"FORMULA = {formula!r}"})
+        said = researcher.study(mine, *HERE, "--seeds=2", "--jobs=1", code=1)
+        assert "_core.py has changed during the study" in said
         assert [run["formula"] for run in researcher.runs] == [formula]
+
+
+def test_a_study_and_a_venv_inside_an_entry_are_no_part_of_it(researcher):
+    folder = write_files(researcher.folder / researcher.entry(), {".venv/pyvenv.cfg": ""})
+    (folder / ".venv/python").symlink_to("/usr/bin/python3")
+    command = ("study", "mine", *HERE, "--out=mine/results")
+    assert "1 of 1 run finished" in researcher.run(*command) and "all done already" in researcher.run(
+        *command
+    )
 
 
 def test_each_failure_is_a_result_and_leaves_no_process(researcher):
@@ -153,6 +164,7 @@ def test_run_here_stops_at_a_breakpoint_and_tests_the_true_formula(researcher):
         (["mine", "--data=wind.csv", "--set=dept=1"], "Did you mean 'depth'"),
         (["mine", "--data=wind.csv", "--cores=999"], "Lower --cores"),
         (["mine", "--competition=srbench-2021"], "black-box, ground-truth"),
+        (["mine", "--data=wind.csv", "--rows=50"], "goes with --suite"),
         (["lacking", "--data=wind.csv"], "install what it needs"),
     ],
 )

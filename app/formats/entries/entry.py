@@ -98,7 +98,7 @@ def read_methods(
     return entries
 
 
-def _limits(settings: MachineSettings) -> Limits:
+def limits_of(settings: MachineSettings) -> Limits:
     return Limits(settings.max_upload_mb, settings.max_unpacked_mb, settings.max_entry_files)
 
 
@@ -110,13 +110,13 @@ def _unpacked(upload: Upload, into: Path, settings: MachineSettings) -> Iterator
         raise FileExistsError(f"{into} is not empty")
     with tempfile.TemporaryDirectory(dir=into.parent, prefix="._unpacking") as scratch:
         Path(scratch, "files").mkdir()
-        unpack(upload, Path(scratch, "files"), _limits(settings))
+        unpack(upload, Path(scratch, "files"), limits_of(settings))
         yield Path(scratch, "files"), Path(scratch, "methods")
 
 
 def _of_method(method: Method, scratch: Path, into: Path, settings: MachineSettings) -> Entry:
     root = scratch / method.name
-    write_members(method.members(), root, _limits(settings))
+    write_members(method.members(), root, limits_of(settings))
     _normalise(root)
     warnings = name_entry(root, method.name, always=method.borrows_installation)
     return _moved(load_entry(root), into, warnings)

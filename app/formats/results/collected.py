@@ -51,11 +51,16 @@ def collect(upload: Upload, rules: str) -> Results:
 
 def of_study(folder: Path) -> Results:
     plan, runs, missing = read_plan(folder), [], 0
+    versions: dict[str, set[str]] = {name: set() for name in plan.versions}
     for run in plan.runs():
         fields = result_of(folder, run)
+        if fields and isinstance(scorer := fields.get("scorer"), dict):
+            for name, seen in versions.items():
+                seen.add(str(scorer.get(name))[:50])
         missing += fields is None
         found = run_of(fields, run.path) if fields else ImportedRun("", "", seed=run.seed)
         runs.append(replace(found, entry=run.entry.name, dataset=run.dataset.name, trial=run.trial))
+    plan.versions |= {name: " or ".join(sorted(seen)) for name, seen in versions.items() if seen}
     return Results(
         plan.rules,
         without_rows(plan.track),

@@ -47,6 +47,8 @@ def _protocol(track: TrackSpec, rules: str, names: Sequence[str], suites: Mappin
         f"A fit had {budget} on {_counted(track.cores, 'core')}, and {track.grace_seconds:,} s more to give "
         "its formula.",
     ]
+    if rule_set(rules).takes_srbench_methods:
+        said.append("A fit that overran was interrupted only after nine tenths of those further seconds.")
     sizes = {(each.generate.train.rows, each.generate.test.rows) for each in problems if each.generate}
     if sizes:
         train, test = min(sizes)

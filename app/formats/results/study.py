@@ -31,6 +31,7 @@ class StudyEntry(BaseModel):
     here: bool
     parameters: dict[str, str] = {}  # each as a Python literal
     packages: list[str] = []
+    own_code: dict[str, str] = {}  # the hash of each of the user's own files and packages that it imports
     preload: list[str] = []
     python_path: list[str] = []
 

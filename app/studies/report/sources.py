@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from app.datasets.noise_levels import problems_in
@@ -35,7 +36,7 @@ def joined(parts: Sequence[tuple[str, Results]]) -> Results:
     if len(parts) == 1:
         return first
     keys: dict[str, str] = {}
-    entry_keys: dict[str, object] = {}
+    entry_keys: dict[str, str | int] = {}
     whole = Results(first.rules, first.track, [])
     runs: dict[tuple[str, str], dict[object, ImportedRun]] = defaultdict(dict)
     for number, (label, part) in enumerate(parts):
@@ -49,7 +50,7 @@ def joined(parts: Sequence[tuple[str, Results]]) -> Results:
             identity = part.entry_keys.get(name, number)
             choices = (name, f"{name} ({label})", f"{name} ({number + 1})")
             names[name] = next(each for each in choices if entry_keys.setdefault(each, identity) == identity)
-        for run in part.runs:
+        for run in sorted(part.runs, key=lambda run: run.trial):
             own = runs[names[run.entry], run.dataset]
             trial = run.seed if part.entry_keys else run.trial
             if trial not in own or not own[trial].columns:
@@ -63,14 +64,16 @@ def joined(parts: Sequence[tuple[str, Results]]) -> Results:
         )
     problems = problems_in([spec for _, part in parts for spec in part.track.datasets])
     levels = sorted({level for _, part in parts for level in part.track.target_noise or [0]})
-    trials = max(map(len, runs.values()))
-    track = without_rows(
-        first.track, datasets=problems, trials=trials, target_noise=levels if any(levels) else []
-    )
-    every = [replace(run, trial=trial) for own in runs.values() for trial, run in enumerate(own.values())]
-    # An entry lacks a dataset that another has, or has a run that was never made.
-    lacking = sum(len(runs[cell]) for cell in _cells_to_fill(runs, list(entry_keys)))
-    return replace(whole, track=track, runs=every, missing=lacking + sum(not run.columns for run in every))
+    # Studies are compared seed by seed. An archive's entries have the trials that they have.
+    seeds = dict.fromkeys(run.seed for _, part in parts if part.entry_keys for run in part.runs)
+    track = without_rows(first.track, datasets=problems, target_noise=levels if any(levels) else [])
+    every = []
+    for (entry, identity), spec in product(entry_keys.items(), track.datasets):
+        own = runs[entry, spec.name]
+        for number, which in enumerate(seeds if isinstance(identity, str) else list(own) or [0]):
+            every.append(replace(own.get(which) or ImportedRun(entry, spec.name), trial=number))
+    track.trials = 1 + max(run.trial for run in every)
+    return replace(whole, track=track, runs=every, missing=sum(not run.columns for run in every))
 
 
 def with_published(results: Results, path: Path) -> Results:
@@ -93,14 +96,6 @@ def with_published(results: Results, path: Path) -> Results:
     )
     marks = {**results.marks, **dict.fromkeys(names.values(), "published")}
     return replace(results, runs=results.runs + runs, marks=marks, protocols=[*results.protocols, said])
-
-
-def _cells_to_fill(
-    runs: dict[tuple[str, str], dict[object, ImportedRun]], entries: list[str]
-) -> list[tuple[str, str]]:
-    """For each dataset that an entry lacks, the runs of one that has it."""
-    example = {dataset: (entry, dataset) for entry, dataset in runs}
-    return [cell for entry in entries for dataset, cell in example.items() if (entry, dataset) not in runs]
 
 
 def _of_archive(path: Path, slug: str | None) -> Results:

@@ -110,6 +110,10 @@ def _write_csv(path: Path, records: Sequence[dict[str, Any]]) -> None:
 def _replace(written: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     earlier = (out / _WRITTEN).read_text().split() if (out / _WRITTEN).is_file() else []
+    if theirs := [
+        path.name for path in written.iterdir() if (out / path.name).exists() and path.name not in earlier
+    ]:
+        raise Refusal(f"{out} has a {min(theirs)} that no report wrote. Move it, or give another --out.")
     for name in earlier:
         (out / Path(name).name).unlink(missing_ok=True)
     (out / _WRITTEN).write_text("\n".join(path.name for path in written.iterdir()))
