@@ -22,13 +22,14 @@ from benchmarks.large_portal import add_entry, large_portal
 
 REPEATS = 5
 TARGET = 10
-CRITERIA = ["r2", "simplicity", "task_score"]
+CRITERIA = {"r2": "accuracy", "simplicity": "simplicity", "task_score": "task"}
 
 
 def with_pandas(portal: Portal) -> pd.Series:
     """Each evaluation's score under the standard rules. It reads only the columns that it needs."""
     with portal.engine.connect() as connection:
-        runs = pd.read_sql(f"SELECT evaluation_id, dataset_id, {', '.join(CRITERIA)} FROM run", connection)
+        scores = ", ".join(f"json_extract(scores, '$.{key}') AS {name}" for name, key in CRITERIA.items())
+        runs = pd.read_sql(f"SELECT evaluation_id, dataset_id, {scores} FROM run", connection)
     runs = runs.fillna({"r2": -1e100, "simplicity": -1e100, "task_score": 0})
     grouped = runs.groupby(["evaluation_id", "dataset_id"])
     summaries = grouped.agg({"r2": "median", "simplicity": "median", "task_score": "mean"}).round(9)

@@ -1,5 +1,6 @@
 """Which step does each kind of job."""
 
+import time
 from collections.abc import Callable
 from typing import assert_never
 
@@ -20,6 +21,8 @@ from tasks.steps.run import run
 from tasks.steps.score import score
 from tasks.worker_settings import WorkerSettings
 
+_LONGEST_PAUSE = 0.1  # seconds, as between SQLite's tries for its lock
+
 
 def do_job(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -> None:
     job = heartbeat.job
@@ -29,9 +32,9 @@ def do_job(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend
         case JobKind.ADVANCE:
             _in_one_transaction(heartbeat, lambda work: advance(work, submission_of(work, job)))
         case JobKind.PLAN:
-            _in_one_transaction(heartbeat, lambda work: plan_runs(work, job))
+            _as_a_batch(heartbeat, lambda work: plan_runs(work, job))
         case JobKind.IMPORT:
-            _in_one_transaction(heartbeat, lambda work: import_runs(work, job))
+            _as_a_batch(heartbeat, lambda work: import_runs(work, job))
         case JobKind.RUN:
             run(heartbeat, settings, backend)
         case JobKind.SCORE:
@@ -48,6 +51,14 @@ def do_job(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend
             _in_one_transaction(heartbeat, lambda work: deliver(work, job))
         case _:
             assert_never(job.kind)
+
+
+def _as_a_batch(heartbeat: LeaseHeartbeat, use_case: Callable[[UnitOfWork], None]) -> None:
+    """SQLite's waiting writers only try now and then, and would miss the gap before the next batch."""
+    began = time.monotonic()
+    _in_one_transaction(heartbeat, use_case)
+    if heartbeat.portal.engine.dialect.name == "sqlite":
+        time.sleep(min(time.monotonic() - began, _LONGEST_PAUSE))
 
 
 def _in_one_transaction(heartbeat: LeaseHeartbeat, use_case: Callable[[UnitOfWork], None]) -> None:

@@ -14,7 +14,10 @@ FEATURES = ["x10", "x1", "X1", "X_0", "x0", "ab", "c0", "gamma", "I", "E", "a_b"
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in example_names()],
+    [
+        pytest.param(name, marks=() if name in QUICK else (pytest.mark.slow, pytest.mark.methods))
+        for name in example_names()
+    ],
 )
 def test_an_example_gives_the_formula_that_it_predicts_with(name, sandbox_runner, tmp_path):
     random = np.random.RandomState(0)
