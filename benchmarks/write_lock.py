@@ -3,6 +3,7 @@
 python -m benchmarks.write_lock
 """
 
+import gc
 import multiprocessing
 import sqlite3
 import tempfile
@@ -81,6 +82,7 @@ def measure(folder: Path, datasets: int, trials: int) -> list[float]:
         stored = work.get(type(competition), competition.id)
         stored.settings = stored.settings.model_copy(update={"moderation": "before-runs"})
     entry = factory.judged(competition)
+    gc.freeze()  # as a worker and the web server do once they are loaded
 
     def step(name: str, action: Callable[..., object]) -> None:
         """The request, and the jobs that it leaves for a worker to create the runs or the standings."""

@@ -1,5 +1,6 @@
 """The Celery app. A task carries no data: it claims jobs from the database until its lane has none left."""
 
+import gc
 import logging
 import socket
 import warnings
@@ -83,6 +84,7 @@ def _load_before_forking(settings: WorkerSettings) -> None:
     open_database(settings).dispose()  # loads the driver, and makes no connection
     if settings.blob_url:
         import_module("s3fs")
+    gc.freeze()  # a pass over all that is loaded takes a quarter of a second, perhaps under SQLite's lock
 
 
 def main() -> None:

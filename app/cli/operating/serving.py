@@ -1,5 +1,6 @@
 """srarena serve, web, worker and drain."""
 
+import gc
 import logging
 import signal
 import tempfile
@@ -59,8 +60,10 @@ def web(
         if first_account:
             address = settings.public_url or f"http://{host}:{port}"
             log.warning("Make the administrator's account at %s%s", address.rstrip("/"), first_account)
+    application = create_app(portal)
+    gc.freeze()  # so that no pass over all that is loaded holds up a request
     uvicorn.run(
-        create_app(portal),
+        application,
         host=host,
         port=port,
         log_config=None,

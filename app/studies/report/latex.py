@@ -49,6 +49,7 @@ def table(part: Table) -> str:
         caption = f"{part.title}, continued." if number else f"{part.title}. {part.caption}"
         said.append(
             f"\\begin{{table}}[htbp]\n\\centering\\small\n\\caption{{{text(caption)}}}\\smallskip\n"
+            + "\\renewcommand{\\arraystretch}{1.3}\n" * part.has_groups
             + ("" if number else f"\\label{{tab:{part.name}}}\n")
             + f"\\fitline{{{_tabular(part, columns, rows)}}}\n\\end{{table}}\n"
             + "\\clearpage\n" * (number % 10 == 9)  # LaTeX holds back only so many
