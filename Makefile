@@ -11,7 +11,7 @@ demo: .venv/installed
 
 # About a minute. tests/conftest.py gives a test these markers by the fixtures that it uses.
 test-fast: .venv/dev-installed
-	$(BIN)/pytest -m "not (slow or conda or browser or portal or reference_data)" --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -m "not (slow or conda or browser or portal or study or reference_data)" --numprocesses 2 --dist loadfile
 
 test: .venv/test-installed
 	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile

@@ -21,6 +21,8 @@ MARKERS_BY_FIXTURE = {
     "migrated_database": "portal",
     "finished_once": "portal",
     "shared": "reference_data",
+    "researcher": "study",
+    "study": "study",
 }
 # Seconds, where pyproject.toml's limit is too short. Any test that uses conda may find its cache empty.
 TIME_LIMITS = {"slow": 7200, "conda": 1800}

@@ -206,6 +206,7 @@ def test_score_and_run_from_python():
         srarena.run((live.est, live.model), x, x[:5, 0])
 
 
+@pytest.mark.study
 def test_a_script_resumes_and_a_namesake_of_our_packages_is_named(tmp_path):
     (tmp_path / "script.py").write_text(
         "import pandas as pd, srarena\n"

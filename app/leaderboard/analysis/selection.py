@@ -50,7 +50,7 @@ def entrants(board: Board, rows: Iterable[int], by_team: bool = False) -> list[E
     return [
         Entrant(
             entry.team
-            if by_team
+            if by_team and not entry.reference
             else f"{entry.name}, {entry.team}"
             if len(teams[entry.name, entry.reference]) > 1
             else entry.name,
