@@ -15,7 +15,7 @@ FEATURES = ["x10", "x1", "X1", "X_0", "x0", "ab", "c0", "gamma", "I", "E", "a_b"
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=() if name in QUICK else (pytest.mark.slow, pytest.mark.methods))
+        pytest.param(name, marks=() if name in QUICK else (pytest.mark.slow, pytest.mark.long))
         for name in example_names()
     ],
 )

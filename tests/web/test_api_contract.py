@@ -19,7 +19,7 @@ def no_pmlb(portal):
         yield
 
 
-@pytest.mark.parametrize("examples", [3, pytest.param(40, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [3, pytest.param(40, marks=(pytest.mark.slow, pytest.mark.long))])
 @pytest.mark.parametrize("role", ["participant", "organizer"])
 def test_schemathesis(site, factory, client_for, tmp_path, role, examples):
     users = {"organizer": factory.user(is_host=True), "participant": factory.user()}
