@@ -9,6 +9,9 @@ from pydantic_settings import NoDecode
 from app.settings import MachineSettings
 
 MB = 2**20
+# For builds and runs without a portal
+OWNER = "local"
+LONGEST_SECONDS = 30 * 24 * 3600
 Words = Annotated[tuple[str, ...], NoDecode]
 
 

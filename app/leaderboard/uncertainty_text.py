@@ -10,6 +10,7 @@ from app.judging.ranking.evidence import FEWEST_DATASETS, datasets_that_differ, 
 from app.judging.ranking.uncertainty import ALPHA
 from app.leaderboard.board import Board, LeaderboardRow, UncertaintyState
 from app.leaderboard.standings.uncertainty import RESAMPLES
+from app.wording import listed
 
 _MOST_NAMED = 4
 
@@ -148,4 +149,4 @@ def _listed(board: Board, rows: Sequence[int]) -> str:
     names = [board.table.entries[row].name for row in rows]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} others"]
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+    return listed(names)

@@ -99,8 +99,8 @@ def _files_of(spec: DatasetSpec, folder: Path | None, into: Path, scratch: Path)
     if spec.pmlb and folder is None:
         folder = scratch = into / "pmlb" / spec.name  # so that it is downloaded once
         folder.mkdir(parents=True, exist_ok=True)
-    if folder and spec.file and (folder / spec.file).is_file():
-        return {"table": folder / spec.file} if not spec.sha256 else fetch_files(spec, folder, scratch, "")
+    if folder and spec.file and not spec.sha256 and (folder / spec.file).is_file():
+        return {"table": folder / spec.file}  # unlike an upload, the user's own table may be a link
     return fetch_files(spec, folder, scratch, Settings().pmlb_url)
 
 

@@ -2,7 +2,6 @@
 
 import platform
 import time
-from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -22,10 +21,11 @@ from app.studies.entries import FOLDER, copy_entries, prepare_entries
 from app.studies.files import key_of, whole
 from app.studies.options import StudyOptions
 from app.studies.problems import choose, store_tables
-from app.studies.runs_table import rows_of, write_runs_table
+from app.studies.runs_table import write_runs_table
 from app.studies.sources import WARNING, usable_cpus
 from app.studies.worker import DATA
-from app.web.filters import counted, duration
+from app.web.filters import duration
+from app.wording import counted
 from tasks.settings import BuildSettings
 
 _OF_A_RUN = {
@@ -52,8 +52,7 @@ def run_study(entries: Any, out: Path, options: StudyOptions, quiet: bool = Fals
             with _started(out, plan, options, missing) as is_busy:
                 _follow(out, plan, is_busy, console)
     finally:
-        write_runs_table(out, plan)
-    outcomes = Counter(row["status"] for row in rows_of(out, plan))
+        outcomes = write_runs_table(out, plan)
     if lacking := plan.size - outcomes.total():
         raise PortalFault(f"{counted(lacking, 'run')} did not end. The tasks' logs are in {out / 'slurm'}.")
     failed = ", ".join(

@@ -1,6 +1,7 @@
 """runs.csv: one row for each run that has a result."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -29,13 +30,17 @@ def rows_of(out: Path, plan: StudyPlan) -> Iterator[dict[str, Any]]:
             yield _row(run, fields)
 
 
-def write_runs_table(out: Path, plan: StudyPlan) -> None:
+def write_runs_table(out: Path, plan: StudyPlan) -> Counter[str]:
+    """Returns how many runs have each status."""
+    statuses: Counter[str] = Counter()
     with whole(out / RUNS_TABLE) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, columns(), extrasaction="ignore")
         writer.writeheader()
         for row in rows_of(out, plan):
             safe = {name: spreadsheet_text(row[name] or "") for name in _TEXTS}
             writer.writerow(row | safe | {"formula": spreadsheet_formula(row["formula"] or "")})
+            statuses[row["status"]] += 1
+    return statuses
 
 
 def _row(run: StudyRun, fields: dict[str, Any]) -> dict[str, Any]:

@@ -20,9 +20,7 @@ from app.studies.display import facts_html, typeset
 from app.studies.sources import WARNING, BuildFailed, opened, read_source, usable_cpus
 from tasks.backends.base import Budget, Log
 from tasks.judge import Verdict, judge
-from tasks.settings import BuildSettings
-
-LONGEST_SECONDS = 30 * 24 * 3600
+from tasks.settings import LONGEST_SECONDS, BuildSettings
 
 
 @dataclass(frozen=True)

@@ -21,11 +21,10 @@ from app.studies.live import as_live
 from tasks.backends.base import Log, ReadyEntry
 from tasks.backends.here import WARNING, open_here
 from tasks.environments.failures import Failure
-from tasks.settings import BuildSettings
+from tasks.settings import OWNER, BuildSettings
 
 __all__ = ["WARNING", "BuildFailed", "Source", "opened", "read_source", "usable_cpus"]
 
-OWNER = "local"
 _CACHES = {".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".idea", ".vscode"}
 _MARKS = ("pyvenv.cfg", "conda-meta", LOCKS)
 

@@ -9,6 +9,7 @@ import nh3
 from markupsafe import Markup, escape
 
 from app.web.markdown import markdown
+from app.wording import counted
 
 _MATHML_TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mfrac", "msqrt", "mroot", "msub"),
@@ -62,10 +63,6 @@ def number(value: float | None, decimals: int = 3) -> str:
     if value is None or value != value:
         return "–"
     return (f"{value:.2e}" if abs(value) >= 1e6 else f"{value:z.{decimals}f}").replace("-", "−")
-
-
-def counted(count: int, singular: str, plural: str | None = None) -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def labelled(registry: Mapping[str, object], attribute: str) -> dict[str, str]:

@@ -18,14 +18,12 @@ from app.judging.outcomes import Outcome
 from app.judging.rule_sets import RULE_SETS, STANDARD, RuleSet, rule_set
 from tasks.environments.failures import Failure
 from tasks.sandbox.output import printable
-from tasks.settings import BuildSettings
+from tasks.settings import LONGEST_SECONDS, OWNER, BuildSettings
 
 if TYPE_CHECKING:
     from app.judging.problem import Problem
     from app.studies.single import Run
 
-OWNER = "local"
-LONGEST_SECONDS = 30 * 24 * 3600
 _WHERE_THEY_APPLY = ("solution", "size_from", "parameters", "tuning_seconds")
 
 EntryPath = Annotated[Path, typer.Argument(metavar="ENTRY", help="The entry's folder, .zip or .tar.gz.")]

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.entries.local import LONGEST_SECONDS, OWNER, AsJson, MethodName
+from app.cli.entries.local import AsJson, MethodName
 from app.cli.results.verify import ArchivePath
 from app.exports.archived_run import ArchivedRun, find_run, problem_of_run
 from app.exports.rules_versions import other_rules_note
@@ -28,7 +28,7 @@ from tasks.backends.bubblewrap import Bubblewrap
 from tasks.environments.failures import Failure
 from tasks.environments.pinning import build_as_recorded
 from tasks.judge import Budget, Verdict, judge
-from tasks.settings import BuildSettings
+from tasks.settings import LONGEST_SECONDS, OWNER, BuildSettings
 
 _SCORED = ("r2", "nodes", "simplicity", "task_score")
 

@@ -11,7 +11,7 @@ from app.datasets.spec import DatasetSpec
 from app.faults import Refusal
 from app.formats.competitions.spec import TrackSpec
 from app.formats.results.protocol_text import protocol_of_study
-from app.formats.results.published import criteria_of, is_one_table, read_published
+from app.formats.results.published import criteria_of, holds_result_files, on_disk, read_published
 from app.formats.results.srbench_2022 import LIMITS, ImportedRun, run_of
 from app.formats.results.study import find_study, read_plan, result_of
 from app.formats.uploads import Upload, unpack
@@ -42,10 +42,10 @@ def collect(upload: Upload, rules: str) -> Results:
     if isinstance(upload, Path) and upload.is_dir():
         study = find_study(upload)
         return of_study(study) if study else _of_runs(read_published(upload), rules)
-    if is_one_table(upload):
-        return _of_runs(read_published(upload), rules)
-    with tempfile.TemporaryDirectory() as scratch:
-        unpack(upload, Path(scratch), LIMITS)
+    with on_disk(upload) as found, tempfile.TemporaryDirectory() as scratch:
+        if isinstance(found, Path) and not holds_result_files(found):
+            return _of_runs(read_published(found), rules)
+        unpack(found, Path(scratch), LIMITS)
         return collect(Path(scratch), rules)
 
 

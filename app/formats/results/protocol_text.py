@@ -6,6 +6,7 @@ from app.datasets.noise_levels import problems_in
 from app.formats.competitions.spec import TrackSpec
 from app.formats.results.study import StudyPlan
 from app.judging.rule_sets import rule_set
+from app.wording import counted, listed
 
 _SCALING = {"on": "Features and target were standardised.", "off": "Nothing was scaled."}
 _TUNING = {"halving": "a halving search on 5 folds", "grid": "a small grid search on 3 folds"}
@@ -29,10 +30,6 @@ def protocol_of_track(track: TrackSpec, rules: str, names: Sequence[str], versio
     return f"{_protocol(track, rules, names, {})} {sandbox} {_versions(versions)}"
 
 
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
 def _protocol(track: TrackSpec, rules: str, names: Sequence[str], suites: Mapping[str, int]) -> str:
     problems, seeds = problems_in(track.datasets), (track.seeds or [])[: track.trials]
     of = listed([f"{name} (version {version})" for name, version in suites.items()]) if suites else ""
@@ -42,9 +39,9 @@ def _protocol(track: TrackSpec, rules: str, names: Sequence[str], suites: Mappin
         for step in track.budget
     )
     said = [
-        f"{listed(names)} {'was' if len(names) == 1 else 'were'} run on {_counted(len(problems), 'problem')}"
-        f"{of and f' from {of}'}, with {_counted(track.trials, 'seed')}{named}.",
-        f"A fit had {budget} on {_counted(track.cores, 'core')}, and {track.grace_seconds:,} s more to give "
+        f"{listed(names)} {'was' if len(names) == 1 else 'were'} run on {counted(len(problems), 'problem')}"
+        f"{of and f' from {of}'}, with {counted(track.trials, 'seed')}{named}.",
+        f"A fit had {budget} on {counted(track.cores, 'core')}, and {track.grace_seconds:,} s more to give "
         "its formula.",
     ]
     if rule_set(rules).takes_srbench_methods:
@@ -81,7 +78,3 @@ def _versions(versions: Mapping[str, str]) -> str:
     return (
         f"Scoring used {listed([f'{name} {each}' for name, each in versions.items()])}." if versions else ""
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

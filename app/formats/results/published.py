@@ -41,22 +41,16 @@ _TEXTS = (*_NAMES, "symbolic_model", "data_group")
 
 def read_published(upload: Upload) -> list[ImportedRun]:
     """One table, or result files in a folder, in an archive or loose."""
-    if not is_one_table(upload):
-        return read_results(upload)
-    with _as_path(upload) as path:
-        return read_table(find_grid(open_sheet(path)))
-
-
-def is_one_table(upload: Upload) -> bool:
-    if not isinstance(upload, Path) and (len(upload) != 1 or upload[0][0].lower().endswith(_NO_TABLES)):
-        return False
-    with _as_path(upload) as path:
-        return not holds_result_files(path)
+    with on_disk(upload) as found:
+        if isinstance(found, Path) and not holds_result_files(found):
+            return read_table(find_grid(open_sheet(found)))
+        return read_results(found)
 
 
 @contextmanager
-def _as_path(upload: Upload) -> Iterator[Path]:
-    if isinstance(upload, Path):
+def on_disk(upload: Upload) -> Iterator[Upload]:
+    """One loose file that may be a table becomes a path, which the table reader needs."""
+    if isinstance(upload, Path) or len(upload) != 1 or upload[0][0].lower().endswith(_NO_TABLES):
         yield upload
         return
     with tempfile.NamedTemporaryFile() as copy:

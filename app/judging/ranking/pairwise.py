@@ -9,6 +9,7 @@ from app.judging.criteria import CRITERIA
 from app.judging.problem import Floats
 from app.judging.ranking.ranks import Counts
 from app.judging.ranking.uncertainty import ALPHA
+from app.wording import listed
 
 # SciPy's own choice: the exact test up to so many datasets, without and with ties or zeros.
 _MOST_EXACT, _MOST_EXACT_WITH_TIES = 50, 13
@@ -60,11 +61,7 @@ def in_words(verdicts: Sequence[int], words: Sequence[tuple[str, str]]) -> str |
     pairs = list(zip(verdicts, words, strict=True))
     better = [word for verdict, (word, _) in pairs if verdict > 0]
     worse = [word for verdict, (_, word) in pairs if verdict < 0]
-    return " but ".join(_listed(each) for each in (better, worse) if each) or None
-
-
-def _listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return " but ".join(listed(each) for each in (better, worse) if each) or None
 
 
 def _signed_rank_tests(differences: Floats) -> tuple[Floats, Floats]:

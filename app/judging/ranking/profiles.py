@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.judging.criteria.profile_area import THRESHOLDS
 from app.judging.problem import Floats
-
-THRESHOLDS = np.arange(51) / 50
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,11 +12,12 @@ from app.faults import Refusal
 from app.formats.results.archive import is_archive, open_archive, results_folder
 from app.formats.results.collected import Results, of_study, without_rows
 from app.formats.results.matching import match_datasets
-from app.formats.results.protocol_text import listed, protocol_of_track
+from app.formats.results.protocol_text import protocol_of_track
 from app.formats.results.published import read_published, require_rankable
 from app.formats.results.srbench_2022 import ImportedRun, read_result
 from app.formats.results.study import find_study
 from app.judging.rule_sets import rule_set
+from app.wording import listed
 
 
 def results_at(path: Path, track: str | None) -> Results:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from app.formats.results.protocol_text import listed
 from app.judging.criteria import CRITERIA
 from app.judging.metrics import known, mean_of_known
 from app.judging.outcomes import Criterion
@@ -17,7 +16,7 @@ from app.leaderboard.board import Board
 from app.studies.report.cells import cells_of, name_of
 from app.studies.report.parts import Cell, Table
 from app.studies.report.quartiles import Quartiles
-from app.web.filters import counted
+from app.wording import counted, listed
 
 
 def standings(board: Board, quartiles: Quartiles) -> Table:
