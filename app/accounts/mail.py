@@ -1,12 +1,5 @@
-"""Email. A request only queues it, and a worker sends it."""
+"""Email. A request only queues it, and a worker sends it. What cannot go waits in the `outbox`."""
 
-import logging
-import smtplib
-import ssl
-from collections.abc import Iterator
-from contextlib import contextmanager
-from email.message import EmailMessage
-from email.utils import format_datetime, make_msgid, parseaddr
 from textwrap import shorten
 
 from sqlmodel import col, update
@@ -15,16 +8,13 @@ from app.accounts.digests import digest_of, new_secret
 from app.accounts.links import link_at, path_of, store_link
 from app.accounts.names import clean_email
 from app.accounts.registration import find_user
-from app.faults import PortalFault
+from app.accounts.smtp import send_mail
 from app.jobs.queue import enqueue
 from app.portal import UnitOfWork
 from app.settings import Settings
 from app.store.tables.accounts import Link, Purpose, User
 from app.store.tables.jobs import Job, JobKind
 
-log = logging.getLogger(__name__)
-
-_TIMEOUT_SECONDS = 20
 _RESET_SUBJECT = "Reset your SR Arena password"
 _RESET_TEXT = (
     "Somebody asked to reset your SR Arena password. If it was not you, ignore this message.\n"
@@ -63,7 +53,7 @@ def send_reset(work: UnitOfWork, email: str) -> None:
 def deliver(work: UnitOfWork, job: Job) -> None:
     """The worker's step. It writes nothing until the server has answered, so it holds no lock meanwhile."""
     user = work.db.get(User, job.subject_id)
-    if user is None or not work.settings.smtp_host:
+    if user is None:
         return
     if "link" in job.payload:
         _deliver_invitation(work, job.payload["link"], job.payload["to"], job.payload["message"])
@@ -91,40 +81,6 @@ def _subject_of(message: str) -> str:
 
 
 def _send(work: UnitOfWork, to: str, subject: str, text: str, path: str) -> None:
-    settings = work.settings
-    mail = EmailMessage()
-    mail["From"], mail["To"] = settings.mail_from, to
-    # The header's parser would decode "=?", which can bring a line break back in.
-    mail["Subject"] = subject.replace("=?", "= ?").encode(errors="replace").decode()
-    mail["Date"] = format_datetime(work.now)
-    mail["Message-ID"] = make_msgid(domain=parseaddr(settings.mail_from)[1].rpartition("@")[2])
-    mail["Auto-Submitted"] = "auto-generated"
-    link = f"\n\n{settings.public_url.rstrip('/')}{path}" if settings.public_url else ""
-    mail.set_content(f"{text}{link}\n".encode(errors="replace").decode(), cte="quoted-printable")
-    try:
-        with mail_server(settings) as server:
-            server.send_message(mail, to_addrs=[to])
-    except smtplib.SMTPRecipientsRefused as error:
-        code, _ = error.recipients[to]
-        if code < 500:
-            raise PortalFault(f"The mail server put a message off, with code {code}.") from None
-        log.warning("The mail server refused a recipient for good, with code %s", code)
-    except OSError as error:
-        raise PortalFault(f"Mail could not be sent through {settings.smtp_host}: {error}") from error
-
-
-@contextmanager
-def mail_server(settings: Settings) -> Iterator[smtplib.SMTP]:
-    with _connect(settings) as server:
-        if settings.smtp_security == "starttls":
-            server.starttls(context=ssl.create_default_context())
-        if settings.smtp_user and settings.smtp_password:
-            server.login(settings.smtp_user, settings.smtp_password.get_secret_value())
-        yield server
-
-
-def _connect(settings: Settings) -> smtplib.SMTP:
-    host, port = str(settings.smtp_host), settings.smtp_port
-    if settings.smtp_security == "tls":
-        return smtplib.SMTP_SSL(host, port, timeout=_TIMEOUT_SECONDS, context=ssl.create_default_context())
-    return smtplib.SMTP(host, port, timeout=_TIMEOUT_SECONDS)
+    public_url = work.settings.public_url
+    link = f"\n\n{public_url.rstrip('/')}{path}" if public_url else ""
+    send_mail(work.settings, to, subject, f"{text}{link}\n", work.now)

@@ -2,6 +2,7 @@
 
 import logging
 from datetime import timedelta
+from typing import Any
 
 from sqlalchemy import ColumnElement
 from sqlmodel import and_, col, select
@@ -64,17 +65,27 @@ def postpone(work: UnitOfWork, job: Job, fault: str) -> bool:
     times = job.payload.get("postponed", 0) + 1
     if times > _MOST_POSTPONEMENTS:
         return False
-    change_jobs(
-        work,
-        _same_lease(job),
-        state=JobState.QUEUED,
-        tries=Job.tries - 1,
-        not_before=work.now + timedelta(seconds=4 * work.settings.retry_seconds),
-        payload=job.payload | {"postponed": times},
-        fault=fault,
-        **_UNLEASED,
-    )
+    pause = timedelta(seconds=4 * work.settings.retry_seconds)
+    put_back(work, job, fault, pause, job.payload | {"postponed": times})
     return True
+
+
+def put_back(
+    work: UnitOfWork, job: Job, fault: str, pause: timedelta | None, payload: dict[str, Any]
+) -> bool:
+    """Ends a try at no cost, for a caller that sets its own limit. With no pause, the job is stuck."""
+    return bool(
+        change_jobs(
+            work,
+            _same_lease(job),
+            state=JobState.STUCK if pause is None else JobState.QUEUED,
+            tries=Job.tries - 1,
+            not_before=work.now + (pause or timedelta()),
+            payload=payload,
+            fault=fault,
+            **_UNLEASED,
+        )
+    )
 
 
 def has_lapsed(work: UnitOfWork) -> ColumnElement[bool]:

@@ -24,8 +24,7 @@ def note_fault(work: UnitOfWork, job: Job, fault: str, only_if_lapsed: bool = Fa
     submission = submission_of(work, job) if job.submission_id else None
     if not leases.fail(work, job, fault, only_if_lapsed):
         return
-    if job.competition_id is None:  # mail, which no organizer can fix; the notice is on the portal
-        queue.drop_jobs(work, col(Job.id) == job.id)
+    if job.competition_id is None:  # mail, which no organizer can fix; it stays in the outbox
         return
     if submission and submission.status in UNDER_WAY and submission.costs_quota:
         submission.costs_quota = False

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import assert_never
 
 from app.accounts.mail import deliver
+from app.accounts.outbox import keep_unsent
+from app.accounts.smtp import MailNotSent
 from app.jobs import leases
 from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
 from app.pipeline.advance import advance, submission_of
@@ -48,9 +50,17 @@ def do_job(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend
         case JobKind.UNCERTAINTY:
             _in_one_transaction(heartbeat, lambda work: refresh_uncertainty(work, job.subject_id))
         case JobKind.MAIL:
-            _in_one_transaction(heartbeat, lambda work: deliver(work, job))
+            _mail(heartbeat)
         case _:
             assert_never(job.kind)
+
+
+def _mail(heartbeat: LeaseHeartbeat) -> None:
+    try:
+        _in_one_transaction(heartbeat, lambda work: deliver(work, heartbeat.job))
+    except MailNotSent as error:
+        with heartbeat.portal.work() as work:
+            keep_unsent(work, heartbeat.job, error)
 
 
 def _as_a_batch(heartbeat: LeaseHeartbeat, use_case: Callable[[UnitOfWork], None]) -> None:

@@ -1,12 +1,8 @@
 """Mail, through a real SMTP server."""
 
-import email
-import email.policy
 import re
-import socket
 
 import pytest
-from aiosmtpd.controller import Controller
 from sqlmodel import select
 
 from app.accounts.credentials import change_password
@@ -18,34 +14,16 @@ from app.store.tables.jobs import Job, JobKind
 from tests.fixtures.forms import send
 from tests.fixtures.live import LivePortal, wait_for
 from tests.fixtures.portal import PASSWORD
-
-
-class Inbox(list):
-    answer = None
-
-    async def handle_RCPT(self, server, session, envelope, address, options):
-        envelope.rcpt_tos.append(address)
-        return self.answer or "250 OK"
-
-    async def handle_DATA(self, server, session, envelope):
-        self.append(
-            (envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default))
-        )
-        return "250 OK"
+from tests.fixtures.smtp import smtp_server
 
 
 @pytest.fixture
 def inbox(portal):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    inbox = Inbox()
-    server = Controller(inbox, hostname="127.0.0.1", port=port, ready_timeout=60)
-    server.start()
-    settings = portal.settings
-    settings.smtp_host, settings.smtp_port, settings.smtp_security = "127.0.0.1", port, "none"
-    settings.public_url, settings.mail_from = "http://arena.example/", "Arena <arena@example.org>"
-    yield inbox
-    server.stop()
+    with smtp_server() as inbox:
+        settings = portal.settings
+        settings.smtp_host, settings.smtp_port, settings.smtp_security = "127.0.0.1", inbox.port, "none"
+        settings.public_url, settings.mail_from = "http://arena.example/", "Arena <arena@example.org>"
+        yield inbox
 
 
 def deliver_all(portal):
@@ -140,18 +118,13 @@ def test_a_notice_stays_text_in_the_subject(portal, inbox, factory, message):
     assert "http://arena.example/submissions/1" in mail.get_content()
 
 
-def test_a_passing_failure_is_ours_and_a_lasting_refusal_is_dropped(portal, inbox, factory):
+def test_nothing_goes_out_in_the_clear_where_the_server_lacks_starttls(portal, inbox, factory):
     user = factory.user()
     with portal.work() as work:
         notify(work, [user.id], "Hello", "/")
-    portal.settings.smtp_security = "starttls"  # which this server lacks: nothing goes out in the clear
-    with pytest.raises(PortalFault):
+    portal.settings.smtp_security = "starttls"
+    with pytest.raises(PortalFault, match="STARTTLS"):
         deliver_all(portal)
-    portal.settings.smtp_security, inbox.answer = "none", "451 Later"
-    with pytest.raises(PortalFault):
-        deliver_all(portal)
-    inbox.answer = "550 No such user"
-    deliver_all(portal)
     assert not inbox
 
 

@@ -150,6 +150,8 @@ RULES = [
     (
         only("outsider"),
         """
+        GET /admin/outbox
+        POST /admin/outbox/send
         GET /admin/accounts
         POST /admin/accounts/{user_id}/rights
         POST /admin/accounts/{user_id}/reset-link

@@ -18,7 +18,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, col, func, select
 
-from app.accounts.mail import mail_server
+from app.accounts.smtp import mail_server
 from app.faults import Refusal
 from app.jobs.workers import ONLINE_FOR
 from app.store import schema

@@ -6,6 +6,7 @@ from app.accounts import sessions, set_up, throttle
 from app.accounts.credentials import reset_password
 from app.accounts.mail import can_mail_links, send_reset
 from app.accounts.names import clean_email
+from app.accounts.outbox import delay_warning
 from app.accounts.registration import register
 from app.faults import Refusal
 from app.portal import UnitOfWork
@@ -125,7 +126,7 @@ def ask_for_reset(request: Request, work: WorkDep, email: FormText = "") -> Resp
     return redirect(
         request,
         url_for("signing_in.sign_in_page"),
-        "If that address has an account, a link is on its way to it.",
+        f"If that address has an account, a link will be mailed to it.{delay_warning(work)}",
     )
 
 

@@ -6,6 +6,7 @@ from fastapi import Form, Request, Response
 
 from app.accounts.mail import can_mail_links
 from app.accounts.names import clean_name
+from app.accounts.outbox import delay_warning
 from app.accounts.throttle import INVITATIONS_OF_ACCOUNT
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer, viewer_of
@@ -93,7 +94,7 @@ def invite(request: Request, work: WorkDep, viewer: SignedInViewerDep, email: Fo
         spend(request, INVITATIONS_OF_ACCOUNT, "invite", viewer.require_user().email)
     invitation = invitations.invite_to_team(work, viewer, email)
     told = (
-        "The invitation is on its way by email. You can also share this link."
+        f"The invitation will be mailed.{delay_warning(work)} You can also share this link."
         if invitation.mailed
         else "Send this link to your teammate."
     )

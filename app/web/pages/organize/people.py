@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import Form, Request, Response
 
 from app.accounts.mail import can_mail_links, send_invitation
+from app.accounts.outbox import delay_warning
 from app.competitions import staff
 from app.leaderboard.trust import to_rate
 from app.store.tables.accounts import User
@@ -92,7 +93,7 @@ def invite(
     message = f"{sender.name} invites you to be an {role} of {viewer.competition.settings.title}."
     mailed = email and send_invitation(work, sender, email, message, path)
     told = (
-        f"The invitation is on its way to {email}. You can also share this link."
+        f"The invitation will be mailed to {email}.{delay_warning(work)} You can also share this link."
         if mailed
         else "Share this link."
     )
