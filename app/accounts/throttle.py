@@ -30,6 +30,7 @@ REGISTRATIONS_OF_NETWORK = parse("300 per hour")
 RESETS_OF_ACCOUNT = parse("3 per hour")
 RESETS_OF_NETWORK = parse("30 per hour")
 INVITATIONS_OF_ACCOUNT = parse("30 per day")
+COUNTS_OF_NETWORK = parse("120 per 5 minutes")  # formulas in the playground
 
 _REDIS_REST_SECONDS = 10
 

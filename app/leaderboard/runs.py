@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from sqlmodel import col, select
 
 from app.competitions.visibility import Viewer, viewer_of
 from app.faults import NotFound
-from app.judging.formulas.parser import parse
-from app.judging.formulas.typesetting import mathml_as_written
-from app.judging.outcomes import Criterion, InvalidFormula
+from app.judging.outcomes import Criterion
 from app.judging.rule_sets import rule_set
 from app.leaderboard.board import Board, DatasetLabel
 from app.leaderboard.reading import read_board
@@ -111,31 +108,6 @@ def read_run(work: UnitOfWork, user: User | None, run_id: int) -> RunReport:
         message=detail.message if sees_log else None,
         log=detail.log if sees_log else None,
     )
-
-
-def typeset_as_written(report: RunReport) -> str | None:
-    details = report.details
-    if "scaled" in details or not (report.formula and details.get("mathml")):
-        return details.get("mathml")
-    # A run that does not say whether it was scaled was stored with any scaling typeset into it.
-    try:
-        return mathml_as_written(parse(report.formula, report.run.dataset.features))
-    except InvalidFormula:
-        return None
-
-
-def typeset_true_formula(report: RunReport) -> str | None:
-    dataset = report.run.dataset
-    if dataset.spec.imported or not report.true_formula:
-        return None
-    return _typeset(report.true_formula, tuple(dataset.features))
-
-
-@lru_cache(maxsize=128)
-def _typeset(formula: str, features: tuple[str, ...]) -> str | None:
-    from app.judging.truth import typeset_truth  # loads SymPy, which no other page needs
-
-    return typeset_truth(formula, features)
 
 
 def _cut(formula: str) -> str:

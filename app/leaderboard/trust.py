@@ -48,7 +48,6 @@ class Specimen:
     """What an expert looks at."""
 
     formula: str
-    mathml: str | None  # safe in a page as it is; None where too long to typeset
     nodes: int | None
     points: list[list[float]]  # [true, predicted] on test rows
 
@@ -97,7 +96,6 @@ def specimen(work: UnitOfWork, item: ToRate) -> Specimen:
     details: dict[str, Any] = detail.details
     return Specimen(
         details.get("formula") or detail.formula or "",
-        details.get("mathml_scored"),
         run.nodes,
         details.get("points", []),
     )

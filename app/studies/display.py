@@ -1,33 +1,19 @@
 """Formulas and results as HTML, for a notebook and the report."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from markupsafe import Markup
 
-from app.faults import Refusal
-from app.judging.formulas.parser import parse
-from app.judging.formulas.tree import Tree
-from app.judging.formulas.typesetting import mathml_of
-from app.judging.formulas.written import written_tree
-
-_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*+(?!\s*[(.\[])")
-_CONSTANTS = {"pi", "True", "False", "and", "or", "not", "if", "else"}
-
-
-def tree_of(formula: str) -> Tree | None:
-    """For showing it, where its features are not at hand. None where it cannot be read."""
-    try:
-        return written_tree(parse(formula, sorted(set(_NAME.findall(formula)) - _CONSTANTS)))
-    except Refusal:
-        return None
+from app.judging.formulas.display import displayed
 
 
 def typeset(formula: str) -> Markup:
-    tree = tree_of(formula)
-    mathml = tree and mathml_of(tree)
-    return Markup(mathml) if mathml else Markup("<code>{}</code>").format(formula[:2000])
+    shown = displayed(formula)
+    if shown.mathml is None:
+        return Markup("<code>{}</code>").format(formula[:2000])
+    note = Markup(" <small>(rounded to {} digits)</small>").format(shown.rounded_to)
+    return Markup(shown.mathml) + (note if shown.rounded_to else "")
 
 
 def facts_html(facts: Mapping[str, Any]) -> Markup:

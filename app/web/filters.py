@@ -82,4 +82,4 @@ def mathml(source: str | None) -> Markup:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function for function in (counted, duration, instant, labelled, mathml, number, words)
-} | {"markdown": markdown, "with_instants": with_instants}
+} | {"markdown": markdown, "tupled": tuple, "with_instants": with_instants}

@@ -16,12 +16,14 @@ from app.bundled_files import STATIC, TEMPLATES
 from app.competitions.lifecycle import closed_early, freeze_has_passed, window_of
 from app.competitions.visibility import Viewer
 from app.judging.criteria import CRITERIA
+from app.judging.formulas.display import displayed
 from app.judging.rule_sets import RULE_SETS
 from app.judging.tasks import TASKS
 from app.leaderboard.board import Board
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
 from app.web.flash import FLASH_COOKIE, Flash, read_flash, write_flash
+from app.web.manual import manual_on
 from app.web.refused_forms import RefusedForm, refused_form_of
 from app.web.requests.identity import Identity, identity_of
 from app.web.stale_forms import SHOWN_FIELD, EditConflict, Values, fingerprints_of, subjects_of
@@ -116,7 +118,8 @@ templates = Environment(
 templates.filters.update(FILTERS)
 templates.globals.update(static=static, this_page=_page.get, window_of=window_of, UNDER_WAY=UNDER_WAY)
 templates.globals.update(closed_early=closed_early, freeze_has_passed=freeze_has_passed)
-templates.globals.update(CRITERIA=CRITERIA, TASKS=TASKS, RULE_SETS=RULE_SETS)
+templates.globals.update(CRITERIA=CRITERIA, TASKS=TASKS, RULE_SETS=RULE_SETS, displayed=displayed)
+templates.globals.update(manual_on=manual_on)
 templates.globals.update(url_for=_with_defaults(url_for), url_prefix=_with_defaults(url_prefix))
 templates.globals["ui"] = templates.get_template("macros.html").module
 

@@ -217,5 +217,5 @@ def test_as_written_shows_one_formula_also_in_scaled_variables(
     with portal.work() as work:
         work.get(RunDetail, 1).sqlmodel_update({"formula": answer.formula, "details": details})
     page = words(client_for(scored_track.organizer).get("/runs/1"))
-    assert "As written 3·x1 As text3*x1 After simplifying" in page
+    assert "As written 3·x1 Copy as" in page and "Text3*x1LaTeX" in page
     assert ("in scaled variables" in page) != stored_by_an_older_release

@@ -13,8 +13,8 @@ import pytest
 from sklearn.linear_model import Lasso, LinearRegression
 
 import srarena
+from app.judging.formulas.display import tree_of
 from app.judging.formulas.latex import latex_terms
-from app.studies.display import tree_of
 from app.studies.report import latex
 from app.studies.report.parts import Cell, Table
 from tests.fixtures.live import add_namesakes

@@ -194,6 +194,8 @@ class World:
         ids, choices = self.ids | ids, {"format": ("csv", "json", "tex"), "kind": list(ExportKind)}
         ids["file_type"], choices["chart"] = "json", ("scores", "fronts", "profiles")
         choices["run_id"] = [run.id for run in self.runs["participant"]]
+        if template.startswith("/manual/"):
+            ids["name"] = "participants"
         if template.endswith("/{secret}"):
             return [self.secrets[template.split("/")[-2]]]
         link = self.links[Purpose.STAFF if "/organize/" in template else Purpose.TEAM]

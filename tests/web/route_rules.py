@@ -101,6 +101,9 @@ RULES = [
         GET /
         GET /competitions
         GET /docs
+        GET /manual
+        GET /manual/{name}
+        GET,POST /playground
         GET /openapi.json
         GET /healthz
         GET /static/site.css

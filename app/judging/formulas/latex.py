@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from app.judging.formulas.printing import ATOM, POWER, PRODUCT, Piece, Printer
 from app.judging.formulas.tree import Tree
-from app.judging.formulas.typesetting import DIGITS, SUBSCRIPTED
+from app.judging.formulas.typesetting import DIGITS, SUBSCRIPTED, shortened
 
 _OPERATORS = {
     "neg": "-",
@@ -19,7 +19,7 @@ _OPERATORS |= {"eq": " = ", "ne": r" \ne ", "and": r" \land ", "or": r" \lor "}
 _CONSTANTS = {"(pi)": r"\pi ", "(e)": r"\mathrm{e}", "(inf)": r"\infty ", "(nan)": r"\mathrm{NaN}"}
 _CONSTANTS |= {"(true)": r"\mathrm{true}", "(false)": r"\mathrm{false}"}
 _FENCES = {"abs": ("|", "|"), "floor": (r"\lfloor ", r"\rfloor "), "ceil": (r"\lceil ", r"\rceil ")}
-_GREEK = dict(
+GREEK = dict(
     zip(
         "αβγδεζηθικλμνξπρστυφχψω",
         "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega".split(),  # noqa: SIM905, E501
@@ -28,16 +28,16 @@ _GREEK = dict(
 )
 
 
-def latex_terms(tree: Tree) -> list[str]:
+def latex_terms(tree: Tree, digits: int = DIGITS) -> list[str]:
     """Joined they are the formula, and a line may break between them."""
-    printer = _LaTeX()
+    printer = _LaTeX(digits)
     if tree.head == "add":
         return printer.terms(tree, [printer.piece(term) for term in tree.args])
     return [printer.within(printer.piece(tree))]
 
 
 def _word(name: str) -> str:
-    if (name := _GREEK.get(name, name)) in _GREEK.values():
+    if (name := GREEK.get(name, name)) in GREEK.values():
         return f"\\{name} "
     letters = "".join(
         r"\_" if each == "_" else each if each.isascii() else f"u{ord(each):04x}" for each in name
@@ -46,11 +46,14 @@ def _word(name: str) -> str:
 
 
 class _LaTeX(Printer):
+    def __init__(self, digits: int) -> None:
+        self._digits = digits
+
     def number(self, value: float) -> Piece:
         if not isinstance(value, float) and value < 10**12:
             return Piece(str(value), ATOM)
-        digits, _, exponent = f"{float(value):.{DIGITS}g}".partition("e")
-        return Piece(rf"{digits} \times 10^{{{int(exponent)}}}", PRODUCT) if exponent else Piece(digits, ATOM)
+        digits, exponent = shortened(value, self._digits)
+        return Piece(rf"{digits} \times 10^{{{exponent}}}", PRODUCT) if exponent else Piece(digits, ATOM)
 
     def name(self, name: str, is_feature: bool) -> str:
         if not is_feature:

@@ -18,13 +18,13 @@ def text_of(tree: Tree, features: Collection[str]) -> str | None:
     """None for a tree that is too deep."""
     if tree.depth > MAX_DEPTH:
         return None
-    printer = _Text(features)
+    printer = TextPrinter(features)
     text = printer.within(printer.piece(tree))
     # A condition is a number only inside arithmetic.
     return f"1*({text})" if tree.args and FUNCTIONS[tree.head].gives == Kind.CONDITION else text
 
 
-class _Text(Printer):
+class TextPrinter(Printer):
     def __init__(self, features: Collection[str]) -> None:
         self._features = features
 

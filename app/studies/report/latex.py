@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from app.exports.text import latex_text
+from app.judging.formulas.display import digits_needed, tree_of
 from app.judging.formulas.latex import latex_terms
-from app.studies.display import tree_of
 from app.studies.report.parts import Cell, Figure, Table
 
 _NEEDS = "% Needs \\usepackage{amsmath,booktabs,graphicx}\n"
@@ -110,7 +110,7 @@ def _formula(formula: str) -> str:
     tree = tree_of(formula)
     if tree is None or tree.size > _MOST_NODES:
         return "Too long to set here" if tree else "In formulas.csv"
-    first, *rest = latex_terms(tree)
+    first, *rest = latex_terms(tree, digits_needed(tree))
     return "\\allowbreak".join(
         f"\\fitline{{${term}$}}" for term in (first, *(f"{{}}{each}" for each in rest))
     )

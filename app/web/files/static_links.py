@@ -11,7 +11,7 @@ Attributes = dict[str, str | None]
 Locate = Callable[[str], str | None]
 
 _ADDRESSES = ("href", "src", "data-vega")
-_LIVE = ("data-live", "data-live-along", "data-page")
+_LIVE = ("data-live", "data-live-along", "data-page", "data-sign-in")
 _MOST_CHOICES = 25
 
 

@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from app.leaderboard.runs import read_run, typeset_as_written, typeset_true_formula
+from app.leaderboard.runs import read_run
 from app.web.dependencies import MaybeUserDep, WorkDep
 from app.web.rendering import render
 from app.web.requests.routing import page_router
@@ -13,11 +13,4 @@ router = page_router()
 @router.get("/runs/{run_id}")
 def run(request: Request, work: WorkDep, user: MaybeUserDep, run_id: int) -> Response:
     report = read_run(work, user, run_id)
-    return render(
-        request,
-        "board/run.html",
-        viewer=report.viewer,
-        report=report,
-        written_mathml=typeset_as_written(report),
-        true_mathml=typeset_true_formula(report),
-    )
+    return render(request, "board/run.html", viewer=report.viewer, report=report)

@@ -1,0 +1,57 @@
+"""The page on which anybody can see how a formula is read and counted."""
+
+import re
+from typing import Any
+
+from fastapi import Request, Response
+
+from app.accounts.throttle import COUNTS_OF_NETWORK
+from app.judging.criteria.simplicity import simplicity
+from app.judging.formulas.display import names_in, tree_of
+from app.judging.formulas.functions import CONSTANTS, FUNCTIONS
+from app.judging.names import identifiers
+from app.judging.rule_sets import STANDARD, rule_set
+from app.web.dependencies import FormText
+from app.web.formula_counting import MAX_CHARACTERS, count_in_child
+from app.web.manual import participants_pages
+from app.web.rendering import render
+from app.web.requests.routing import page_router
+from app.web.requests.throttling import spend
+
+router = page_router("/playground")
+
+_MOST_DRAWN_NODES = 120
+_CALLABLE = {name: each.aliases.split() for name, each in sorted(FUNCTIONS.items()) if name[0] != "("}
+
+
+@router.get("")
+def playground(request: Request, rules: str = STANDARD.name) -> Response:
+    return _show(request, formula="", features="", rules=rule_set(rules).name, count=None)
+
+
+@router.post("")
+def count(
+    request: Request, formula: FormText = "", features: FormText = "", rules: FormText = ""
+) -> Response:
+    spend(request, COUNTS_OF_NETWORK, "count")
+    chosen = rule_set(rules or STANDARD.name)
+    columns = re.split(r"[,;\t\n]" if re.search(r"[,;\t\n]", features) else " ", features)
+    names = identifiers(filter(None, map(str.strip, columns))) or names_in(formula[:MAX_CHARACTERS])
+    found = count_in_child(formula, names, chosen)
+    tree = tree_of(found.text, names) if found.text and found.nodes <= _MOST_DRAWN_NODES else None
+    return _show(
+        request,
+        formula=formula,
+        features=features,
+        rules=chosen.name,
+        names=names,
+        count=found,
+        simplicity=simplicity(found.nodes),
+        # SymPy can build another tree than the text of that tree gives.
+        tree=tree if tree and tree.size == found.nodes else None,
+    )
+
+
+def _show(request: Request, **context: Any) -> Response:
+    context |= {"pages": participants_pages(), "functions": _CALLABLE, "constants": CONSTANTS}
+    return render(request, "manual/playground.html", **context)
