@@ -1,10 +1,45 @@
 """The portal's settings, each read from the variable SRARENA_<NAME>."""
 
+import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+ProviderName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9-]{1,40}$")]
+
+
+class Provider(BaseModel):
+    """An OpenID Connect provider, at which the portal is registered as a client."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    title: str = Field(min_length=1, max_length=80)
+    issuer: str
+    client_id: str = Field(min_length=1)
+    client_secret: SecretStr
+    # Its addresses at these count as verified where it sends no `email_verified`.
+    verified_domains: tuple[Annotated[str, StringConstraints(to_lower=True)], ...] = ()
+
+    @field_validator("issuer")
+    @classmethod
+    def _over_tls(cls, issuer: str) -> str:
+        parts = urlsplit(issuer)
+        is_local = parts.scheme == "http" and parts.hostname in {"localhost", "127.0.0.1", "::1"}
+        if not (is_local or (parts.scheme == "https" and parts.hostname)):
+            raise ValueError("an issuer is an address that begins with https://")
+        return issuer
 
 
 class MachineSettings(BaseSettings):
@@ -42,6 +77,9 @@ class Settings(MachineSettings):
     log_format: Literal["text", "json"] = "text"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    oidc_providers: Annotated[dict[ProviderName, Provider], NoDecode] = Field(default_factory=dict)
+    require_verified_email: bool = False
+
     smtp_host: str | None = None
     smtp_port: int = 587
     smtp_security: Literal["starttls", "tls", "none"] = "starttls"
@@ -54,6 +92,17 @@ class Settings(MachineSettings):
     lease_seconds: float = Field(default=60, gt=0)
     max_tries: int = Field(default=3, gt=0)
     retry_seconds: float = Field(default=15, ge=0)
+
+    @field_validator("oidc_providers", mode="wrap")
+    @classmethod
+    def _from_json(cls, providers: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(json.loads(providers) if isinstance(providers, str) else providers)
+        except json.JSONDecodeError as error:
+            raise ValueError(f"this is not JSON: {error}") from None
+        except ValidationError as error:  # a command shows only the variable's name, and the message
+            fault = error.errors()[0]
+            raise ValueError(": ".join([*map(str, fault["loc"]), fault["msg"]])) from None
 
     @property
     def private_dir(self) -> Path:

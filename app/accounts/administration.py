@@ -31,6 +31,16 @@ def set_rights(work: UnitOfWork, admin: User, user_id: int, *, is_host: bool, is
     return user
 
 
+def vouch_for_address(work: UnitOfWork, admin: User, user_id: int, email: str) -> User:
+    """`email` is the address that the admin has checked, and which its owner may have changed since."""
+    require_admin(admin)
+    user = work.lock(work.get(User, user_id))
+    if user.email != email:
+        raise Refusal(f"{user.name} now has another address. Check it, and try again.")
+    user.email_verified = True
+    return user
+
+
 def reset_link_by_admin(work: UnitOfWork, admin: User, user_id: int) -> str:
     require_admin(admin)
     user = work.get(User, user_id)

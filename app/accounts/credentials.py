@@ -4,45 +4,54 @@ from app.accounts.links import find_link, revoke_links, use_up
 from app.accounts.mail import send_warning
 from app.accounts.names import clean_email
 from app.accounts.passwords import hash_password, is_password_of
+from app.accounts.provider_accounts import unlink_all
 from app.accounts.registration import find_user
-from app.accounts.sessions import end_all_sessions
+from app.accounts.sessions import began_recently, end_all_sessions
 from app.accounts.tokens import revoke_all_tokens
 from app.faults import Refusal
 from app.portal import UnitOfWork
 from app.store.tables.accounts import Purpose, User
 
 
-def confirm_password(user: User, current: str) -> None:
-    if not is_password_of(user, current):
+def confirm_owner(work: UnitOfWork, user: User, current: str, session: str | None) -> None:
+    """By the current password. An account that has none needs a session that has just begun."""
+    if not user.has_password:
+        if not began_recently(work, session):
+            raise Refusal("You signed in a while ago. Confirm that it is you, and try again.")
+    elif not is_password_of(user, current):
         raise Refusal("That is not your current password.", field="current")
 
 
-def change_password(work: UnitOfWork, user: User, current: str, password: str) -> None:
+def change_password(
+    work: UnitOfWork, user: User, current: str, password: str, session: str | None = None
+) -> None:
     """Signs every browser out."""
-    confirm_password(user, current)
+    confirm_owner(work, user, current, session)
     _store(work, user, hash_password(password))
 
 
 def reset_password(work: UnitOfWork, secret: str, password: str) -> User:
-    """Also revokes the tokens, since the account may have been in other hands."""
+    """Also revokes the tokens and unlinks the providers, since the account may have been in other hands."""
     link = find_link(work, Purpose.RESET, secret)
     user = work.get(User, int(link.grants["user_id"]))
     password_hash = hash_password(password)
     use_up(work, link)
     _store(work, user, password_hash)
     revoke_all_tokens(work, user)
+    unlink_all(work, user)
     return user
 
 
-def change_email(work: UnitOfWork, user: User, current: str, email: str) -> None:
+def change_email(work: UnitOfWork, user: User, current: str, email: str, session: str | None = None) -> None:
     email = clean_email(email)
-    confirm_password(user, current)
-    if email == user.email:
+    confirm_owner(work, user, current, session)
+    if email == work.lock(user).email:
         return
     if find_user(work, email):
         raise Refusal("Another account has this address.", field="email")
     send_warning(work, user, f"The address of your SR Arena account was changed to {email}.")
-    user.email = email
+    user.email, user.email_verified = email, False
+    revoke_links(work, Purpose.VERIFY, user_id=user.id)
     revoke_links(work, Purpose.RESET, user_id=user.id)
 
 

@@ -1,4 +1,4 @@
-"""Links that work once: to set the portal up, reset a password, join a team or join the staff."""
+"""Links that work once: to set the portal up, reset a password, verify an address, or join."""
 
 from collections.abc import Mapping
 from datetime import timedelta
@@ -15,12 +15,14 @@ LIFETIMES = {
     Purpose.RESET: timedelta(days=1),
     Purpose.TEAM: timedelta(days=14),
     Purpose.STAFF: timedelta(days=14),
+    Purpose.VERIFY: timedelta(days=3),
 }
 _PATHS = {
     Purpose.SET_UP: "/set-up",
     Purpose.RESET: "/reset",
     Purpose.TEAM: "/join/team",
     Purpose.STAFF: "/join/staff",
+    Purpose.VERIFY: "/verify",
 }
 GONE = "This link has been used, was revoked or has expired. Ask for a new one."
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from app.faults import Refusal
 
@@ -37,3 +38,8 @@ def clean_email(typed: str) -> str:
     if len(email) > 254 or not _EMAIL.fullmatch(email):
         raise Refusal("Give one email address, in the form name@example.org.", field="email")
     return email
+
+
+def is_in_domains(email: str, domains: Iterable[str]) -> bool:
+    """A domain takes in its subdomains."""
+    return any(email.endswith((f"@{domain}", f".{domain}")) for domain in domains)

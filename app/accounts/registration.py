@@ -10,12 +10,13 @@ from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 
 
-def register(work: UnitOfWork, email: str, name: str, password: str) -> User:
+def register(work: UnitOfWork, email: str, name: str, password: str | None) -> User:
     name, email = clean_name(name), clean_email(email)
     taken = Refusal("This address has an account already. Sign in, or reset its password.", field="email")
     if find_user(work, email):
         raise taken
-    user = User(email=email, name=name, password_hash=hash_password(password), created_at=work.now)
+    password_hash = "" if password is None else hash_password(password)
+    user = User(email=email, name=name, password_hash=password_hash, created_at=work.now)
     try:
         return work.add(user)
     except IntegrityError:  # the same form, sent twice at once

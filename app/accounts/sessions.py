@@ -12,6 +12,7 @@ from app.portal import UnitOfWork
 from app.store.tables.accounts import SignIn, User
 
 LIFETIME = timedelta(days=30)
+RECENT = timedelta(minutes=10)
 
 
 def authenticate(work: UnitOfWork, email: str, password: str) -> User:
@@ -34,6 +35,11 @@ def user_of_session(work: UnitOfWork, secret: str) -> User | None:
         select(User).join(SignIn).where(SignIn.digest == digest_of(secret), SignIn.expires_at > work.now)
     )
     return work.db.exec(signed_in).first()
+
+
+def began_recently(work: UnitOfWork, secret: str | None) -> bool:
+    recent = SignIn.digest == digest_of(secret or ""), SignIn.expires_at > work.now + LIFETIME - RECENT
+    return work.db.exec(select(SignIn.id).where(*recent)).first() is not None
 
 
 def end_session(work: UnitOfWork, secret: str) -> None:

@@ -19,6 +19,7 @@ from app.pipeline.timeline import record
 from app.portal import UnitOfWork
 from app.store.tables.competitions import State, Team
 from app.store.tables.submissions import BuildRecord, Status, Submission
+from app.teams.eligibility import require_eligible
 from app.teams.membership import team_for_upload
 
 
@@ -102,6 +103,7 @@ def require_admissible(work: UnitOfWork, viewer: Viewer, team: Team | None = Non
         deadline = deadline_of(competition, team)
         passed = f" The deadline was {_formatted(deadline)}." if deadline and deadline < work.now else ""
         raise Forbidden(f"This competition takes no more entries.{passed}")
+    require_eligible(work, viewer)
     if team is None and competition.settings.registration == "approved":
         raise Forbidden("Register a team first. An organizer approves each team before it can submit.")
     if team and not team.approved:

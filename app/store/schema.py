@@ -15,6 +15,7 @@ METADATA = SQLModel.metadata
 NAMED_BY_ID = (
     *("account", "api_token", "link", "notice", "competition", "track", "dataset", "staff", "team"),
     *("submission", "staging", "evaluation", "run", "job", "publication"),
+    *("provider_account",),
 )
 
 _MIGRATION_LOCK = 0x5EA2E7A

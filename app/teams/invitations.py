@@ -16,6 +16,7 @@ from app.store.tables.accounts import Link, Purpose, User
 from app.store.tables.competitions import AuditEntry, Competition, Role, Staff, Team, TeamKind, TeamMember
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Submission
 from app.teams import membership
+from app.teams.eligibility import require_eligible
 from app.teams.one_place import ranked_with
 
 _SPARE_INVITATIONS = 10
@@ -66,6 +67,7 @@ def join_team(work: UnitOfWork, user: User, secret: str) -> Team:
     former = membership.current_team(work, viewer)
     if former and former.id == team.id:
         return team
+    require_eligible(work, viewer)
     _require_room(work, team)
     use_up(work, link)
     if former:

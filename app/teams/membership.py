@@ -16,6 +16,7 @@ from app.store.tables.accounts import Purpose, User
 from app.store.tables.competitions import Competition, Reference, Role, Staff, Team, TeamKind, TeamMember
 from app.store.tables.jobs import JobKind
 from app.store.tables.submissions import Submission
+from app.teams.eligibility import require_eligible
 from app.teams.one_place import ranked_with
 
 
@@ -158,6 +159,7 @@ def add_reference_team(
 
 
 def _found(work: UnitOfWork, viewer: Viewer, user: User, name: str) -> Team:
+    require_eligible(work, viewer)
     competition = viewer.competition
     unranked = viewer.roles or ranked_with(work, competition.id, user.id)
     team = work.add(

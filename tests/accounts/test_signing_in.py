@@ -25,6 +25,8 @@ def test_registering_signs_in_and_stores_no_secret(portal, visitor):
     )
     assert response.url.path == "/notices"
     assert visitor.get("/api/v1/account").json() | {"id": 0} == {
+        "email_verified": False,
+        "has_password": True,
         "id": 0,
         "name": "New One",
         "email": "new@example.org",

@@ -18,7 +18,7 @@ from app.leaderboard import trust
 from app.pipeline.plan import plan_runs
 from app.pipeline.publications import add_publication
 from app.pipeline.reevaluate import stage as stage_redo
-from app.store.tables.accounts import ApiToken, Notice, Purpose
+from app.store.tables.accounts import ApiToken, Notice, ProviderAccount, Purpose
 from app.store.tables.boards import Rating
 from app.store.tables.competitions import Competition, Reference, Role, Staff, State, Team, TeamMember
 from app.store.tables.exports import Export, ExportKind
@@ -123,7 +123,14 @@ class World:
             ),
             "staff": issue_link(work, Purpose.STAFF, here | {"role": "expert"}, users["organizer"]),
             "reset": issue_link(work, Purpose.RESET, {"user_id": users["teammate"].id}),
+            "verify": issue_link(
+                work,
+                Purpose.VERIFY,
+                {"user_id": users["participant"].id, "email": users["participant"].email},
+            ),
         }
+        elsewhere = {"issuer": "https://id.example.org", "subject": "1", "label": users["participant"].email}
+        linked = work.add(ProviderAccount(user_id=users["participant"].id, created_at=work.now, **elsewhere))
         self.links = {each: open_links(work, each)[0].id for each in (Purpose.TEAM, Purpose.STAFF)}
         self.runs = {}
         for role, submission in self.entries.items():
@@ -160,6 +167,8 @@ class World:
         return {
             "slug": "cup",
             "track": "main",
+            "provider": "orcid",
+            "provider_account_id": linked.id,
             "name": example_names()[0],
             "number": 1,
             "id": entry.id,

@@ -123,6 +123,16 @@ RULES = [
         """,
     ),
     (lambda role, stage: ABSENT, "GET,POST /set-up/{secret}"),  # there is an admin already
+    (
+        lambda role, stage: ABSENT,  # there is no provider; tests/accounts/test_providers.py has one
+        """
+        GET /sign-in/{provider}
+        GET /sign-in/{provider}/callback
+        GET,POST /register/provider
+        """,
+    ),
+    (only(others=ABSENT), "POST /account/providers"),
+    (only("participant"), "GET,POST /verify/{secret}"),
     (lambda role, stage: SIGN_IN, "GET /metrics"),  # takes the operator's token, and no account's
     (
         signed_in,
@@ -131,6 +141,9 @@ RULES = [
         POST /account/name
         POST /account/email
         POST /account/password
+        POST /account/verification
+        POST A/account/verification
+        GET A/account/providers
         POST /account/tokens
         POST /account/delete
         GET /notices
@@ -146,6 +159,7 @@ RULES = [
         only("participant", others=ABSENT),
         """
         POST /account/tokens/{token_id}/revoke
+        POST /account/providers/{provider_account_id}/unlink
         POST /notices/{notice_id}/open
         DELETE A/account/tokens/{token_id}
         """,
@@ -157,6 +171,7 @@ RULES = [
         POST /admin/outbox/send
         GET /admin/accounts
         POST /admin/accounts/{user_id}/rights
+        POST /admin/accounts/{user_id}/verify
         POST /admin/accounts/{user_id}/reset-link
         """,
     ),

@@ -50,12 +50,14 @@ def set_rights(
     email: Email,
     host: Annotated[bool | None, typer.Option(help="May create competitions.")] = None,
     admin: Annotated[bool | None, typer.Option(help="Manages accounts.")] = None,
+    verified: Annotated[bool | None, typer.Option(help="Its address counts as verified.")] = None,
 ) -> None:
-    """Grant or revoke rights."""
+    """Grant or revoke rights, or vouch for the address."""
     with _work() as work:
         user = _user(work, email)
         user.is_host = user.is_host if host is None else host
         user.is_admin = user.is_admin if admin is None else admin
+        user.email_verified = user.email_verified if verified is None else verified
     print(_line(user))
 
 

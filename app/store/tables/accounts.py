@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON
+from sqlalchemy import JSON, UniqueConstraint
 from sqlmodel import Relationship
 
 from app.store.columns import Choice, Row, column, instant, loose_reference, reference, text
@@ -14,9 +14,27 @@ class User(Row, table=True):
 
     email: str = text(unique=True)
     name: str = text()
-    password_hash: str = text()
+    email_verified: bool = False
+    password_hash: str = text()  # empty where it signs in through providers alone
     is_admin: bool = False  # runs the portal: manages accounts, but has no part in a competition by that
     is_host: bool = False  # may create competitions
+    created_at: datetime = instant()
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self.password_hash)
+
+
+class ProviderAccount(Row, table=True):
+    """An account at an OpenID Connect provider, which signs in to one here."""
+
+    __tablename__ = "provider_account"
+    __table_args__ = (UniqueConstraint("issuer", "subject"),)
+
+    user_id: int = reference("account")
+    issuer: str = text()
+    subject: str = text()
+    label: str = text()  # what its owner knows it by
     created_at: datetime = instant()
 
 
@@ -47,6 +65,7 @@ class Purpose(StrEnum):
     RESET = "reset"
     TEAM = "team"
     STAFF = "staff"
+    VERIFY = "verify"
 
 
 class Link(Row, table=True):

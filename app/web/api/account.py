@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.accounts import notices, passwords, tokens
 from app.accounts.names import LONGEST_NAME
+from app.accounts.provider_accounts import provider_accounts_of
 from app.accounts.registration import register
 from app.accounts.sessions import authenticate
 from app.accounts.throttle import REGISTRATIONS_OF_NETWORK
@@ -15,6 +16,7 @@ from app.web.dependencies import UserDep, WorkDep
 from app.web.requests.password_queue import hashes_password
 from app.web.requests.routing import api_router
 from app.web.requests.throttling import guessing, spend
+from app.web.requests.verifying import mail_verification, mail_verification_if_required
 
 router = api_router("Account")
 
@@ -27,6 +29,8 @@ class OwnAccount(_FromRow):
     id: int
     name: str
     email: str
+    email_verified: bool
+    has_password: bool = Field(description="False where it signs in through providers alone.")
     is_host: bool = Field(description="May create competitions.")
     is_admin: bool
 
@@ -36,6 +40,12 @@ class OwnToken(_FromRow):
     name: str
     created_at: datetime
     last_used_at: datetime | None
+
+
+class OwnProviderAccount(_FromRow):
+    issuer: str
+    subject: str
+    created_at: datetime
 
 
 class OwnNotice(_FromRow):
@@ -67,13 +77,27 @@ class IssuedToken(BaseModel):
 def create_account(request: Request, work: WorkDep, account: NewAccount) -> OwnAccount:
     """Registers, as the form does."""
     spend(request, REGISTRATIONS_OF_NETWORK, "register")
-    return OwnAccount.model_validate(register(work, account.email, account.name, account.password))
+    user = register(work, account.email, account.name, account.password)
+    mail_verification_if_required(request, work, user)
+    return OwnAccount.model_validate(user)
 
 
 @router.get("/account")
 def get_own_account(user: UserDep) -> OwnAccount:
     """Whose token this is."""
     return OwnAccount.model_validate(user)
+
+
+@router.post("/account/verification", status_code=204)
+def ask_for_verification(request: Request, work: WorkDep, user: UserDep) -> None:
+    """Mails a link that verifies your address. Open it in a browser in which you are signed in."""
+    mail_verification(request, work, user)
+
+
+@router.get("/account/providers")
+def list_provider_accounts(work: WorkDep, user: UserDep) -> list[OwnProviderAccount]:
+    """The accounts at OpenID Connect providers that sign you in. The account page changes them."""
+    return [OwnProviderAccount.model_validate(each) for each in provider_accounts_of(work, user)]
 
 
 @router.post("/account/tokens", status_code=201)

@@ -4,16 +4,20 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 
-from app.accounts import credentials, notices, tokens
+from app.accounts import credentials, notices, sessions, tokens, verification
 from app.accounts.deletion import delete_account
+from app.accounts.mail import can_mail_links
 from app.accounts.names import clean_email, clean_name
+from app.accounts.provider_accounts import provider_accounts_of
 from app.web.dependencies import BrowserUserDep, FormDep, FormText, UserDep, WorkDep
 from app.web.flash import Flash
 from app.web.pages.signing_in import signed_in, signed_out
 from app.web.rendering import redirect, render
+from app.web.requests.identity import identity_of
 from app.web.requests.password_queue import hashes_password
 from app.web.requests.routing import page_router
 from app.web.requests.throttling import guessing
+from app.web.requests.verifying import mail_verification, mail_verification_if_required
 from app.web.stale_forms import UNCHANGED, own_edits
 from app.web.urls import url_for
 
@@ -22,7 +26,16 @@ router = page_router()
 
 @router.get("/account")
 def account_page(request: Request, work: WorkDep, user: BrowserUserDep) -> Response:
-    return render(request, "account/account.html", tokens=tokens.tokens_of(work, user))
+    return render(
+        request,
+        "account/account.html",
+        tokens=tokens.tokens_of(work, user),
+        providers=work.settings.oidc_providers,
+        linked=provider_accounts_of(work, user),
+        may_change=user.has_password or sessions.began_recently(work, identity_of(request).session),
+        mails=can_mail_links(work.settings),
+        must_verify=work.settings.require_verified_email,
+    )
 
 
 @router.post("/account/name")
@@ -47,8 +60,26 @@ def change_email(
     if not own_edits(form, {"email": user.email}, {"email": clean_email(email)}):
         return redirect(request, url_for("account.account_page"), UNCHANGED)
     with guessing(request, user.email):
-        credentials.change_email(work, user, current, email)
-    return redirect(request, url_for("account.account_page"), "Your email address is changed.")
+        credentials.change_email(work, user, current, email, identity_of(request).session)
+    message = f"Your email address is changed. {mail_verification_if_required(request, work, user)}"
+    return redirect(request, url_for("account.account_page"), message.strip())
+
+
+@router.post("/account/verification")
+def ask_for_verification(request: Request, work: WorkDep, user: BrowserUserDep) -> Response:
+    return redirect(request, url_for("account.account_page"), mail_verification(request, work, user))
+
+
+@router.get("/verify/{secret}")
+def verification_page(request: Request, work: WorkDep, user: BrowserUserDep, secret: str) -> Response:
+    verification.verification_link(work, user, secret)
+    return render(request, "account/verify.html")
+
+
+@router.post("/verify/{secret}")
+def verify(request: Request, work: WorkDep, user: BrowserUserDep, secret: str) -> Response:
+    verification.verify(work, user, secret)
+    return redirect(request, url_for("competition.home"), "Your address is verified.")
 
 
 @router.post("/account/password")
@@ -56,14 +87,15 @@ def change_email(
 def change_password(
     request: Request, work: WorkDep, user: BrowserUserDep, current: FormText = "", password: FormText = ""
 ) -> Response:
+    done = "changed" if user.has_password else "set"
     with guessing(request, user.email):
-        credentials.change_password(work, user, current, password)
+        credentials.change_password(work, user, current, password, identity_of(request).session)
     return signed_in(
         request,
         work,
         user,
         url_for("account.account_page"),
-        "Your password is changed. Other browsers are signed out.",
+        f"Your password is {done}. Other browsers are signed out.",
     )
 
 
@@ -84,7 +116,7 @@ def revoke_token(request: Request, work: WorkDep, user: BrowserUserDep, token_id
 @hashes_password
 def delete(request: Request, work: WorkDep, user: BrowserUserDep, current: FormText = "") -> Response:
     with guessing(request, user.email):
-        credentials.confirm_password(user, current)
+        credentials.confirm_owner(work, user, current, identity_of(request).session)
     delete_account(work, user)
     return signed_out(request, "Your account is deleted.")
 

@@ -56,6 +56,19 @@ def set_rights(
     return redirect(request, back or url_for("admin.accounts_page"), f"The rights of {user.name} are saved.")
 
 
+@router.post("/{user_id}/verify")
+def verify(
+    request: Request,
+    work: WorkDep,
+    admin: BrowserUserDep,
+    user_id: int,
+    email: FormText = "",
+    back: FormText = "",
+) -> Response:
+    user = administration.vouch_for_address(work, admin, user_id, email)
+    return redirect(request, back or url_for("admin.accounts_page"), f"{user.email} counts as verified.")
+
+
 @router.post("/{user_id}/reset-link")
 def reset_link(
     request: Request, work: WorkDep, admin: BrowserUserDep, user_id: int, back: FormText = ""

@@ -19,6 +19,7 @@ from app.web.requests.identity import SESSION_COOKIE, identity_of, set_cookie
 from app.web.requests.password_queue import hashes_password
 from app.web.requests.routing import page_router
 from app.web.requests.throttling import guessing, spend
+from app.web.requests.verifying import mail_verification_if_required
 from app.web.urls import url_for
 
 router = page_router()
@@ -34,6 +35,12 @@ def signed_in(request: Request, work: UnitOfWork, user: User, path: str, message
     return response
 
 
+def welcomed(request: Request, work: UnitOfWork, user: User, path: str) -> Response:
+    """Signs a new account in."""
+    mailed = mail_verification_if_required(request, work, user)
+    return signed_in(request, work, user, path, f"Welcome, {user.name}. {mailed or 'Your account is ready.'}")
+
+
 def signed_out(request: Request, message: str) -> Response:
     response = redirect(request, url_for("competition.home"), message)
     response.delete_cookie(SESSION_COOKIE)
@@ -43,7 +50,8 @@ def signed_out(request: Request, message: str) -> Response:
 def _door(request: Request, user: User | None, template: str, onward: str) -> Response:
     if user and not refused_form_of(request.scope):
         return redirect(request, onward)
-    return render(request, template, onward=local_path(onward))
+    providers = request.app.state.portal.settings.oidc_providers
+    return render(request, template, onward=local_path(onward), providers=providers)
 
 
 @router.get("/sign-in")
@@ -84,8 +92,7 @@ def create_account(
     next: FormText = "/",
 ) -> Response:
     spend(request, throttle.REGISTRATIONS_OF_NETWORK, "register")
-    user = register(work, email, name, password)
-    return signed_in(request, work, user, next, f"Welcome, {user.name}. Your account is ready.")
+    return welcomed(request, work, register(work, email, name, password), next)
 
 
 @router.get("/set-up/{secret}")

@@ -1,0 +1,24 @@
+"""Mailing the link that verifies an address, within the rate limits."""
+
+from fastapi import Request
+
+from app.accounts.mail import can_mail_links
+from app.accounts.throttle import VERIFICATIONS_OF_ACCOUNT, VERIFICATIONS_OF_ADDRESS
+from app.accounts.verification import send_verification
+from app.portal import UnitOfWork
+from app.store.tables.accounts import User
+from app.web.requests.throttling import spend
+
+
+def mail_verification(request: Request, work: UnitOfWork, user: User) -> str:
+    """The sentence that tells the user of it."""
+    send_verification(work, user)
+    spend(request, VERIFICATIONS_OF_ACCOUNT, "verify", str(user.id))
+    spend(request, VERIFICATIONS_OF_ADDRESS, "verify", user.email)
+    return f"A link that verifies {user.email} is on its way there."
+
+
+def mail_verification_if_required(request: Request, work: UnitOfWork, user: User) -> str:
+    """For a new address."""
+    due = work.settings.require_verified_email and can_mail_links(work.settings) and not user.email_verified
+    return mail_verification(request, work, user) if due else ""
