@@ -16,6 +16,7 @@ LIFETIMES = {
     Purpose.TEAM: timedelta(days=14),
     Purpose.STAFF: timedelta(days=14),
     Purpose.VERIFY: timedelta(days=3),
+    Purpose.PARTICIPANT: timedelta(days=30),
 }
 _PATHS = {
     Purpose.SET_UP: "/set-up",
@@ -23,6 +24,7 @@ _PATHS = {
     Purpose.TEAM: "/join/team",
     Purpose.STAFF: "/join/staff",
     Purpose.VERIFY: "/verify",
+    Purpose.PARTICIPANT: "/join/competition",
 }
 GONE = "This link has been used, was revoked or has expired. Ask for a new one."
 

@@ -31,6 +31,7 @@ RESETS_OF_ACCOUNT = parse("3 per hour")
 RESETS_OF_NETWORK = parse("30 per hour")
 INVITATIONS_OF_ACCOUNT = parse("30 per day")
 COUNTS_OF_NETWORK = parse("120 per 5 minutes")  # formulas in the playground
+QUESTIONS_OF_ACCOUNT = parse("30 per day")
 VERIFICATIONS_OF_ACCOUNT = parse("10 per day")
 VERIFICATIONS_OF_ADDRESS = parse("3 per hour")
 PROVIDER_CODES_OF_NETWORK = parse("1000 per hour")

@@ -12,7 +12,7 @@ _MESSAGE = (
 
 
 class Unverified(Forbidden):
-    """It takes a verified address."""
+    remedy = "address"
 
 
 def send_verification(work: UnitOfWork, user: User) -> None:

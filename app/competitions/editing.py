@@ -85,7 +85,8 @@ def delete_competition(work: UnitOfWork, viewer: Viewer) -> None:
     entered = work.db.exec(select(Submission.id).where(Submission.competition_id == competition.id)).first()
     if not competition.imported and (competition.state != State.DRAFT or entered):
         raise Refusal("Only a draft can be deleted.")
-    revoke_links(work, Purpose.STAFF, competition_id=competition.id)
+    for purpose in (Purpose.STAFF, Purpose.PARTICIPANT):
+        revoke_links(work, purpose, competition_id=competition.id)
     for team_id in work.db.exec(select(Team.id).where(Team.competition_id == competition.id)).all():
         revoke_links(work, Purpose.TEAM, team_id=team_id)
     work.db.exec(delete(Competition).where(col(Competition.id) == competition.id))

@@ -77,6 +77,23 @@ def _slug(text: str) -> str:
     return text
 
 
+def _domains(value: Any) -> Any:
+    if isinstance(value, str):
+        value = [word for word in re.split(r"[\s,;]+", value) if word]
+    return value
+
+
+def _domain(text: str) -> str:
+    domain = text.lower().lstrip("@*.")
+    if len(domain) > 253 or not re.fullmatch(r"[a-z0-9-]+(?:\.[a-z0-9-]+)*", domain):
+        raise ValueError(f"'{text[:80]}' is not a mail domain. Give what follows the @, such as example.edu")
+    return domain
+
+
+def _lines(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
 def _listed(value: Any) -> Any:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
@@ -117,6 +134,8 @@ RuleSetKey = Annotated[str, OneOf(RULE_SETS)]
 Instant = Annotated[datetime, BeforeValidator(_instant)]
 Seconds = Annotated[int, Field(le=30 * 24 * 3600), BeforeValidator(_seconds)]
 Slug = Annotated[str, AfterValidator(_slug)]
+MailDomains = Annotated[list[Annotated[str, AfterValidator(_domain)]], BeforeValidator(_domains)]
+Lines = Annotated[str, AfterValidator(_lines)]
 # A list may be typed as `a, b`, and a choice in any letter case.
 CommaSeparated = BeforeValidator(_listed)
 AnyCase = BeforeValidator(_folded)

@@ -7,6 +7,7 @@ from typing import Any
 from sqlmodel import func, select
 
 from app.competitions.lifecycle import Window, deadline_of, window_of
+from app.competitions.terms import require_terms_accepted
 from app.competitions.visibility import Viewer
 from app.faults import Forbidden, TooMany
 from app.formats.entries.entry import Entry, Upload, pack_entry, read_entry
@@ -108,6 +109,7 @@ def require_admissible(work: UnitOfWork, viewer: Viewer, team: Team | None = Non
         raise Forbidden("Register a team first. An organizer approves each team before it can submit.")
     if team and not team.approved:
         raise Forbidden("An organizer has yet to approve your team.")
+    require_terms_accepted(work, viewer)
     left = quota_left(work, viewer, team)
     used = "Your team has used its" if team else "Your uploads for earlier teams have used your"
     if left.total == 0:

@@ -5,9 +5,19 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, text
 from sqlmodel import SQLModel
 
-from app.store.tables import accounts, boards, competitions, exports, files, jobs, results, submissions
+from app.store.tables import (
+    accounts,
+    boards,
+    competitions,
+    exports,
+    files,
+    jobs,
+    participants,
+    results,
+    submissions,
+)
 
-TABLE_MODULES = (accounts, boards, competitions, exports, files, jobs, results, submissions)
+TABLE_MODULES = (accounts, boards, competitions, exports, files, jobs, participants, results, submissions)
 METADATA = SQLModel.metadata
 
 # Their ids stand in addresses and forms, which outlive the rows. SQLite would give a deleted row's id to the
@@ -15,7 +25,7 @@ METADATA = SQLModel.metadata
 NAMED_BY_ID = (
     *("account", "api_token", "link", "notice", "competition", "track", "dataset", "staff", "team"),
     *("submission", "staging", "evaluation", "run", "job", "publication"),
-    *("provider_account",),
+    *("provider_account", "invitee", "announcement", "question"),
 )
 
 _MIGRATION_LOCK = 0x5EA2E7A

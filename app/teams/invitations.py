@@ -13,10 +13,10 @@ from app.events import TeamKindChanged, announce
 from app.faults import Forbidden, NotFound, Refusal, TooMany
 from app.portal import UnitOfWork
 from app.store.tables.accounts import Link, Purpose, User
-from app.store.tables.competitions import AuditEntry, Competition, Role, Staff, Team, TeamKind, TeamMember
+from app.store.tables.competitions import AuditEntry, Competition, Role, Staff, Team, TeamKind
 from app.store.tables.submissions import IN_PLAY, UNDER_WAY, Submission
 from app.teams import membership
-from app.teams.eligibility import require_eligible
+from app.teams.eligibility import add_member, require_may_join
 from app.teams.one_place import ranked_with
 
 _SPARE_INVITATIONS = 10
@@ -67,7 +67,7 @@ def join_team(work: UnitOfWork, user: User, secret: str) -> Team:
     former = membership.current_team(work, viewer)
     if former and former.id == team.id:
         return team
-    require_eligible(work, viewer)
+    require_may_join(work, viewer)
     _require_room(work, team)
     use_up(work, link)
     if former:
@@ -80,7 +80,7 @@ def join_team(work: UnitOfWork, user: User, secret: str) -> Team:
             "twice. You can join once that team has cancelled or withdrawn your uploads."
         )
     membership.tell_members(work, team, f"{user.name} joined {team.name}.")
-    work.add(TeamMember(competition_id=team.competition_id, team_id=team.id, user_id=user.id))
+    add_member(work, team, user)
     return team
 
 

@@ -16,7 +16,7 @@ from app.store.tables.accounts import Purpose, User
 from app.store.tables.competitions import Competition, Reference, Role, Staff, Team, TeamKind, TeamMember
 from app.store.tables.jobs import JobKind
 from app.store.tables.submissions import Submission
-from app.teams.eligibility import require_eligible
+from app.teams.eligibility import add_member, require_may_join
 from app.teams.one_place import ranked_with
 
 
@@ -159,7 +159,7 @@ def add_reference_team(
 
 
 def _found(work: UnitOfWork, viewer: Viewer, user: User, name: str) -> Team:
-    require_eligible(work, viewer)
+    require_may_join(work, viewer)
     competition = viewer.competition
     unranked = viewer.roles or ranked_with(work, competition.id, user.id)
     team = work.add(
@@ -167,11 +167,11 @@ def _found(work: UnitOfWork, viewer: Viewer, user: User, name: str) -> Team:
             competition_id=competition.id,
             name=name,
             kind=TeamKind.GUEST if unranked else TeamKind.COMPETING,
-            approved=viewer.is_organizer or competition.settings.registration == "open",
+            approved=viewer.is_organizer or competition.settings.registration != "approved",
             created_at=work.now,
         )
     )
-    work.add(TeamMember(competition_id=competition.id, team_id=team.id, user_id=user.id))
+    add_member(work, team, user)
     if not team.approved:
         organizers = select(Staff.user_id).where(
             Staff.competition_id == competition.id, Staff.role == Role.ORGANIZER

@@ -2,12 +2,15 @@ import io
 import re
 import zipfile
 
+from app.competitions.announcements import post_announcement
 from app.competitions.staff import invitations_of, invite, staff_of
 from app.pipeline.baselines import enter_baselines
 from app.pipeline.publications import add_publication
 from app.store.tables.competitions import Role
 from app.store.tables.results import ReevaluationKind
 from app.submissions.listing import current_runs, stage_by_ids
+from app.teams import invitees
+from app.teams.questions import ask
 from tests.fixtures.organizing import WIND
 from tests.fixtures.portal import PLANE, TRACK, as_upload
 
@@ -120,7 +123,14 @@ def test_an_organizer_has_no_rights_in_another_competition(organized, factory, c
     with theirs.acting() as (work, _):
         run = current_runs(work, work.db.merge(submission))[0][2][0]
     link_id = theirs.do(invitations_of)[0].id
+    [invitation] = theirs.do(invitees.invite, "guest@example.org")
+    with theirs.acting(member) as (work, viewer):
+        question = ask(work, viewer, "Why?")
+        invitees.accept_invitation(work, member, invitation.path.rpartition("/")[2])
     ids = {
+        "announcement_id": theirs.do(post_announcement, "News", "Text.").id,
+        "question_id": question.id,
+        "invitee_id": theirs.do(invitees.invitees_of)[0].id,
         "dataset_id": run.dataset_id,
         "submission_id": submission.id,
         "team_id": submission.team_id,

@@ -10,6 +10,8 @@ from app.accounts.links import issue_link, open_links
 from app.accounts.notices import notify
 from app.accounts.sessions import start_session
 from app.accounts.tokens import issue_token
+from app.competitions.announcements import post_announcement
+from app.competitions.terms import accept_terms, version_of
 from app.competitions.visibility import view_competition
 from app.exports import export_cache
 from app.exports.archive import write_archive
@@ -23,8 +25,10 @@ from app.store.tables.boards import Rating
 from app.store.tables.competitions import Competition, Reference, Role, Staff, State, Team, TeamMember
 from app.store.tables.exports import Export, ExportKind
 from app.store.tables.jobs import Job, JobKind, JobState
+from app.store.tables.participants import Invitee
 from app.store.tables.results import Evaluation, ReevaluationKind, Run
 from app.store.tables.submissions import BuildRecord, Submission
+from app.teams import invitees, questions
 from app.teams.membership import add_reference_team
 from app.web.files.static_site import write_site
 from app.web.requests.identity import CSRF_HEADER, SESSION_COOKIE, Identity
@@ -131,7 +135,9 @@ class World:
         }
         elsewhere = {"issuer": "https://id.example.org", "subject": "1", "label": users["participant"].email}
         linked = work.add(ProviderAccount(user_id=users["participant"].id, created_at=work.now, **elsewhere))
-        self.links = {each: open_links(work, each)[0].id for each in (Purpose.TEAM, Purpose.STAFF)}
+        messages = self._exchange_messages(work)
+        purposes = Purpose.TEAM, Purpose.STAFF, Purpose.PARTICIPANT
+        self.links = {each: open_links(work, each)[0].id for each in purposes}
         self.runs = {}
         for role, submission in self.entries.items():
             own = select(Run).join(Evaluation).where(Evaluation.submission_id == submission.id)
@@ -165,6 +171,7 @@ class World:
         published = add_publication(work, viewer, viewer.track("main"), table, {"title": "Old"}, False)
         notices = select(Notice.id).where(Notice.user_id == users["participant"].id)
         return {
+            **messages,
             "slug": "cup",
             "track": "main",
             "provider": "orcid",
@@ -184,6 +191,28 @@ class World:
             "staging_id": staging.id,
             "job_id": job.id,
             "notice_id": work.db.exec(notices).first(),
+        }
+
+    def _exchange_messages(self, work):
+        """The rival has yet to accept the terms."""
+        organizer, participant, outsider = (
+            view_competition(work, self.users[role], "cup")
+            for role in ("organizer", "participant", "outsider")
+        )
+        self.cup.settings = self.cup.settings.model_copy(update={"terms": "Be fair."})
+        organizer.competition.settings = self.cup.settings
+        for viewer in (participant, outsider):
+            accept_terms(work, viewer, version_of(self.cup))
+        self.secrets["competition"] = invitees.invite(work, organizer, "zqinvited@example.org")[0].path
+        invitee = Invitee(
+            competition_id=self.cup.id, user_id=self.users["teammate"].id, sent_to="", accepted_at=work.now
+        )
+        question = questions.ask(work, participant, "zqasked")
+        questions.answer_asker(work, organizer, question.id, "zqanswered")
+        return {
+            "announcement_id": post_announcement(work, organizer, "zqnews", "zqnews").id,
+            "question_id": question.id,
+            "invitee_id": work.add(invitee).id,
         }
 
     def _credentials(self, work, user):
@@ -208,6 +237,7 @@ class World:
         if template.endswith("/{secret}"):
             return [self.secrets[template.split("/")[-2]]]
         link = self.links[Purpose.STAFF if "/organize/" in template else Purpose.TEAM]
+        link = self.links[Purpose.PARTICIPANT] if "/invitees/" in template else link
         ids |= {"link_id": link, "invitation_id": link}
         varied = next((name for name in re.findall(r"{(\w+)}", template) if name in choices), None)
         return [template.format_map(ids | {varied: each}) for each in choices.get(varied, [None])]

@@ -117,6 +117,7 @@ RULES = [
         GET,POST /reset/{secret}
         GET /join/team/{secret}
         GET /join/staff/{secret}
+        GET /join/competition/{secret}
         GET A/competitions
         POST A/accounts
         POST A/account/tokens
@@ -149,6 +150,8 @@ RULES = [
         GET /notices
         POST /notices/read
         POST /join/staff/{secret}
+        POST /join/competition/{secret}
+        POST A/join-competition
         GET A/account
         GET A/account/tokens
         GET A/account/notices
@@ -191,6 +194,10 @@ RULES = [
         GET C
         GET C/pages/{number}
         GET C/submit
+        GET C/announcements
+        GET AC/announcements
+        GET C/terms
+        GET AC/terms
         GET C/downloads
         GET T
         GET T/datasets
@@ -213,6 +220,7 @@ RULES = [
         """,
     ),
     (lambda role, stage: ABSENT if stage == "draft" else ADMITTED, "GET AT/badge.svg"),
+    (lambda role, stage: ABSENT if stage == "draft" else ADMITTED, "GET C/announcements.atom"),
     (
         {
             "?public=true": within(
@@ -253,6 +261,10 @@ RULES = [
         within(signed_in),
         """
         GET C/team
+        GET,POST C/questions
+        GET,POST AC/questions
+        POST C/terms
+        POST AC/terms/accept
         GET AC/submissions
         """,
     ),
@@ -353,6 +365,23 @@ RULES = [
         POST O/delete
         GET O/bundle.zip
         GET O/audit
+        GET,POST O/announcements
+        POST O/announcements/{announcement_id}
+        POST O/announcements/{announcement_id}/remove
+        POST AO/announcements
+        PATCH,DELETE AO/announcements/{announcement_id}
+        GET O/questions
+        GET AO/questions
+        POST O/questions/{question_id}/answer
+        POST AO/questions/{question_id}/answer
+        GET,POST O/invitees
+        GET,POST AO/invitees
+        POST O/invitees/links/{link_id}/revoke
+        DELETE AO/invitees/links/{link_id}
+        POST O/invitees/{invitee_id}/remove
+        DELETE AO/invitees/{invitee_id}
+        GET O/acceptances
+        GET AO/acceptances
         GET O/teams
         POST O/teams/approve
         GET,POST O/teams/{team_id}
@@ -519,6 +548,10 @@ def markers(world):
         "timing": (r"43\.2175", secret),
         "run's seed": (str(run.data_seed), secret),
         "secret seed": (SEED, lambda sight: organizer(sight) or archived(sight)),
+        "private question": ("zqasked", lambda sight: sight.role in ("participant", "organizer")),
+        "private answer": ("zqanswered", lambda sight: sight.role in ("participant", "organizer")),
+        "invited address": ("zqinvited@", organizer),
+        "draft's announcement": ("zqnews", title),
         "job's fault": ("zqfault", organizer),
         "author's email": ("zqauthor@", organizer),
         "shared code": ("zqcodeparticipant", lambda sight: organizer(sight) or archived(sight)),

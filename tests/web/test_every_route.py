@@ -12,6 +12,7 @@ import pytest
 from fastapi.testclient import TestClient
 from starlette.routing import Mount
 
+from app.competitions.terms import version_of
 from app.portal import Portal
 from app.settings import Settings
 from app.web.application import create_app
@@ -93,6 +94,10 @@ def requests_for(world, route, **ids):
     body = look_up(BODIES, route, {})
     if route[1].endswith("/join-team"):
         body = {"json": {"link": world.secrets["team"]}}
+    if route[1].endswith("/join-competition"):
+        body = {"json": {"link": world.secrets["competition"]}}
+    if route[0] == "POST" and "/terms" in route[1]:
+        body = {"json" if route[1].startswith("/api/") else "data": {"version": version_of(world.cup)}}
     if route[1].endswith("/teams/approve"):
         body = {"data": {"team": world.ids["team_id"]}}
     return [

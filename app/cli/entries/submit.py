@@ -17,6 +17,7 @@ import typer
 from rich.console import Console
 
 from app.cli.api_client import ApiClient
+from app.cli.entries.terms import settle_terms
 from app.faults import PortalFault, Refusal
 from app.formats.entries.entry import pack_entry, read_entry
 from app.formats.entries.layout import NeedsSrbenchRules
@@ -37,6 +38,9 @@ def submit(
     method: Annotated[
         str | None, typer.Option(help="Which method, where the entry holds several of SRBench's.")
     ] = None,
+    accept_terms: Annotated[
+        str | None, typer.Option(metavar="VERSION", help="Accept this version of the competition's terms.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the submission as JSON.")] = False,
 ) -> None:
     """Upload an entry, with the API token in SRARENA_TOKEN."""
@@ -46,6 +50,7 @@ def submit(
     with _archive_of(entry, method, lambda: client.call("GET", competition_path)["rules"]) as archive:
         choice = {"method": method} if method and archive == entry else {}
         client.call("GET", path)  # a wrong token or slug is told before a large upload
+        settle_terms(client, competition_path, accept_terms, _say)
         console = Console(stderr=True)
         shown = {"description": "Uploading", "transient": True, "disable": not console.is_terminal}
         with rich.progress.open(archive, "rb", console=console, **shown) as file:  # type: ignore[call-overload]

@@ -11,7 +11,17 @@ from app.datasets.spec import DatasetSpec, NoiseLevel, one_per_rate
 from app.datasets.suites import SuiteChoice
 from app.faults import Refusal
 from app.formats.competitions.protocol import ProtocolSettings
-from app.formats.field_types import AnyCase, CommaSeparated, CriterionKey, Instant, RuleSetKey, Seconds, Slug
+from app.formats.field_types import (
+    AnyCase,
+    CommaSeparated,
+    CriterionKey,
+    Instant,
+    Lines,
+    MailDomains,
+    RuleSetKey,
+    Seconds,
+    Slug,
+)
 from app.formats.validation import FieldFault, Location, Strict, suggestion, validated
 from app.formats.yaml_text import dump_yaml, line_of, load_yaml
 from app.judging.outcomes import DEFAULT_CRITERIA, Criterion
@@ -185,8 +195,14 @@ class CompetitionSettings(Strict):
     )
     opens: Instant | None = Field(None, description="When submissions start. Empty: once it is published.")
     closes: Instant | None = Field(None, description="The deadline. Empty: none.")
-    registration: Annotated[Literal["open", "approved"], AnyCase] = Field(
-        "open", description="Whether an organizer approves each team."
+    registration: Annotated[Literal["open", "approved", "invited"], AnyCase] = Field(
+        "open", description="Whether an organizer approves each team, or invites each person."
+    )
+    email_domains: MailDomains = Field(
+        [], max_length=100, description="Only people with a verified address at these, or invited, take part."
+    )
+    terms: Lines = Field(
+        "", max_length=100_000, description="What each person accepts before they upload, in Markdown."
     )
     moderation: Annotated[Literal["before-build", "before-runs", "none"], AnyCase] = Field(
         "before-runs", description="When an organizer reads and approves each entry."

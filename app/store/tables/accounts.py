@@ -66,6 +66,7 @@ class Purpose(StrEnum):
     TEAM = "team"
     STAFF = "staff"
     VERIFY = "verify"
+    PARTICIPANT = "participant"
 
 
 class Link(Row, table=True):

@@ -140,6 +140,7 @@ class TeamMember(Row, table=True):
     competition_id: int = reference("competition")
     team_id: int = reference("team", default=None)
     user_id: int = reference("account")
+    mailbox: str | None = text(default=None)  # a digest of the verified address with which they joined
 
     team: Team = Relationship(back_populates="members")
     user: User = Relationship()

@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from app.competitions.lifecycle import Window, deadline_of, window_of
+from app.competitions.terms import must_accept
 from app.competitions.visibility import Viewer, view_competitions
 from app.formats.competitions.spec import BudgetStep, Quota
 from app.formats.field_types import CriterionKey
@@ -47,6 +48,9 @@ class CompetitionRules(BaseModel):
     opens: datetime | None
     closes: datetime | None
     registration: str
+    email_domains: list[str] = Field(
+        description="If any, joining takes a verified address there, or an invitation."
+    )
     moderation: str
     board: str
     freezes: datetime | None
@@ -61,6 +65,7 @@ class CompetitionInFull(CompetitionRules):
     window: Window = Field(description="Whether your team may submit now.")
     deadline: datetime | None = Field(description="Your team's, with any extension.")
     roles: list[Role] = Field(description="Yours.")
+    must_accept_terms: bool = Field(description="Whether you have yet to accept its present terms.")
     activity: Activity
 
 
@@ -80,6 +85,7 @@ def get_competition(work: WorkDep, viewer: ViewerDep) -> CompetitionInFull:
         window=window_of(competition, viewer.team, work.now),
         deadline=deadline_of(competition, viewer.team),
         roles=sorted(viewer.roles),
+        must_accept_terms=must_accept(work, viewer),
         activity=activity_of(work, viewer),
     )
 

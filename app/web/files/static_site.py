@@ -37,7 +37,9 @@ class _Plan:
 
     def __init__(self, slug: str) -> None:
         self.home = url_for("competition.overview", slug=slug)
-        self.pages = re.compile(rf"{re.escape(self.home)}/(pages/\d+|downloads|tracks/.+)|/(runs/\d+)")
+        self.pages = re.compile(
+            rf"{re.escape(self.home)}/(pages/\d+|announcements|terms|downloads|tracks/.+)|/(runs/\d+)"
+        )
         # A chart's files take seconds each, so they stay out. The reader's browser can make the SVG.
         self.assets = re.compile(
             rf"/static(?:-charts)?/(.+)|/examples/(.+)|/api/v1{re.escape(self.home)}/tracks/([^/]+/[^/]+\.\w+)"

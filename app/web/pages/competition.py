@@ -4,6 +4,7 @@ import io
 
 from fastapi import Request, Response
 
+from app.competitions.announcements import latest_announcements
 from app.competitions.lifecycle import deadline_of, window_of
 from app.competitions.visibility import view_competitions
 from app.faults import NotFound
@@ -44,6 +45,7 @@ def overview(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
         left=quota_left(work, viewer),
         activity=activity_of(work, viewer),
         examples=list_examples(),
+        announcements=latest_announcements(work, viewer.competition),
         retirements=retirements(work, viewer.competition),
     )
 

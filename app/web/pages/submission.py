@@ -33,7 +33,7 @@ def submit_page(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
     try:
         require_admissible(work, viewer)
     except Refusal as refusal:
-        obstacle = str(refusal)
+        obstacle = refusal
     response = render(
         request,
         "submission/submit.html",

@@ -10,10 +10,12 @@ from app.accounts.outbox import delay_warning
 from app.accounts.throttle import INVITATIONS_OF_ACCOUNT
 from app.competitions.lifecycle import Window, window_of
 from app.competitions.visibility import Viewer, viewer_of
+from app.faults import Refusal
 from app.leaderboard.standings.counted_entries import counted_submissions
 from app.store.tables.competitions import Role
 from app.submissions.team_actions import own_submissions, uploaders_of
 from app.teams import invitations, membership
+from app.teams.eligibility import require_may_join
 from app.teams.one_place import ranked_with
 from app.web.dependencies import FormDep, FormText, MaybeUserDep, SignedInViewerDep, UserDep, WorkDep
 from app.web.flash import Flash
@@ -37,7 +39,14 @@ def team_page(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Res
     over = window_of(viewer.competition, viewer.team, work.now) == Window.OVER
     if viewer.team is None:
         former = ranked_with(work, viewer.competition.id, viewer.require_user().id)
-        return render(request, "competition/no_team.html", viewer=viewer, over=over, former=former)
+        obstacle = None
+        try:
+            require_may_join(work, viewer)
+        except Refusal as refusal:
+            obstacle = refusal
+        return render(
+            request, "competition/no_team.html", viewer=viewer, over=over, former=former, obstacle=obstacle
+        )
     return render(
         request,
         "competition/team.html",

@@ -3,6 +3,7 @@
 from fastapi import Request
 
 from app.accounts.mail import can_mail_links
+from app.accounts.outbox import delay_warning
 from app.accounts.throttle import VERIFICATIONS_OF_ACCOUNT, VERIFICATIONS_OF_ADDRESS
 from app.accounts.verification import send_verification
 from app.portal import UnitOfWork
@@ -15,7 +16,7 @@ def mail_verification(request: Request, work: UnitOfWork, user: User) -> str:
     send_verification(work, user)
     spend(request, VERIFICATIONS_OF_ACCOUNT, "verify", str(user.id))
     spend(request, VERIFICATIONS_OF_ADDRESS, "verify", user.email)
-    return f"A link that verifies {user.email} is on its way there."
+    return f"A link to verify your address will be mailed to {user.email}.{delay_warning(work)}"
 
 
 def mail_verification_if_required(request: Request, work: UnitOfWork, user: User) -> str:

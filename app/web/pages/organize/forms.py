@@ -44,6 +44,7 @@ def settings_fields(form: FormData) -> dict[str, Any]:
         return fields
     return {
         **fields,
+        **texts(form, "email_domains", "terms"),
         **{name: instant(form, name) for name in ("opens", "closes", "freezes")},
         "quota": {period: text(form, f"quota.{period}") for period in ("daily", "total")},
         "late_entries": "late_entries" in form,

@@ -2,6 +2,7 @@
 
 from fastapi import Request, Response
 
+from app.accounts.mail import can_mail_links
 from app.competitions.comparability import has_evaluations
 from app.competitions.editing import change_settings, remove_page, save_page
 from app.faults import NotFound
@@ -19,7 +20,10 @@ router = page_router(PREFIX)
 @router.get("/settings")
 def settings(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
     judged = any(has_evaluations(work, track) for track in viewer.competition.tracks)
-    return render(request, "organize/settings.html", viewer=viewer, judged=judged, zones=zones())
+    verifies = can_mail_links(work.settings) or bool(work.settings.oidc_providers)
+    return render(
+        request, "organize/settings.html", viewer=viewer, judged=judged, verifies=verifies, zones=zones()
+    )
 
 
 @router.post("/settings")

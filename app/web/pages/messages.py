@@ -1,0 +1,56 @@
+"""A competition's announcements, their feed, and one's own questions to the organizers."""
+
+from fastapi import Request, Response
+
+from app.accounts.throttle import QUESTIONS_OF_ACCOUNT
+from app.competitions.announcements import latest_announcements
+from app.faults import NotFound
+from app.teams import questions
+from app.web.dependencies import FormText, SignedInViewerDep, ViewerDep, WorkDep
+from app.web.files.atom import feed_of
+from app.web.rendering import absolute_url, redirect, render
+from app.web.requests.routing import page_router
+from app.web.requests.throttling import spend
+from app.web.urls import url_in
+
+router = page_router("/competitions/{slug}")
+
+_IN_THE_FEED = 50
+
+
+@router.get("/announcements")
+def announcements_page(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
+    posted = latest_announcements(work, viewer.competition, None)
+    return render(request, "competition/announcements.html", viewer=viewer, announcements=posted)
+
+
+@router.get("/announcements.atom")
+def feed(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
+    if not viewer.as_public.sees_competition:
+        raise NotFound("A draft has no feed.")
+    content = feed_of(
+        viewer.competition,
+        latest_announcements(work, viewer.competition, _IN_THE_FEED),
+        absolute_url(request, url_in(viewer, "messages.announcements_page")),
+        absolute_url(request, url_in(viewer, "messages.feed")),
+    )
+    return Response(content, media_type="application/atom+xml")
+
+
+@router.get("/questions")
+def questions_page(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Response:
+    asked = questions.own_questions(work, viewer)
+    return render(
+        request,
+        "competition/questions.html",
+        viewer=viewer,
+        questions=asked,
+        longest=questions.LONGEST_QUESTION,
+    )
+
+
+@router.post("/questions")
+def ask(request: Request, work: WorkDep, viewer: SignedInViewerDep, text: FormText = "") -> Response:
+    spend(request, QUESTIONS_OF_ACCOUNT, "ask", str(questions.ask(work, viewer, text).user_id))
+    message = "Your question is with the organizers. You get a notice when they answer."
+    return redirect(request, url_in(viewer, "messages.questions_page"), message)

@@ -1,0 +1,74 @@
+"""Who is invited to take part, and who has accepted the terms."""
+
+from collections.abc import Sequence
+
+from fastapi import Request, Response
+
+from app.accounts.mail import can_mail_links
+from app.accounts.outbox import delay_warning
+from app.competitions import terms
+from app.competitions.visibility import Viewer
+from app.portal import UnitOfWork
+from app.teams import invitees
+from app.web.dependencies import FormText, OrganizerDep, WorkDep
+from app.web.pages.organize.forms import PREFIX
+from app.web.rendering import absolute_url, redirect, render
+from app.web.requests.routing import page_router
+from app.web.urls import url_in
+
+router = page_router(PREFIX)
+
+
+@router.get("/invitees")
+def invitees_page(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    return _invitees(request, work, viewer, [])
+
+
+@router.post("/invitees")
+def invite(request: Request, work: WorkDep, viewer: OrganizerDep, emails: FormText = "") -> Response:
+    """Without mail the answer is a page, since that many links do not fit into a redirect's cookie."""
+    issued = invitees.invite(work, viewer, emails)
+    if issued[0].mailed:
+        message = f"The invitations will be mailed.{delay_warning(work)}"
+        return redirect(request, url_in(viewer, "organize.participants.invitees_page"), message)
+    return _invitees(request, work, viewer, issued)
+
+
+@router.post("/invitees/links/{link_id}/revoke")
+def revoke(request: Request, work: WorkDep, viewer: OrganizerDep, link_id: int) -> Response:
+    invitees.revoke_invitation(work, viewer, link_id)
+    return redirect(
+        request, url_in(viewer, "organize.participants.invitees_page"), "That link no longer works."
+    )
+
+
+@router.post("/invitees/{invitee_id}/remove")
+def remove(request: Request, work: WorkDep, viewer: OrganizerDep, invitee_id: int) -> Response:
+    invitees.remove_invitee(work, viewer, invitee_id)
+    message = "The invitation is taken back. A team that they are in already stays as it is."
+    return redirect(request, url_in(viewer, "organize.participants.invitees_page"), message)
+
+
+@router.get("/acceptances")
+def acceptances_page(request: Request, work: WorkDep, viewer: OrganizerDep) -> Response:
+    return render(
+        request,
+        "organize/acceptances.html",
+        viewer=viewer,
+        records=terms.acceptances_of(work, viewer),
+        version=terms.version_of(viewer.competition),
+    )
+
+
+def _invitees(
+    request: Request, work: UnitOfWork, viewer: Viewer, issued: Sequence[invitees.IssuedLink]
+) -> Response:
+    return render(
+        request,
+        "organize/invitees.html",
+        viewer=viewer,
+        invitees=invitees.invitees_of(work, viewer),
+        invitations=invitees.open_invitations(work, viewer),
+        issued="\n".join(f"{link.email}\t{absolute_url(request, link.path)}" for link in issued),
+        mails=can_mail_links(work.settings),
+    )
