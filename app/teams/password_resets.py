@@ -14,6 +14,7 @@ from app.faults import Forbidden, NotFound
 from app.portal import UnitOfWork
 from app.store.tables.accounts import Purpose, User
 from app.store.tables.competitions import Role, Staff, TeamMember
+from app.store.tables.participants import Invitee
 
 
 def reset_link_for(work: UnitOfWork, viewer: Viewer, user_id: int) -> str:
@@ -60,4 +61,5 @@ def account_to_reset(work: UnitOfWork, secret: str) -> User:
 def _competitions_of(work: UnitOfWork, user: User) -> set[int]:
     as_member = select(TeamMember.competition_id).where(TeamMember.user_id == user.id)
     as_staff = select(Staff.competition_id).where(Staff.user_id == user.id)
-    return {*work.db.exec(as_member), *work.db.exec(as_staff)}
+    as_invitee = select(Invitee.competition_id).where(Invitee.user_id == user.id)
+    return {*work.db.exec(as_member), *work.db.exec(as_staff), *work.db.exec(as_invitee)}

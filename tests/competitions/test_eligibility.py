@@ -11,6 +11,8 @@ from app.accounts.names import clean_email
 from app.competitions.editing import change_settings, delete_competition
 from app.faults import Forbidden, Refusal
 from app.teams.invitees import addresses_in, invite
+from app.teams.password_resets import reset_link_for
+from tests.fixtures.commands import settings_of
 from tests.fixtures.forms import send
 from tests.fixtures.portal import PASSWORD, entry_files
 from tests.fixtures.smtp import smtp_server
@@ -43,8 +45,8 @@ def test_a_required_address_is_verified_by_its_link(portal, factory, visitor, cl
     factory.competition()
     welcome = send(visitor, "/register", name="Ada", email="ada@example.org", password=PASSWORD)
     assert "will be mailed to ada@example.org" in welcome.text
-    assert "Go to your address" in visitor.get("/competitions/cup/submit").text
-    assert "Go to your address" in visitor.get("/competitions/cup/team").text
+    assert "Open your account" in visitor.get("/competitions/cup/submit").text
+    assert "Open your account" in visitor.get("/competitions/cup/team").text
     link = mailed_link("ada@example.org")
     assert client_for(None).get(link).url.path == "/sign-in"
     assert client_for(factory.user()).post(link).status_code == 403
@@ -80,7 +82,7 @@ def test_an_older_account_has_a_way_forward_without_mail(portal, factory, client
     assert send(admin, "/admin/accounts", verify, email="older@example.org").status_code == 422
     send(admin, "/admin/accounts", verify)
     assert upload(client).status_code == 201
-    command("account", "set", user.email, "--no-verified", data_dir=portal.settings.data_dir)
+    command("account", "set", user.email, "--no-verified", **settings_of(portal))
     assert upload(client).status_code == 403
 
 
@@ -135,6 +137,15 @@ def test_invited_people_take_part_and_earlier_teams_stay(organized, factory, cli
     assert client.post("/api/v1/join-competition", json={"link": again["url"]}).status_code == 204
     assert upload(client).status_code == 201
     assert cup.actions()[-3:] == ["Invited 2 people", "Invited 1 person", "Took an invitation back"]
+
+
+def test_another_organizer_cannot_take_over_an_invited_account(organized, factory, client_for):
+    mine, theirs, user = organized(), organized(slug="closed", registration="invited"), factory.user()
+    factory.submission(mine.competition, user)
+    assert mine.do(reset_link_for, user.id)
+    client_for(user).post(theirs.do(invite, user.email)[0].path)
+    with pytest.raises(Forbidden, match="more than your competitions"):
+        mine.do(reset_link_for, user.id)
 
 
 def test_an_invitation_to_a_draft_is_mailed_and_goes_with_it(organized, factory, client_for, mailed_link):
