@@ -8,10 +8,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import parse_qsl, urlencode
 
 from filelock import FileLock
 from sqlmodel import Session, col, update
@@ -20,6 +21,7 @@ from app.faults import NotFound, PortalFault
 from app.settings import Settings
 from app.store import schema
 from app.store.blobs import Blobs, open_blobs
+from app.store.clock import Clock
 from app.store.columns import Row
 from app.store.database import open_database
 
@@ -41,6 +43,7 @@ class Portal:
             self.blobs = open_blobs(settings)
         except ImportError as error:
             raise PortalFault(f'{error}. For PostgreSQL and S3: pip install ".[cluster]"') from None
+        self.clock = Clock(self.engine)
 
     def migrate(self) -> None:
         schema.migrate(self.engine)
@@ -49,7 +52,7 @@ class Portal:
     def work(self, now: datetime | None = None) -> Iterator["UnitOfWork"]:
         """Commits where the block ends well, and only then sends the tasks that it asked for."""
         with Session(self.engine, expire_on_commit=False) as session:
-            work = UnitOfWork(self, session, now or datetime.now(UTC))
+            work = UnitOfWork(self, session, now or self.clock.now())
             yield work
             session.commit()
         for task in work.tasks:
@@ -106,8 +109,12 @@ class Portal:
 
 
 def broker_url(settings: Settings) -> str | None:
-    """Celery has its own spelling of a Unix socket's address."""
+    """Celery has its own spelling of a Unix socket's address, and checks no certificate unless told to."""
     url = settings.redis_url
+    if url and url.startswith("rediss://"):
+        address, _, query = url.partition("?")
+        checks = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+        return f"{address}?{urlencode(checks | dict(parse_qsl(query)))}"
     return url and url.replace("unix://", "redis+socket://", 1)
 
 

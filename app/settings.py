@@ -66,6 +66,7 @@ class Settings(MachineSettings):
     redis_url: str | None = None
     blob_url: str | None = None
     s3_endpoint: str | None = None
+    s3_region: str | None = None
     s3_access_key: str | None = None
     s3_secret_key: SecretStr | None = None
     blob_copies_mb: int = Field(default=4096, ge=0)

@@ -22,6 +22,7 @@ from app.store.database import is_outage, open_database
 from app.store.tables.jobs import Job, Worker
 from tasks.backends.bubblewrap import Bubblewrap
 from tasks.failed_jobs import end_failed_try
+from tasks.free_cores import off_running_cores
 from tasks.heartbeat import LeaseHeartbeat
 from tasks.keeper import own_queue
 from tasks.steps.dispatch import do_job
@@ -59,7 +60,7 @@ def perform(portal: Portal, settings: WorkerSettings, job: Job) -> bool:
     facts = {"job": job.id, "kind": job.kind, "subject": job.subject_id, "try": job.tries}
     facts["worker"] = settings.name
     try:
-        with LeaseHeartbeat(portal, job) as heartbeat:
+        with off_running_cores(portal, settings, job) as move, LeaseHeartbeat(portal, job, move) as heartbeat:
             for queue in (own_queue(settings), QUEUE):  # another slot may be free too, here or elsewhere
                 portal.send(LANE_OF[job.kind], queue)
             try:
@@ -116,7 +117,7 @@ def main() -> None:
     for lane in LANES:
         celery.task(name=f"srarena.{lane}", bind=True, lane=lane)(run_waiting_jobs)
     _load_before_forking(settings)
-    room = slots(Worker(cpus=settings.worker_cpus, memory_mb=0, build_slots=settings.build_slots))
+    room = slots(Worker(cpus=settings.run_cpus, memory_mb=0, build_slots=settings.build_slots))
     options = {
         "hostname": settings.name,
         "queues": f"{QUEUE},{own_queue(settings)}",

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from app.faults import Refusal
 from tasks.sandbox.locks import lock_file, try_lock
+from tasks.topology import with_siblings
 from tasks.worker_settings import WorkerSettings
 
 
@@ -20,9 +21,9 @@ def claim_cores(settings: WorkerSettings) -> Iterator[WorkerSettings]:
     with ExitStack() as held:
         cpus: list[int] = []
         with lock_file(folder / "choosing"):  # or two that start together could each get too few
-            for cpu in settings.worker_cpus:
+            for cpu in settings.run_cpus:
                 if len(cpus) < settings.worker_cores and held.enter_context(
-                    try_lock(folder / f"core-{cpu}", create=True)
+                    try_lock(folder / f"core-{min(with_siblings([cpu]))}", create=True)
                 ):
                     cpus.append(cpu)
             if len(cpus) < settings.worker_cores:
@@ -31,8 +32,8 @@ def claim_cores(settings: WorkerSettings) -> Iterator[WorkerSettings]:
                     f"This worker needs {settings.worker_cores} cores, and {len(cpus)} are free. "
                     "Start fewer workers, or lower SRARENA_WORKER_CORES."
                 )
-        os.sched_setaffinity(0, cpus)
+        os.sched_setaffinity(0, sorted(with_siblings(cpus) & set(settings.worker_cpus)))
         memory_mb = settings.worker_memory_mb
         if "worker_memory_mb" not in settings.model_fields_set:
-            memory_mb = memory_mb * len(cpus) // len(settings.worker_cpus)
+            memory_mb = memory_mb * len(cpus) // len(settings.run_cpus)
         yield settings.model_copy(update={"worker_cpus": cpus, "worker_memory_mb": memory_mb})

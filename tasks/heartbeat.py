@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Self, TypeVar
 
 from sqlalchemy.exc import DBAPIError, OperationalError
@@ -24,9 +23,10 @@ _PATIENCE_SECONDS = 30 * 60
 
 
 class LeaseHeartbeat:
-    def __init__(self, portal: Portal, job: Job) -> None:
+    def __init__(self, portal: Portal, job: Job, move: Callable[[], None] = lambda: None) -> None:
+        """`move` is called at each beat, to keep the job's processes off the cores of runs."""
         assert job.leased_at is not None
-        self.portal, self.job = portal, job
+        self.portal, self.job, self._move = portal, job, move
         self.on_beat: Callable[[], None] | None = None
         self._renewed_at = job.leased_at
         self._over = threading.Event()
@@ -66,7 +66,7 @@ class LeaseHeartbeat:
         self.persist(transaction)
 
     def _age(self) -> float:
-        return (datetime.now(UTC) - self._renewed_at).total_seconds()
+        return (self.portal.clock.now() - self._renewed_at).total_seconds()
 
     def _keep(self) -> None:
         while not self._over.wait(min(_BEAT_SECONDS, self.portal.settings.lease_seconds / 6)):
@@ -86,5 +86,6 @@ class LeaseHeartbeat:
                 raise Abandoned
         if due:
             self._renewed_at = work.now
+        self._move()
         if on_beat := self.on_beat:
             on_beat()

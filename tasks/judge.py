@@ -46,6 +46,7 @@ class Verdict:
     # Both are measured from outside, over all the entry's processes. None where the fit never began.
     cpu_seconds: float | None = None  # over the same span as `seconds`
     memory_mb: float | None = None  # the peak, from the import to the formula
+    lost_seconds: float = 0  # to other processes on its cores, during the tuning and the fit
 
 
 def judge(
@@ -105,6 +106,7 @@ def judge(
         seconds=fitting.seconds,
         cpu_seconds=fitting.cpu_seconds,
         memory_mb=fitting.memory_mb,
+        lost_seconds=fitting.lost_seconds,
         warnings=(*warnings, *verdict.warnings),
     )
 

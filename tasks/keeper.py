@@ -8,7 +8,7 @@ import shutil
 import threading
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -16,6 +16,7 @@ from app.faults import PortalFault
 from app.jobs import leases, workers
 from app.jobs.claiming import next_job
 from app.jobs.queue import LANES
+from app.jobs.versions import own_version, version_problem
 from app.pipeline.failed_jobs import note_fault
 from app.pipeline.sweeper import for_each, sweep
 from app.portal import QUEUE, Portal, UnitOfWork
@@ -41,6 +42,7 @@ class Keeper:
     def __init__(self, portal: Portal, settings: WorkerSettings) -> None:
         self._portal, self._settings = portal, settings
         self._swept_at = 0.0
+        self._other_version = ""
 
     def start(self) -> None:
         # It was killed while it held these. There is no need to wait for their leases to lapse.
@@ -48,6 +50,7 @@ class Keeper:
         with self._portal.work() as work:
             self._report(work).draining = False
             workers.forget_departed(work)
+        self._is_of_another_version()  # before Celery can claim a job
         self._portal.clear_stale_scratch()
 
     def tick(self) -> None:
@@ -55,6 +58,8 @@ class Keeper:
             return
         self._swept_at = time.monotonic()
         try:
+            if self._is_of_another_version():
+                return  # its sweeper, too, might do harm
             worker = self._examine()
             sweep(self._portal)
             self._begin_cleanup()
@@ -73,8 +78,20 @@ class Keeper:
                 leases.hand_back(work, job)
             self._report(work).seen_at = work.now - workers.ONLINE_FOR
 
+    def _is_of_another_version(self) -> bool:
+        with self._portal.work() as work:
+            problem = version_problem(work)
+        # The log comes first, since a newer release may have changed the table of workers.
+        if problem and problem != self._other_version:
+            log.warning("Taking no work. %s", problem)
+        self._other_version = problem
+        if problem:
+            with self._portal.work() as work:
+                self._report(work).ailment = problem  # `_examine` clears it
+        return bool(problem)
+
     def _begin_cleanup(self) -> None:
-        now = datetime.now(UTC)
+        now = self._portal.clock.now()
         if token := claim_cleanup(self._portal.engine, now):
             # Listing a large store takes minutes, in which the sweeper has to go on.
             threading.Thread(target=self._clean_up, args=(token, now), daemon=True).start()
@@ -107,7 +124,9 @@ class Keeper:
         return workers.report(
             work,
             settings.name,
-            cpus=settings.worker_cpus,
+            version=own_version(),
+            cpus=settings.run_cpus,
+            spare_cores=settings.spare_cores,
             memory_mb=settings.worker_memory_mb,
             build_slots=settings.build_slots,
             disk_free_bytes=disk.free,

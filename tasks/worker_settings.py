@@ -12,6 +12,7 @@ from pydantic_settings import NoDecode
 
 from app.settings import Settings
 from tasks.settings import BuildSettings
+from tasks.topology import one_per_core, parse_cpus, with_siblings
 
 
 class WorkerSettings(Settings, BuildSettings):
@@ -24,6 +25,7 @@ class WorkerSettings(Settings, BuildSettings):
     core_claims_dir: Path | None = None
     worker_cores: int = Field(default=1, gt=0)
     build_slots: int = Field(default=2, ge=0)
+    starved_reruns: int = Field(default=2, ge=0)
     min_free_disk_mb: int = Field(default=1024, ge=0)
 
     @property
@@ -33,19 +35,20 @@ class WorkerSettings(Settings, BuildSettings):
         return self.worker_name or f"{socket.gethostname()}-{folder}"
 
     @property
-    def check_cpus(self) -> tuple[int, ...]:
-        """For public checks: cores that no run gets, or else those that runs are given last."""
-        spare = sorted(os.sched_getaffinity(0) - set(self.worker_cpus))
-        return tuple((spare or self.worker_cpus)[-4:])
+    def run_cpus(self) -> list[int]:
+        """One thread of each physical core that is for runs."""
+        return one_per_core(self.worker_cpus)
+
+    @property
+    def spare_cores(self) -> int:
+        return len(one_per_core(os.sched_getaffinity(0) - with_siblings(self.worker_cpus)))
 
     @field_validator("worker_cpus", mode="before")
     @classmethod
     def _cpu_list(cls, written: Any) -> Any:
-        """As taskset spells it: 0,2,4-7."""
         if not isinstance(written, str):
             return written
-        spans = [part.split("-") for part in written.split(",")]
-        cpus = {cpu for span in spans for cpu in range(int(span[0]), min(int(span[-1]), 2**16) + 1)}
+        cpus = parse_cpus(written)
         if not cpus or not cpus <= os.sched_getaffinity(0):
             raise ValueError(f"this process may use only the cores {sorted(os.sched_getaffinity(0))}")
         return sorted(cpus)

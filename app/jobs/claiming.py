@@ -12,7 +12,7 @@ from app.jobs.resources import Resources
 from app.jobs.workers import named
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Team
-from app.store.tables.jobs import Job, JobState, Worker
+from app.store.tables.jobs import Job, JobKind, JobState, Worker
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -47,7 +47,8 @@ def claim(work: UnitOfWork, worker_name: str, lane: str) -> Job | None:
 def next_job(work: UnitOfWork, worker: Worker, lane: str) -> Job | None:
     if worker.draining or worker.ailment:
         return None
-    held = [job for job in _held(work, worker) if job.kind in LANES[lane]]
+    everything = _held(work, worker)
+    held = [job for job in everything if job.kind in LANES[lane]]
     if len(held) >= slots(worker)[lane]:
         return None
     job = _fairest(work, worker, lane)
@@ -55,7 +56,9 @@ def next_job(work: UnitOfWork, worker: Worker, lane: str) -> Job | None:
         return None
     # Where the fairest job needs more than is free, wait: filling in small ones would starve it.
     free_memory = worker.memory_mb - sum(other.memory_mb for other in held)
-    free = Resources(len(_free_cpus(worker, held)), free_memory)
+    # A build never waits for a core, but no run starts on the last one that it could have to itself.
+    for_builds = not worker.spare_cores and any(other.kind == JobKind.BUILD for other in everything)
+    free = Resources(max(0, len(_free_cpus(worker, held)) - for_builds), free_memory)
     return job if free.covers(Resources.of_job(job)) else None
 
 

@@ -15,10 +15,10 @@ from app.store.blob_marks import EVERYTHING, Kind
 from app.store.blobs import GRACE, Blobs
 from app.store.schema import alembic, begin_altering
 from app.store.tables.files import Cleanup
-from app.store.tables.jobs import Job, JobState, Worker
+from app.store.tables.jobs import Job, JobState, PortalVersion, Worker
 
-# All that a portal writes by merely starting: its workers, its cleanup and the link for the first account.
-_OF_A_START = {"worker", "cleanup", "link"}
+# All that a portal writes by merely starting. The link is that for the first account.
+_OF_A_START = {"worker", "portal_version", "cleanup", "link"}
 
 
 def examine(path: Path) -> Header:
@@ -97,6 +97,8 @@ def _drop_empty_tables(connection: sa.Connection) -> None:
 
 def _fill(connection: sa.Connection, path: Path, header: Header) -> int:
     tables, rows = reflect(connection, header.columns), 0
+    for made in _OF_A_START & tables.keys():  # a migration may have given it a row, which the backup has too
+        connection.execute(tables[made].delete())
     for name, content in members(path):
         if name.startswith("blobs/"):
             break
@@ -119,6 +121,7 @@ def _resume_numbering(connection: sa.Connection, table: sa.Table) -> None:
 def _forget_workers(connection: sa.Connection) -> None:
     """The jobs that they held go back to the queue, and the try that was cut off does not count."""
     connection.execute(sa.delete(Worker))
+    connection.execute(sa.update(PortalVersion).values(version=""))
     unleased = dict.fromkeys(("worker", "lease", "leased_at", "lease_ends_at"))
     held = sa.update(Job).where(col(Job.state) == JobState.LEASED)
     connection.execute(held.values(state=JobState.QUEUED, tries=Job.tries - 1, cpus=[], **unleased))

@@ -37,6 +37,14 @@ def _our_fault() -> Iterator[None]:
         raise PortalFault(f"The file store failed: {error}") from error
 
 
+@contextmanager
+def _step(verb: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise PortalFault(f"Cannot {verb} a file in the store: {error.__cause__ or error}") from error
+
+
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -124,6 +132,24 @@ class Blobs(ABC):
     def delete(self, name: str) -> None:
         with _our_fault():
             self._local(name).unlink(missing_ok=True)
+
+    def write_probe(self) -> None:
+        """Stores, lists, reads and deletes a small file, and so uses every right that the portal needs."""
+        with _our_fault(), tempfile.TemporaryDirectory() as scratch:
+            probe = Path(scratch) / "probe"
+            probe.write_bytes(secrets.token_bytes(32))
+            blob = _digest(probe)
+            with _step("write"):
+                self._store(probe, blob)
+            try:
+                with _step("list"):
+                    if blob not in self._listed(blob):
+                        raise PortalFault("A file that was just stored is not listed.")
+                with _step("read"):
+                    self.copy(blob, probe)
+            finally:
+                with _step("delete"):
+                    self.delete(blob)
 
     def clear_drafts(self) -> None:
         """Removes what killed processes left on this machine."""
@@ -263,7 +289,16 @@ def open_blobs(settings: Settings) -> Blobs:
         "endpoint_url": settings.s3_endpoint,
         "key": settings.s3_access_key,
         "secret": settings.s3_secret_key and settings.s3_secret_key.get_secret_value(),
-        "config_kwargs": {"connect_timeout": 5, "read_timeout": 60, "retries": {"max_attempts": 1}},
+        "client_kwargs": {"region_name": settings.s3_region} if settings.s3_region else {},
+        "config_kwargs": {
+            "connect_timeout": 5,
+            "read_timeout": 60,
+            "retries": {"max_attempts": 1},
+            # By default each upload ends in a checksum trailer, which Ceph and others reject.
+            # A file's name is its checksum, and `copy` verifies that.
+            "request_checksum_calculation": "when_required",
+            "response_checksum_validation": "when_required",
+        },
     }
     if not settings.blob_url.startswith("s3://"):
         raise Refusal("SRARENA_BLOB_URL must look like s3://bucket or s3://bucket/folder.")

@@ -31,6 +31,7 @@ def open_database(settings: Settings, of_worker: bool = False) -> Engine:
     if url.get_backend_name() != "sqlite":
         engine = create_engine(
             url.set(drivername="postgresql+psycopg", query=_PATIENCE | dict(url.query)),
+            client_encoding="utf8",  # or the text of an SQL_ASCII database would come as bytes
             pool_pre_ping=True,
             max_overflow=40,
             **options,

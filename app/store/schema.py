@@ -1,5 +1,6 @@
 """Every table, and the migrations that bring a database up to them."""
 
+from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, text
@@ -39,6 +40,15 @@ def alembic(connection: Connection, verb: str, *arguments: object, **options: ob
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
     getattr(command, verb)(config, *arguments, **options)
+
+
+@cache
+def revisions() -> list[str]:
+    """The newest first."""
+    from alembic.script import ScriptDirectory
+
+    scripts = ScriptDirectory(Path(__file__).parent / "migrations")
+    return [script.revision for script in scripts.walk_revisions()]
 
 
 def migrate(engine: Engine) -> None:

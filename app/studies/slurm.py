@@ -51,6 +51,7 @@ def started(
         job_name="srarena",
         time=math.ceil((_START_SECONDS + len(shares[0]) * (run_seconds + _SCORING_SECONDS)) / 60),
         cpus_per_task=plan.track.cores,
+        additional_parameters={"hint": "nomultithread"},  # or each of those CPUs may be half a core
         array_parallelism=jobs or MOST_TASKS,
         **({"mem": f"{memory_mb + 1024}M"} if memory_mb else {}),  # with room for scoring
     )

@@ -22,6 +22,7 @@ from tasks.backends.base import Log, ReadyEntry
 from tasks.backends.here import WARNING, open_here
 from tasks.environments.failures import Failure
 from tasks.settings import OWNER, BuildSettings
+from tasks.topology import one_per_core
 
 __all__ = ["WARNING", "BuildFailed", "Source", "opened", "read_source", "usable_cpus"]
 
@@ -86,9 +87,13 @@ def opened(
 
 
 def usable_cpus() -> list[int]:
-    """Where the system does not say which they are, their numbers only count them."""
+    """One thread of each core. Where the system does not say which they are, the numbers only count them."""
     count = joblib.cpu_count()
-    return sorted(os.sched_getaffinity(0))[:count] if hasattr(os, "sched_getaffinity") else list(range(count))
+    return (
+        one_per_core(os.sched_getaffinity(0))[:count]
+        if hasattr(os, "sched_getaffinity")
+        else list(range(count))
+    )
 
 
 def _is_no_code(path: Path) -> bool:

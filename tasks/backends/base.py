@@ -57,6 +57,7 @@ class Fitting:
     signal_name: str | None = None
     seconds: float = 0  # like `cpu_seconds`, without the tuning
     cpu_seconds: float | None = None
+    lost_seconds: float = 0  # to other processes on its cores, as a mean over those
     tuning_seconds: float | None = None
     memory_mb: float | None = None
     log: str = ""

@@ -14,6 +14,7 @@ import psutil
 from app.judging.imputation import mean_filled
 from app.judging.problem import Floats
 from tasks.backends.base import Budget, Fitting, Given
+from tasks.sandbox.contention import Contention
 from tasks.sandbox.replies import parse_reply
 
 _SHARE_OF_GRACE = 0.9
@@ -37,6 +38,8 @@ class Harness(Protocol):
         """The next line, or None at the deadline or once it has ended."""
 
     def cpu_seconds(self) -> float: ...
+
+    def contention(self) -> Contention: ...
 
     def peak_memory_mb(self) -> float: ...
 
@@ -74,7 +77,7 @@ def converse(process: Harness, fitting: Fitting, given: Given, budget: Budget, i
         harness = psutil.Process(process.sender_pid)
     except psutil.NoSuchProcess:
         harness = None
-    uncounted_cpu = process.cpu_seconds()
+    uncounted_cpu, contention = process.cpu_seconds(), process.contention()
     process.send(_job(given, budget) + _raw(given.x) + _raw(given.y))
     fitting.started, began = True, time.monotonic()
     if given.setup.tuning != "none":
@@ -101,6 +104,7 @@ def converse(process: Harness, fitting: Fitting, given: Given, budget: Budget, i
         hear("formula", last_call, _WITH_FORMULA)
     fitting.seconds = time.monotonic() - began
     fitting.cpu_seconds = process.cpu_seconds() - uncounted_cpu
+    fitting.lost_seconds = process.contention().lost_since(contention) / len(budget.cpus)
     fitting.memory_mb = process.peak_memory_mb()
     if "formula" not in replies:
         return False

@@ -23,6 +23,7 @@ from app.faults import PortalFault
 from tasks import harness
 from tasks.backends.base import Budget, Fitting, Given, Log, ReadyEntry
 from tasks.backends.conversation import converse, hear_import, variables_of
+from tasks.sandbox.contention import Contention
 from tasks.sandbox.locks import KeepGoing
 from tasks.sandbox.output import Output
 from tasks.sandbox.plan import THREAD_COUNTS, Breach
@@ -146,6 +147,10 @@ class _Run:
         while (line := self._next_line(deadline)) == b"debugging":
             self._debugging = True
         return line
+
+    def contention(self) -> Contention:
+        """It is pinned to no core, so there is none to measure."""
+        return Contention()
 
     def cpu_seconds(self) -> float:
         return sum(sum(times[:4]) for times in self._of_each("cpu_times"))

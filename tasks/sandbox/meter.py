@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from app.faults import DiskFull
+from tasks.sandbox.contention import Contention, WaitingTime, busy_seconds
 from tasks.sandbox.cpu_time import CpuTime
 from tasks.sandbox.plan import PARTS, PREFIX, Breach, Plan
 from tasks.sandbox.trees import UnreadableTree, footprint, walk
@@ -42,7 +43,7 @@ class Meter:
                 if inside != PREFIX and not any((layer / part).is_dir() for layer in plan.layers)
             ]
         self._memory_mounts = [opened(inside) for inside in in_memory]
-        self._cpu_time = CpuTime()
+        self._cpu_time, self._waiting_time = CpuTime(), WaitingTime()
         self.peak_bytes = 0
         self._next_walk = self._next_exact_sum = 0.0
         self._free_at_walk = self._on_disk = 0
@@ -54,6 +55,8 @@ class Meter:
         statuses = {process: _fields(process / "status") for process in processes}
         if sum(status.get(b"Threads", 0) for status in statuses.values()) > self._max_tasks:
             return Breach.PROCESSES
+        if self._plan.scratch is None:  # a run
+            self._waiting_time.read(processes)
         files = sum(map(_used_bytes, self._memory_mounts))
         if files >= limits.disk_mb * MB:
             return Breach.DISK
@@ -75,6 +78,13 @@ class Meter:
         self._next_exact_sum = 0
         self._raise_peak(statuses, sum(map(_used_bytes, self._memory_mounts)))
         return self._cpu_time.seconds
+
+    def contention(self) -> Contention:
+        processes = self._processes()
+        self._cpu_time.read(processes)
+        self._waiting_time.read(processes)
+        others = busy_seconds(self._plan.limits.cpus) - self._cpu_time.seconds
+        return Contention(others, self._waiting_time.seconds)
 
     def _processes(self) -> list[Path]:
         pids = sorted(int(name) for name in os.listdir(self._proc) if name.isdigit() and name != "1")

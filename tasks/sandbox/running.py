@@ -16,6 +16,7 @@ import psutil
 
 from app.faults import Abandoned, PortalFault
 from tasks.sandbox.bubblewrap import sandbox_command
+from tasks.sandbox.contention import Contention
 from tasks.sandbox.locks import KeepGoing, always
 from tasks.sandbox.meter import Meter
 from tasks.sandbox.output import Output
@@ -123,6 +124,10 @@ class Sandbox:
     def cpu_seconds(self) -> float:
         assert self._meter
         return self._meter.cpu_seconds()
+
+    def contention(self) -> Contention:
+        assert self._meter
+        return self._meter.contention()
 
     def peak_memory_mb(self) -> float:
         """The most that any reading found, by the measure of the memory limit."""

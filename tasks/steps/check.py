@@ -39,7 +39,6 @@ def check(
             settings,
             log.write,
             heartbeat.keep_going,
-            settings.check_cpus,
             run_seconds=max((step.seconds for track in tracks for step in track.budget), default=0),
             run_grace_seconds=max((track.grace_seconds for track in tracks), default=0),
         )

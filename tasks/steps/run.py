@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from app.competitions.datasets import Seeds, problem_of, protocol_of
+from app.judging.criteria.time import Time
 from app.judging.judged_run import Measuring, Usage
 from app.judging.protocol import under_protocol
 from app.judging.rule_sets import rule_set
+from app.pipeline import starved_runs
 from app.pipeline.advance import build_record_of
 from app.store.tables.results import Run
 from tasks.backends.base import Backend, ReadyEntry
@@ -41,6 +44,14 @@ def run(heartbeat: LeaseHeartbeat, settings: WorkerSettings, backend: Backend) -
             heartbeat.keep_going,
             measuring=Measuring(track.settings.criteria, portal.settings.watts_per_core),
         )
+    # A quick fit that lost a little of a long budget would have given the same, unless its time is ranked.
+    at_stake = min(verdict.seconds, budget.seconds) if Time.key in track.settings.criteria else budget.seconds
+    if starved_runs.is_starved(lost := verdict.lost_seconds, at_stake):
+        if starved_runs.has_reruns_left(job, settings.starved_reruns):
+            heartbeat.store(lambda work: starved_runs.run_again(work, job, lost))
+            return
+        heartbeat.store(lambda work: starved_runs.report_kept(work, job))
+        verdict = replace(verdict, warnings=(starved_runs.describe_loss(lost), *verdict.warnings))
     detail: dict[str, Any] = {"log": verdict.log}
     if answer := verdict.answer:
         detail |= {

@@ -4,14 +4,15 @@ import socket
 import subprocess
 
 import pytest
-from aiosmtpd.controller import Controller
 
+from app.accounts.notices import notify
 from app.cli.masking import masked
-from app.cli.operating import doctor_checks
 from app.jobs import workers
 from app.settings import Settings
+from app.store import schema
 from tests.fixtures.commands import settings_of
 from tests.fixtures.live import SRARENA
+from tests.fixtures.smtp import smtp_server
 
 SECRET = "never-to-be-printed"
 
@@ -113,9 +114,9 @@ def test_work_needs_a_sound_worker_and_its_files(doctor, portal, factory):
 
 
 def test_it_tells_of_migrations(doctor, portal, monkeypatch):
-    known = doctor_checks._revisions()
+    known = schema.revisions()
     for revisions, words in ((known, "up to date"), (["later", *known], "are due"), (["0000"], "newer")):
-        monkeypatch.setattr(doctor_checks, "_revisions", revisions.copy)
+        monkeypatch.setattr(schema, "revisions", revisions.copy)
         assert words in doctor(**settings_of(portal))["database"]["detail"]
 
 
@@ -126,17 +127,30 @@ def test_a_sqlite_file_is_left_as_it_is_and_a_damaged_one_fails(doctor, migrated
         assert (having("failed", doctor()), database.read_bytes()) == (failed, content)
 
 
-def test_the_mail_server_is_tried_as_it_is_set(doctor):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    server = Controller(object(), hostname="127.0.0.1", port=port, ready_timeout=60)
-    server.start()
-    try:
-        mail = {"smtp_host": "127.0.0.1", "smtp_port": port, "public_url": "http://arena.example"}
-        assert doctor(**mail, smtp_security="none")["mail"]["status"] == "ok"
+def test_the_mail_server_is_tried_as_it_is_set_and_a_mail_is_sent_when_asked(doctor, command, tmp_path):
+    with smtp_server() as mailbox:
+        mail = {"smtp_host": "127.0.0.1", "smtp_port": mailbox.port, "public_url": "http://arena.example"}
         assert "STARTTLS" in doctor(**mail)["mail"]["detail"]
-    finally:
-        server.stop()
+        mail |= {"smtp_security": "none", "data_dir": tmp_path}
+        assert (doctor(**mail)["mail"]["status"], mailbox) == ("ok", [])
+        asking = ("doctor", "--skip=tools,sandbox,disk", "--mail-to", "me@example.org")
+        assert (command(*asking, **mail).code, [to for to, _ in mailbox]) == (0, [["me@example.org"]])
+        mailbox.at_rcpt = "554 5.7.1 Relay access denied"
+        ended = command(*asking, **mail)
+        assert ended.code == 1 and mailbox.at_rcpt in ended.out
+    assert "SRARENA_SMTP_HOST is not set" in command(*asking, data_dir=tmp_path).out
+
+
+def test_mail_that_waits_in_the_outbox_fails_it(doctor, portal, factory):
+    user, settings = factory.user(), portal.settings
+    with smtp_server() as mailbox:
+        settings.smtp_host, settings.smtp_port, settings.smtp_security = "127.0.0.1", mailbox.port, "none"
+        mailbox.at_rcpt = "554 5.7.1 Relay access denied"
+        with portal.work() as work:
+            notify(work, [user.id], "Hello", "/")
+        factory.run_jobs(lanes=["mail"])
+        found = doctor(**settings_of(portal))["mail"]
+    assert found["status"] == "failed" and mailbox.at_rcpt in found["detail"]
 
 
 @pytest.mark.parametrize(

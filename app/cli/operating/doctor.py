@@ -4,15 +4,17 @@ import json
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import partial
 from threading import Thread
 from typing import Annotated
 
 import typer
 from pydantic import ValidationError
 
+from app.accounts.names import clean_email
 from app.cli.masking import masked
-from app.cli.operating.doctor_checks import CHECKS, Finding, Severity
+from app.cli.operating.doctor_checks import CHECKS, DoctorCheck, Finding, Severity, check_mail
 from app.faults import Refusal
 from tasks.worker_settings import WorkerSettings
 
@@ -22,12 +24,16 @@ def doctor(
         list[str] | None, typer.Option(help=f"A check to leave out: {', '.join(CHECKS)}. May be repeated.")
     ] = None,
     timeout: Annotated[float, typer.Option(min=1, max=3600, help="Seconds to wait for the checks.")] = 120,
+    mail_to: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Send a test mail there.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON only.")] = False,
 ) -> None:
     """Check this machine and the portal's services, and say how to fix each fault. Exits with 1 on one."""
     left_out = {name for names in skip or () for name in names.lower().replace(",", " ").split()}
     if unknown := left_out - set(CHECKS):
         raise Refusal(f"There is no check '{min(unknown)}'. The checks are {', '.join(CHECKS)}.")
+    chosen = {name: check for name, check in CHECKS.items() if name not in left_out}
+    if mail_to is not None:
+        chosen["mail"] = CHECKS["mail"]._replace(make=partial(check_mail, to=clean_email(mail_to)))
     threads: list[Thread] = []
     try:
         settings = WorkerSettings()
@@ -35,9 +41,8 @@ def doctor(
         faults = (f"SRARENA_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
         findings = {"settings": Finding(Severity.FAILED, "; ".join(faults), "Correct or unset it.")}
     else:
-        names = [name for name in CHECKS if name not in left_out]
         findings = dict.fromkeys(CHECKS, Finding(Severity.SKIPPED, "Left out with --skip."))
-        findings |= _examine(settings, names, timeout, threads)
+        findings |= _examine(settings, chosen, timeout, threads)
     ok = all(finding.status != Severity.FAILED for finding in findings.values())
     if as_json:
         # "mend" is the released name of the field.
@@ -58,21 +63,21 @@ def doctor(
 
 
 def _examine(
-    settings: WorkerSettings, names: Sequence[str], seconds: float, threads: list[Thread]
+    settings: WorkerSettings, checks: Mapping[str, DoctorCheck], seconds: float, threads: list[Thread]
 ) -> dict[str, Finding]:
     """Side by side, so that one which hangs does not keep the others from being made."""
     late = f"No answer in {seconds:g} seconds."
-    findings = {name: Finding(Severity.FAILED, late, CHECKS[name].fix) for name in names}
+    findings = {name: Finding(Severity.FAILED, late, check.fix) for name, check in checks.items()}
 
     def examine(name: str) -> None:
         try:
-            found = CHECKS[name].make(settings)
+            found = checks[name].make(settings)
         except Exception as error:  # each client library has kinds of its own
             cause = str(getattr(error, "orig", None) or error) or type(error).__name__
-            found = Finding(Severity.FAILED, cause, CHECKS[name].fix)
+            found = Finding(Severity.FAILED, cause, checks[name].fix)
         findings[name] = found._replace(detail=" ".join(masked(found.detail, settings).split()))
 
-    threads += [Thread(target=examine, args=(name,), daemon=True) for name in names]
+    threads += [Thread(target=examine, args=(name,), daemon=True) for name in checks]
     deadline = time.monotonic() + seconds
     for thread in threads:
         thread.start()

@@ -1,4 +1,4 @@
-"""What `srarena doctor` looks at. None of it makes a database, a bucket or a stored file."""
+"""What `srarena doctor` looks at. It deletes its probes, and makes no portal."""
 
 import difflib
 import os
@@ -8,25 +8,26 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 import redis
-from alembic.script import ScriptDirectory
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, col, func, select
 
-from app.accounts.smtp import mail_server
+from app.accounts.outbox import DELAYED, GIVEN_UP
+from app.accounts.smtp import mail_server, send_mail
 from app.faults import Refusal
+from app.jobs.versions import own_version
 from app.jobs.workers import ONLINE_FOR
 from app.store import schema
 from app.store.backup import is_unmade
 from app.store.backup_rows import revision_of
 from app.store.blobs import open_blobs
+from app.store.clock import Clock
 from app.store.database import open_database
-from app.store.tables.jobs import Job, JobState, Worker
+from app.store.fitness import missing_rights, write_probe, wrong_encoding
+from app.store.tables.jobs import Job, JobKind, JobState, Worker
 from app.store.tables.submissions import Submission
 from tasks.programs import program
 from tasks.sandbox.probe import require_sandbox
@@ -64,7 +65,7 @@ def _settings(settings: WorkerSettings) -> Finding:
         nearest = difflib.get_close_matches(unknown[0], known, n=1, cutoff=0)[0]
         detail = f"There is no such setting: {', '.join(unknown)}."
         return Finding(Severity.WARNING, detail, f"Unset or correct it. The nearest is {nearest}.")
-    return Finding(Severity.OK, f"The data folder is {settings.data_dir}.")
+    return Finding(Severity.OK, f"This is SR Arena {own_version()}. The data folder is {settings.data_dir}.")
 
 
 def _tools(settings: WorkerSettings) -> Finding:
@@ -83,17 +84,23 @@ def _database(settings: WorkerSettings) -> Finding:
     if settings.database_url and settings.database_url.startswith("postgres") and not find_spec("psycopg"):
         return _without_extra("PostgreSQL")
     with _session(settings) as session:
-        revision = session and revision_of(session.connection())
+        revision = None
+        if session:
+            connection = session.connection()
+            if flaw := wrong_encoding(connection) or missing_rights(connection):
+                return Finding(Severity.FAILED, *flaw)
+            revision = revision_of(connection)
+            write_probe(connection.engine)
     if not revision:
         return Finding(Severity.OK, "No portal yet. Its first start makes the tables.")
-    if revision not in _revisions():
+    if revision not in schema.revisions():
         return Finding(
             Severity.FAILED, f"It is of a newer SR Arena (revision {revision}).", "Upgrade this one."
         )
-    if revision != _revisions()[0]:
-        detail = f"Migrations are due, from revision {revision} to {_revisions()[0]}."
+    if revision != schema.revisions()[0]:
+        detail = f"Migrations are due, from revision {revision} to {schema.revisions()[0]}."
         return Finding(Severity.WARNING, detail, "Run `srarena backup FILE`. The next start applies them.")
-    return Finding(Severity.OK, f"It answers, and is up to date (revision {revision}).")
+    return Finding(Severity.OK, f"It takes a write, and is up to date (revision {revision}).")
 
 
 def _broker(settings: WorkerSettings) -> Finding:
@@ -116,7 +123,11 @@ def _files(settings: WorkerSettings) -> Finding:
     if not blobs.has(latest or "0" * 64) and latest:
         fix = "Give every process the same SRARENA_BLOB_URL. If files are lost, restore a backup."
         return Finding(Severity.FAILED, f"{where} lacks the latest entry that the database names.", fix)
-    return Finding(Severity.OK, f"{where} holds the latest entry." if latest else f"Files go to {where}.")
+    if not settings.blob_url and not blobs.folder.exists():
+        return Finding(Severity.OK, f"Files will go to {where}.")
+    blobs.write_probe()
+    holds = ", and holds the latest entry" if latest else ""
+    return Finding(Severity.OK, f"{where} let a file be written, listed, read and deleted{holds}.")
 
 
 def _disk(settings: WorkerSettings) -> Finding:
@@ -141,8 +152,9 @@ def _workers(settings: WorkerSettings) -> Finding:
     online, jobs = None, {}
     with suppress(DBAPIError, Refusal, ImportError), _current_session(settings) as session:
         if session:
-            jobs = dict(session.exec(select(Job.state, func.count()).group_by(Job.state)).all())
-            online = session.exec(select(Worker).where(Worker.seen_at > datetime.now(UTC) - ONLINE_FOR)).all()
+            counts = select(Job.state, func.count()).where(Job.kind != JobKind.MAIL).group_by(Job.state)
+            jobs, now = dict(session.exec(counts).all()), session.info["clock"].now()
+            online = session.exec(select(Worker).where(Worker.seen_at > now - ONLINE_FOR)).all()
     if online is None:
         return Finding(Severity.SKIPPED, "They are listed in the database, which is not ready.")
     if ailing := [f"{worker.name} takes no work. {worker.ailment}" for worker in online if worker.ailment]:
@@ -161,33 +173,39 @@ def _workers(settings: WorkerSettings) -> Finding:
     return Finding(Severity.OK, f"{len(online)} online, with {sum(len(w.cpus) for w in online)} core(s).")
 
 
-def _mail(settings: WorkerSettings) -> Finding:
-    if not settings.smtp_host:
+def check_mail(settings: WorkerSettings, to: str | None = None) -> Finding:
+    if to:
+        text = "`srarena doctor` sent this, to show that the portal's mail arrives.\n"
+        send_mail(settings, to, "A test from SR Arena", text, datetime.now(UTC))
+    elif not settings.smtp_host:
         return Finding(Severity.SKIPPED, "SRARENA_SMTP_HOST is not set, so no mail is sent.")
-    with mail_server(settings) as server:
-        server.ehlo_or_helo_if_needed()
+    else:
+        with mail_server(settings):
+            pass
+    found = f"{settings.smtp_host} took a mail for {to}." if to else f"{settings.smtp_host} answers."
+    for which, status, state in (
+        (DELAYED, Severity.FAILED, "wait"),
+        (GIVEN_UP, Severity.WARNING, "were given up"),
+    ):
+        with suppress(DBAPIError, Refusal, ImportError), _current_session(settings) as session:
+            if session and (faults := session.exec(select(Job.fault).where(which).order_by("id")).all()):
+                detail = f"{found} {len(faults):,} mail(s) {state}. The newest: {faults[-1]}"
+                return Finding(status, detail, "Remove the cause, and send them at /admin/outbox.")
     if not settings.public_url:
-        detail = "The server answers, but the portal has no address to put in a mail's links."
+        detail = f"{found} The portal has no address to put in a mail's links."
         return Finding(Severity.WARNING, detail, "Set SRARENA_PUBLIC_URL.")
-    return Finding(Severity.OK, f"{settings.smtp_host} answers. Nothing was sent.")
+    return Finding(Severity.OK, found if to else f"{found} To send a test, add --mail-to ADDRESS.")
 
 
 def _without_extra(service: str) -> Finding:
     return Finding(Severity.FAILED, f"The client for {service} is not installed.", 'pip install ".[cluster]"')
 
 
-@cache
-def _revisions() -> list[str]:
-    """The newest first."""
-    scripts = ScriptDirectory(Path(schema.__file__).parent / "migrations")
-    return [script.revision for script in scripts.walk_revisions()]
-
-
 @contextmanager
 def _session(settings: WorkerSettings) -> Iterator[Session | None]:
     engine = open_database(settings)
     try:
-        with Session(engine) as session:
+        with Session(engine, info={"clock": Clock(engine)}) as session:
             yield None if is_unmade(engine) else session
     finally:
         engine.dispose()
@@ -197,7 +215,7 @@ def _session(settings: WorkerSettings) -> Iterator[Session | None]:
 def _current_session(settings: WorkerSettings) -> Iterator[Session | None]:
     """None unless the tables are those of the models."""
     with _session(settings) as session:
-        yield session if session and revision_of(session.connection()) == _revisions()[0] else None
+        yield session if session and revision_of(session.connection()) == schema.revisions()[0] else None
 
 
 CHECKS = {
@@ -214,18 +232,21 @@ CHECKS = {
     ),
     "database": DoctorCheck(
         _database,
-        "Start PostgreSQL, and check SRARENA_DATABASE_URL. For SQLite, run as the data folder's owner, "
-        "or restore a backup if the file is damaged.",
+        "Start PostgreSQL, and check that SRARENA_DATABASE_URL names a database that takes writes. "
+        "For SQLite, run as the data folder's owner, or restore a backup if the file is damaged.",
     ),
     "broker": DoctorCheck(
         _broker, "Start Redis, and check SRARENA_REDIS_URL: redis://:password@host:6379/0."
     ),
     "files": DoctorCheck(
         _files,
-        "Check SRARENA_BLOB_URL, SRARENA_S3_ENDPOINT and the two S3 keys, and that the server is up. "
+        "Check SRARENA_BLOB_URL, SRARENA_S3_ENDPOINT, _REGION and the two keys, that the server is up, and "
+        "that the key has s3:ListBucket, s3:GetObject, s3:PutObject and s3:DeleteObject. "
         "For a folder, run as its owner.",
     ),
     "disk": DoctorCheck(_disk, "Check that this user can reach SRARENA_DATA_DIR and SRARENA_CACHE_DIR."),
     "workers": DoctorCheck(_workers, "Fix the database first."),
-    "mail": DoctorCheck(_mail, "Check SRARENA_SMTP_HOST, _PORT, _SECURITY, _USER and _PASSWORD."),
+    "mail": DoctorCheck(
+        check_mail, "Check SRARENA_SMTP_HOST, _PORT, _SECURITY, _USER and _PASSWORD, and SRARENA_MAIL_FROM."
+    ),
 }

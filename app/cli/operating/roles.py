@@ -13,13 +13,17 @@ from pathlib import Path
 import httpx
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import OperationalError, ProgrammingError
 
 from app.cli.operating.supervisor import Supervisor
 from app.faults import PortalFault, Refusal
+from app.jobs.versions import own_version, record_version
 from app.logs import configure_logging
 from app.portal import Portal
 from app.settings import Settings
+from app.store.backup_rows import revision_of
+from app.store.fitness import missing_rights, wrong_encoding
+from app.store.schema import revisions
 from tasks.cores import claim_cores
 from tasks.keeper import Keeper
 from tasks.programs import program, python_command
@@ -53,6 +57,7 @@ def open_portal(settings: Settings, wait_seconds: float = 0, of_worker: bool = F
     give_up_at = time.monotonic() + wait_seconds
     while True:
         try:
+            _require_fit_database(portal)
             portal.migrate()
             return portal
         except CommandError as error:
@@ -64,6 +69,22 @@ def open_portal(settings: Settings, wait_seconds: float = 0, of_worker: bool = F
         time.sleep(2)
 
 
+def _require_fit_database(portal: Portal) -> None:
+    """A portal that already runs on a flawed database is not stopped for that."""
+    with portal.engine.connect() as connection:
+        rights, encoding = missing_rights(connection), wrong_encoding(connection)
+        try:
+            revision = revision_of(connection)
+        except ProgrammingError:  # not even allowed to read it
+            revision = None
+    if rights and revision != revisions()[0]:
+        raise PortalFault(" ".join(rights))
+    if encoding and revision is None:
+        raise PortalFault(" ".join(encoding))
+    if encoding:
+        log.warning("%s %s", *encoding)
+
+
 @contextmanager
 def one_worker(settings: WorkerSettings) -> Iterator[Running]:
     if settings.redis_url is None:
@@ -72,7 +93,9 @@ def one_worker(settings: WorkerSettings) -> Iterator[Running]:
         _start_celery(running.supervisor, {"SRARENA_WORKER_CPUS": ",".join(map(str, settings.worker_cpus))})
         if settings.database_url and not settings.blob_url:
             log.warning("Without SRARENA_BLOB_URL, this worker must share the web server's data folder.")
-        log.info("The worker %s has the cores %s", settings.name, settings.worker_cpus)
+        log.info(
+            "The worker %s (SR Arena %s) has the cores %s", settings.name, own_version(), settings.run_cpus
+        )
         yield running
 
 
@@ -89,7 +112,7 @@ def whole_portal(settings: WorkerSettings, host: str, port: int) -> Iterator[Run
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="srarena-redis-", dir="/tmp"))
             redis_socket = Path(folder) / "redis.sock"
             settings = settings.model_copy(update={"redis_url": f"unix://{redis_socket}"})
-        running = stack.enter_context(_supervised(settings))
+        running = stack.enter_context(_supervised(settings, with_web=True))
         supervisor = running.supervisor
         if redis_socket:
             supervisor.start("Redis server", _redis_command(settings, redis_socket))
@@ -107,7 +130,9 @@ def whole_portal(settings: WorkerSettings, host: str, port: int) -> Iterator[Run
 
 
 @contextmanager
-def _supervised(settings: WorkerSettings, wait_seconds: float = 0) -> Iterator[Running]:
+def _supervised(
+    settings: WorkerSettings, wait_seconds: float = 0, with_web: bool = False
+) -> Iterator[Running]:
     portal = open_portal(settings, wait_seconds, of_worker=True)
     lock = FileLock(settings.private_dir / "worker.lock")
     try:
@@ -120,6 +145,9 @@ def _supervised(settings: WorkerSettings, wait_seconds: float = 0) -> Iterator[R
     with ExitStack() as stack:
         stack.callback(lock.release)
         require_sandbox(settings)
+        if with_web:
+            with portal.work() as work:
+                record_version(work)
         keeper = Keeper(portal, settings)
         keeper.start()
         stack.callback(keeper.stop)

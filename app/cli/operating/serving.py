@@ -16,6 +16,7 @@ from app.cli.operating.options import Host, Port
 from app.cli.operating.roles import DATABASE_WAIT_SECONDS, one_worker, open_portal, whole_portal
 from app.faults import Refusal
 from app.jobs import workers
+from app.jobs.versions import record_version
 from app.portal import Portal
 from app.settings import Settings
 from tasks.worker_settings import WorkerSettings
@@ -56,6 +57,7 @@ def web(
     tempfile.tempdir = str(spool)
     if not alone:
         with portal.work() as work:
+            record_version(work)
             first_account = set_up_path(work)
         if first_account:
             address = settings.public_url or f"http://{host}:{port}"

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Index
+from sqlalchemy import JSON, BigInteger, CheckConstraint, Index
 
 from app.store.columns import Choice, Row, column, instant, reference, text
 
@@ -65,9 +65,22 @@ class Job(Row, table=True):
     lease_ends_at: datetime | None = instant(default=None)
 
 
+class PortalVersion(Row, table=True):
+    """Its one row holds the web server's version, which a worker must have too."""
+
+    __tablename__ = "portal_version"
+
+    version: str = text()  # empty until a web server has started
+
+
 class Worker(Row, table=True):
+    # A release that checks no version fails here at its sign of life, and logs this name.
+    __table_args__ = (CheckConstraint("version IS NOT NULL", name="this_worker_is_too_old_so_upgrade_it"),)
+
     name: str = text(unique=True)
-    cpus: list[int] = column(JSON)
+    version: str | None = text(default="")
+    cpus: list[int] = column(JSON)  # one thread of each core that is for runs
+    spare_cores: int = 0  # those that are not
     memory_mb: int
     build_slots: int
     draining: bool = False

@@ -1,7 +1,7 @@
 """When an upload counts as having arrived."""
 
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from fastapi import Request
 from starlette.types import Message
@@ -10,8 +10,8 @@ from starlette.types import Message
 class Arrival:
     """Its clock runs only while we wait for the client, so our own queue at a deadline makes nobody late."""
 
-    def __init__(self) -> None:
-        self.at = datetime.now(UTC)
+    def __init__(self, now: datetime) -> None:
+        self.at = now
 
     def timing(self, request: Request) -> Request:
         async def receive() -> Message:

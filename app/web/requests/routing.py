@@ -75,7 +75,7 @@ class GuardedRoute(APIRoute):
         handler = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            arrival = Arrival()
+            arrival = Arrival(request.app.state.portal.clock.now())
             await identify(request)
             if request.method == "GET":
                 return await _in_one_transaction(handler, request)
