@@ -4,7 +4,7 @@ BIN := .venv/bin
 # uv installs in seconds. It uses the machine's certificates, as pip does.
 INSTALL := UV_SYSTEM_CERTS=1 $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 
-.PHONY: demo test-fast test test-slow test-long lint constraints
+.PHONY: demo test-fast test test-slow test-long test-deploy lint constraints
 
 demo: .venv/installed
 	SRARENA_DATA_DIR="$${SRARENA_DATA_DIR:-srarena-data}" exec $(BIN)/srarena demo --port $(PORT)
@@ -17,11 +17,15 @@ test: .venv/test-installed
 	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile
 
 test-slow: .venv/test-installed
-	$(BIN)/pytest -m "slow and not long" --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -m "slow and not (long or deploy)" --numprocesses 2 --dist loadfile
 
 # The longest tests, which .ci/run has no time for.
 test-long: .venv/test-installed
 	$(BIN)/pytest -m long --numprocesses 2
+
+# The image, an upgrade and the deployment guide on a fresh Debian. It needs root: see docs/deployment.md.
+test-deploy: .venv/test-installed
+	CI=true $(BIN)/pytest -m deploy
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -1,8 +1,12 @@
-# A portal on one Docker host. See docs/operating.md for the four secrets that .env must hold.
+# A portal on one Docker host. Run deploy/make-env first, and see docs/deployment.md.
+# It needs Docker Engine 20.10 and Compose 2.24, or newer. Debian 12's docker-compose 1.29 cannot read it.
 name: srarena
 
 x-portal: &portal
-  build: .
+  build:
+    context: .
+    args:
+      BASE: ${BASE_IMAGE:-python:3.11-slim-bookworm}
   init: true
   restart: unless-stopped
   cap_drop: [ALL]
@@ -16,13 +20,13 @@ x-portal: &portal
 
 x-settings: &settings
   SRARENA_DATA_DIR: /data
-  SRARENA_DATABASE_URL: postgresql://srarena:${POSTGRES_PASSWORD:?put it in .env}@postgres:5432/srarena
-  SRARENA_REDIS_URL: redis://:${REDIS_PASSWORD:?put it in .env}@redis:6379/0
+  SRARENA_DATABASE_URL: postgresql://srarena:${POSTGRES_PASSWORD:?run deploy/make-env}@postgres:5432/srarena
+  SRARENA_REDIS_URL: redis://:${REDIS_PASSWORD:?run deploy/make-env}@redis:6379/0
   SRARENA_BLOB_URL: s3://srarena
   SRARENA_S3_ENDPOINT: http://s3:8333
   SRARENA_S3_ACCESS_KEY: srarena
-  SRARENA_S3_SECRET_KEY: ${S3_SECRET_KEY:?put it in .env}
-  SRARENA_SECRET_KEY: ${SRARENA_SECRET_KEY:?put it in .env}
+  SRARENA_S3_SECRET_KEY: ${S3_SECRET_KEY:?run deploy/make-env}
+  SRARENA_SECRET_KEY: ${SRARENA_SECRET_KEY:?run deploy/make-env}
   SRARENA_PUBLIC_URL: ${SRARENA_PUBLIC_URL:-http://localhost:${WEB_PORT:-8000}}
   SRARENA_LOG_FORMAT: ${SRARENA_LOG_FORMAT:-json}
 
@@ -65,6 +69,29 @@ services:
       <<: *checks
       test: [CMD-SHELL, "find /data/healthy -mmin -1 | grep -q ."]
 
+  https:
+    profiles: [https]
+    image: traefik:v3.7.1
+    restart: unless-stopped
+    cap_drop: [ALL]
+    cap_add: [NET_BIND_SERVICE]
+    security_opt: [no-new-privileges:true]
+    # It keeps no access log, since addresses hold one-time links.
+    command:
+      - --entrypoints.http.address=0.0.0.0:80
+      - --entrypoints.http.http.redirections.entrypoint.to=https
+      - --entrypoints.https.address=0.0.0.0:443
+      - --entrypoints.https.transport.respondingtimeouts.readtimeout=1h # the default cuts uploads at 60 s
+      - --certificatesresolvers.acme.acme.tlschallenge=true
+      - --certificatesresolvers.acme.acme.storage=/certificates/acme.json
+      - --certificatesresolvers.acme.acme.caserver=${ACME_SERVER:-https://acme-v02.api.letsencrypt.org/directory}
+      - --providers.file.filename=/routes.yml
+      - --global.checknewversion=false
+    environment:
+      DOMAIN: ${DOMAIN:-}
+    ports: ["80:80", "443:443"]
+    volumes: [certificates:/certificates, ./deploy/traefik.yml:/routes.yml:ro]
+
   postgres:
     <<: *store
     image: postgres:18
@@ -72,7 +99,7 @@ services:
     environment:
       POSTGRES_USER: srarena
       POSTGRES_DB: srarena
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?put it in .env}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/make-env}
     shm_size: 256mb
     volumes: [postgres:/var/lib/postgresql]
     healthcheck:
@@ -83,16 +110,16 @@ services:
     <<: *store
     image: redis:8.8
     # It keeps nothing, since its messages only wake workers.
-    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?put it in .env}"]
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?run deploy/make-env}"]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:?put it in .env}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?run deploy/make-env}
     healthcheck:
       <<: *checks
       test: [CMD-SHELL, "redis-cli -p 6379 ping | grep -q PONG"]
 
   s3:
     <<: *store
-    image: chrislusf/seaweedfs:4.18
+    image: chrislusf/seaweedfs:4.22 # before 4.20, a shutdown could corrupt data
     # Only the S3 gateway asks for a key, so its other parts stay on the container's loopback.
     command:
       - server
@@ -108,8 +135,9 @@ services:
       - -s3.port.iceberg=0
     environment:
       AWS_ACCESS_KEY_ID: srarena
-      AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?put it in .env}
+      AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?run deploy/make-env}
     volumes: [s3:/data]
+    stop_grace_period: 1m
     healthcheck:
       <<: *checks
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
@@ -120,5 +148,6 @@ networks:
 volumes:
   web:
   cores:
+  certificates:
   postgres:
   s3:

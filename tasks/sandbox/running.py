@@ -274,7 +274,10 @@ def _cannot_start(reason: str) -> str:
             "(in a container, a volume)."
         )
     elif restricted.exists() and restricted.read_text().strip() == "1":
-        fix = "Allow user namespaces: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+        fix = (
+            "Allow user namespaces: echo kernel.apparmor_restrict_unprivileged_userns=0 "
+            "| sudo tee /etc/sysctl.d/60-srarena.conf && sudo sysctl --system"
+        )
     else:
         fix = (
             "It needs unprivileged user namespaces: check the sysctl user.max_user_namespaces, and give "

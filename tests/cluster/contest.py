@@ -44,7 +44,7 @@ def model(est):
     return " + ".join(f"({{weight!r}})*{{name}}" for weight, name in zip(est.weights.tolist(), names))
 """
 NOISE = {"Sharp": 0.01, "Blunt": 0.5}
-_COUNT_RESULTS = """
+COUNT_RESULTS = """
 CREATE TABLE result_written (run_id int);
 CREATE FUNCTION note_result() RETURNS trigger LANGUAGE plpgsql
     AS 'BEGIN INSERT INTO result_written VALUES (NEW.id); RETURN NEW; END';
@@ -82,7 +82,7 @@ class People:
         self.slugs = (f"cup-{number}" for number in itertools.count(1))
         with portal.work() as work:
             self.tokens = {name: issue_token(work, user, "test") for name, user in users.items()}
-            work.db.connection().exec_driver_sql(_COUNT_RESULTS)
+            work.db.connection().exec_driver_sql(COUNT_RESULTS)
 
 
 class Contest:

@@ -62,9 +62,11 @@ class Role(Server):
             return [head, *head.children(recursive=True)]
         return []
 
-    def srarena(self, *arguments):
+    def srarena(self, *arguments, variables=(), **options):
         """As `docker compose exec` would run it."""
-        return subprocess.Popen(["srarena", *arguments], env=os.environ | self.environment)
+        return subprocess.Popen(
+            ["srarena", *arguments], env=os.environ | self.environment | dict(variables), **options
+        )
 
     @property
     def records(self):
@@ -127,13 +129,16 @@ class Deployment(ExitStack):
         """And make the database that the image makes."""
         self.postgres.start().new_database(self.services["postgres"]["environment"]["POSTGRES_DB"])
 
-    def start(self):
+    def start_stores(self):
         self.s3.launch()
         self.redis.start()
         self.start_database()
-        self.web.start()
         self.s3.wait_until_ready()
         self.wait_for_file_store()
+
+    def start(self):
+        self.start_stores()
+        self.web.start()
         return self
 
     def wait_for_file_store(self):
