@@ -19,7 +19,7 @@ from tasks.sandbox.plan import Breach
 from tasks.sandbox.replies import answer_from
 from tasks.settings import BuildSettings
 
-__all__ = ["Budget", "Verdict", "judge", "verdict_for"]
+__all__ = ["Budget", "Verdict", "judge", "verdict_for", "verdict_for_formula"]
 
 
 _MORE_TIME = (
@@ -136,6 +136,19 @@ def verdict_for(
     if unread := score.details.get("unread"):
         warnings.append(f"The run is scored without its formula, and its size is `complexity(est)`. {unread}")
     return Verdict(Outcome.FINISHED, answer=answer, score=score, warnings=tuple(warnings))
+
+
+def verdict_for_formula(
+    formula: str | None,
+    problem: Problem,
+    rules: RuleSet,
+    sizes: SizeCache | None = None,
+    measuring: Measuring = BY_DEFAULT,
+) -> Verdict:
+    """For one that a team sent. None where it sent none for this dataset."""
+    if formula is None:
+        return Verdict(Outcome.INVALID_FORMULA, "The submission has no formula for this dataset.")
+    return verdict_for(Answer(formula), problem, rules.for_formulas, sizes, None, measuring)
 
 
 def _unfinished(fitting: Fitting, budget: Budget, settings: BuildSettings) -> Verdict:

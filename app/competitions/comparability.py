@@ -6,14 +6,19 @@ from typing import Any
 from sqlmodel import col, select
 
 from app.faults import Refusal
+from app.formats.competitions.entering import Jury
 from app.formats.competitions.protocol import ProtocolSettings
 from app.portal import UnitOfWork
-from app.store.tables.competitions import Track
+from app.store.tables.boards import JuryScore
+from app.store.tables.competitions import State, Track
 from app.store.tables.results import Evaluation, Publication
 
-FIXED_TRACK_FIELDS = ("kind", "after", "trials", "seeds", "target_noise", *ProtocolSettings.model_fields)
+FIXED_TRACK_FIELDS = (
+    *("kind", "after", "trials", "seeds", "target_noise", "takes", "live_share"),
+    *ProtocolSettings.model_fields,
+)
 TASK_FACTS = ("task", "true_formula", "box", "irrelevant")
-LABELS = ("group", "difficulty")
+LABELS = ("group", "difficulty", "description", "columns", "shared")
 
 
 def has_evaluations(work: UnitOfWork, track: Track) -> bool:
@@ -45,6 +50,25 @@ def require_unjudged(
             f"compared with theirs. {instead} instead.",
             field=field,
         )
+
+
+def require_not_handed_out(work: UnitOfWork, track: Track, change: str, field: str) -> None:
+    """Another split of a formula track's data would test on rows that teams have trained on."""
+    competition = track.competition
+    has_opened = competition.state != State.DRAFT and (competition.settings.opens or work.now) <= work.now
+    if track.settings.takes_formulas and has_opened and not track.on_hold:
+        raise Refusal(
+            f"The training rows of '{track.settings.title}' have been handed out, so {change}. "
+            "Use new data instead.",
+            field=field,
+        )
+
+
+def require_same_scale(work: UnitOfWork, track: Track, new: Jury | None) -> None:
+    old = track.settings.jury
+    is_same = old and new and (old.low, old.high) == (new.low, new.high)
+    if not is_same and work.db.exec(select(JuryScore.id).where(JuryScore.track_id == track.id)).first():
+        raise Refusal("Jurors have scored on this scale, so it has to stay.", field="jury")
 
 
 def changed_fields(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:

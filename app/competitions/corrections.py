@@ -15,6 +15,7 @@ from app.competitions.dataset_editing import FILE_FIELDS, checked_dataset, datas
 from app.competitions.datasets import levels_of, rows_at_levels
 from app.competitions.design import datasets_with, design_of, staged_design, staged_reevaluation
 from app.competitions.editing import require_editable
+from app.competitions.formula_data import require_sound_data
 from app.competitions.table_sources import Source
 from app.competitions.track_editing import renumber_tracks, require_dispensable
 from app.competitions.visibility import Viewer
@@ -75,12 +76,14 @@ def stage_problems(
     )
     positions = chain((dataset.position for dataset in old), count(work.db.exec(numbered).one() + 1))
     added = [
-        work.add(Dataset(track_id=track.id, position=next(positions), state=DatasetState.STAGED, **level)).id
+        work.add(Dataset(track_id=track.id, position=next(positions), state=DatasetState.STAGED, **level))
         for row in rows
         for level in rows_at_levels(row, track.settings.target_noise)
     ]
+    ids = [dataset.id for dataset in added]
+    require_sound_data(work.portal, track, datasets_with(work, [*correction.added, *ids]))
     return _amend(
-        work, viewer, staged, added=(*correction.added, *added), retired=(*correction.retired, *retired)
+        work, viewer, staged, added=(*correction.added, *ids), retired=(*correction.retired, *retired)
     )
 
 

@@ -13,6 +13,8 @@ class Cost:
 
 def track_cost(track: Track) -> Cost:
     settings = track.settings
+    if settings.takes_formulas:
+        return Cost(0, 0)
     seconds = sum(
         settings.budgets_of_run * settings.seconds_for(each.train_rows) + settings.grace_seconds
         for each in track.datasets

@@ -10,6 +10,7 @@ from sqlmodel import select
 
 from app.competitions.audit import record_action
 from app.competitions.datasets import rows_at_levels, store_dataset
+from app.competitions.formula_data import require_sound_data
 from app.competitions.visibility import Viewer, viewer_of
 from app.datasets.noise_levels import problems_in
 from app.faults import Forbidden, Refusal
@@ -45,6 +46,8 @@ def create_competition(
         created_at=work.now,
         tracks=[new_track(work, track, position, folder) for position, track in enumerate(spec.tracks)],
     )
+    for track in competition.tracks:
+        require_sound_data(work.portal, track, track.datasets)
     try:
         work.add(competition)
     except IntegrityError:

@@ -9,11 +9,13 @@ from app.competitions.comparability import (
     TASK_FACTS,
     changed_fields,
     describe_changes,
+    require_not_handed_out,
     require_unjudged,
     require_unpublished,
 )
 from app.competitions.datasets import inspected, levels_of, local_files, problem_of, rows_at_levels
 from app.competitions.editing import request_boards, require_editable
+from app.competitions.formula_data import require_sound_data
 from app.competitions.table_sources import Source, named_source
 from app.competitions.visibility import Viewer
 from app.datasets.noise_levels import at_level, problems_in
@@ -62,6 +64,7 @@ def append_problems(
     datasets = [Dataset(position=place, **row) for place, row in enumerate(levelled, len(track.datasets))]
     track.datasets.extend(datasets)
     work.db.flush()
+    require_sound_data(work.portal, track, datasets)
     request_boards(work, viewer.competition)
     return datasets
 
@@ -108,6 +111,7 @@ def change_dataset(
         if of_rows:
             what = "name, from which its seeds come," if of_rows == ["name"] else "rows"
             require_unjudged(work, track, f"a dataset's {what} cannot change", of_rows[0])
+            require_not_handed_out(work, track, f"a dataset's {what} cannot change", of_rows[0])
         if "task" in changed:
             require_unpublished(work, track)
         problem = dataset.spec.problem
@@ -125,6 +129,8 @@ def change_dataset(
             if "task" in changed:
                 level.task_since = level.facts_version
             announce(work, FactsChanged(level))
+    if of_rows or "shared" in changed:
+        require_sound_data(work.portal, track, levels_of(dataset))
     request_boards(work, viewer.competition)
     return changed
 

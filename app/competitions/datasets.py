@@ -1,6 +1,7 @@
 """A track's datasets: taking them in, and making one trial's rows from them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -81,12 +82,13 @@ def problem_of(portal: Portal, dataset: Dataset, data_seed: int) -> "Problem":
     return load_problem(dataset.spec, local_files(portal, dataset), data_seed)
 
 
-def protocol_of(dataset: Dataset, seeds: Seeds) -> Protocol:
+def protocol_of(dataset: Dataset, seeds: Seeds, round_: int = 0) -> Protocol:
     """A listed seed, which the entry is told, draws the noise as SRBench does. Any other has a longer one."""
     track, noise_seed = dataset.track, None
     if dataset.spec.target_noise and seeds.data != seeds.entry:
         noise_seed = derive_long_seed(track.competition.secret_seed, "noise", seeds.data)
-    return track.settings.protocol(dataset.spec.target_noise, noise_seed)
+    protocol = track.settings.protocol(dataset.spec.target_noise, noise_seed)
+    return replace(protocol, share=track.settings.share_in(round_))
 
 
 def require_drawable(portal: Portal, track: Track, design: Design | None = None) -> None:
@@ -110,6 +112,8 @@ def require_drawable(portal: Portal, track: Track, design: Design | None = None)
 def seeds_of(design: Design, dataset: Dataset, trial: int, round_: int) -> Seeds:
     """The same for every entry and level of noise, and on every portal that imports the competition."""
     track = dataset.track
+    if track.settings.takes_formulas:
+        round_ = 0  # its final round has the same rows, and takes the other share of them
     if design.seeds and round_ == 0:
         return Seeds(design.seeds[trial], design.seeds[trial])
     secret, labels = track.competition.secret_seed, (track.slug, dataset.spec.problem, trial, round_)

@@ -4,7 +4,7 @@ from app.bundled_files import EXAMPLES
 from app.faults import Refusal
 from app.formats.competitions.spec import FILE, CompetitionSpec, parse_competition
 
-PRESETS = ("srbench-2022", "srbench-2021", "srbench-2025", "srsd")
+PRESETS = ("srbench-2022", "srbench-2021", "srbench-2023", "srbench-2025", "srsd")
 
 
 def preset_spec(name: str) -> CompetitionSpec:

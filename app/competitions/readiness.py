@@ -6,6 +6,7 @@ from app.competitions.comparability import has_evaluations
 from app.competitions.cost import Cost, track_cost
 from app.competitions.datasets import one_per_problem
 from app.competitions.design import staged_reevaluation
+from app.competitions.lifecycle import final_round_of
 from app.competitions.rated_datasets import rated_datasets
 from app.competitions.rescoring import facts_changed, lacks_a_criterion, scored_by_older_rules
 from app.competitions.staff import staff_of
@@ -71,7 +72,12 @@ def _of_data(track: Track, has_expert: bool) -> list[str]:
         warnings.append("It is on hold: no entry runs on it until you start it.")
     if not has_expert and rated_datasets(track):
         warnings.append("It is ranked on trust, and no expert has joined yet.")
+    if not has_expert and track.settings.jury:
+        warnings.append("It has a jury, and no expert has joined yet.")
     problems = one_per_problem(track.datasets)
+    published = [each.spec.problem for each in problems if each.spec.pmlb or each.spec.sklearn]
+    if published and track.settings.takes_formulas:
+        warnings.append(f"{published[0]} is a published table, so a team can look up its test rows.")
     if altered := [each.spec.problem for each in problems if is_altered(each.spec, each.files.get("table"))]:
         more = f" and {len(altered) - 1} more" if len(altered) > 1 else ""
         warnings.append(
@@ -94,7 +100,7 @@ def _of_criteria(work: UnitOfWork, track: Track) -> list[str]:
 def _of_workers(work: UnitOfWork, track: Track) -> list[str]:
     online = [Resources.of_worker(worker) for worker in workers.online(work) if not worker.draining]
     needs = Resources.of_track(track)
-    if any(resources.covers(needs) for resources in online):
+    if any(track.settings.takes_formulas or resources.covers(needs) for resources in online):
         return []
     if not online:
         return ["No worker is online, so its runs would wait."]
@@ -103,6 +109,7 @@ def _of_workers(work: UnitOfWork, track: Track) -> list[str]:
 
 
 def _of_final_rerun(track: Track, staged: Reevaluation | None) -> list[str]:
-    if track.settings.rerun_at_close and staged and staged.kind != ReevaluationKind.FINAL:
-        return ["Its rerun on fresh seeds cannot begin until you apply or discard its staged change."]
+    if track.settings.has_final_round and staged and staged.kind != ReevaluationKind.FINAL:
+        name = final_round_of(track).removeprefix("final ")
+        return [f"Its {name} cannot begin until you apply or discard its staged change."]
     return []

@@ -7,6 +7,7 @@ import numpy as np
 from sqlmodel import col, or_, select
 
 from app.faults import Refusal
+from app.judging.criteria.jury import JURY
 from app.judging.rule_sets import rule_set
 from app.portal import UnitOfWork
 from app.store.tables.boards import INT, Summary
@@ -82,7 +83,8 @@ def scored_by_older_rules(work: UnitOfWork, track: Track) -> bool:
 def lacks_a_criterion(work: UnitOfWork, track: Track) -> bool:
     """Whether the track ranks on a criterion that did not exist when some of its results were scored."""
     stored = select(Summary.columns).join(Evaluation).join(Submission).where(*_counts_on(track)).distinct()
-    return any(set(track.settings.criteria) - set(columns.split(",")) for columns in work.db.exec(stored))
+    measured = set(track.settings.criteria) - {JURY}
+    return any(measured - set(columns.split(",")) for columns in work.db.exec(stored))
 
 
 def _counts_on(track: Track) -> tuple[Any, ...]:

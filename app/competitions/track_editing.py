@@ -11,11 +11,14 @@ from app.competitions.comparability import (
     changed_fields,
     describe_changes,
     has_evaluations,
+    require_not_handed_out,
+    require_same_scale,
     require_unjudged,
 )
 from app.competitions.creation import new_track, spec_of
 from app.competitions.datasets import one_per_problem, require_drawable, rows_at_levels
 from app.competitions.editing import request_boards, require_editable
+from app.competitions.formula_data import require_sound_data
 from app.competitions.visibility import Viewer
 from app.datasets.noise_levels import problems_in
 from app.events import TrackChanged, TrackRestored, TrackStarted, announce
@@ -44,6 +47,7 @@ def add_track(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) -> Tr
     track.on_hold = competition.state != State.DRAFT and not track.datasets
     competition.tracks.append(track)
     work.db.flush()
+    require_sound_data(work.portal, track, track.datasets)
     request_boards(work, competition)
     if track.datasets:
         require_drawable(work.portal, track)
@@ -80,6 +84,10 @@ def change_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mappin
             require_unjudged(
                 work, track, change, field, "Stage a correction" if field == "trials" else "Add a new track"
             )
+    if "takes" in changed:
+        require_not_handed_out(work, track, "it cannot take code", "takes")
+    if "jury" in changed:
+        require_same_scale(work, track, settings.jury)
     if "rerun_at_close" in changed and track.round:
         raise Refusal("The rerun on fresh seeds has begun already.", field="rerun_at_close")
     document = document_of(competition)
@@ -87,6 +95,8 @@ def change_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mappin
     validated(CompetitionSpec, document)
     record_action(work, viewer, f"Changed the track {settings.title}", describe_changes(old, new, changed))
     track.settings = settings
+    if "takes" in changed:
+        require_sound_data(work.portal, track, track.datasets)
     if "target_noise" in changed:
         _give_levels(work, track)
     request_boards(work, competition)
@@ -123,6 +133,7 @@ def restore_track(work: UnitOfWork, viewer: Viewer, slug: str) -> Track:
     track.position, track.retired_at = len(competition.tracks), None
     renumber_tracks(work, competition)
     validated(CompetitionSpec, document_of(competition))
+    require_sound_data(work.portal, track, track.datasets)
     announce(work, TrackRestored(track))
     return track
 

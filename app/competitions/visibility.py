@@ -50,11 +50,33 @@ class Viewer:
         return Viewer(self.competition, self.now, tracks_to_rate=self.tracks_to_rate)
 
     def is_revealed(self, track: Track) -> bool:
-        return track.revealed or self.competition.state == State.REVEALED
+        """Never a formula track while teams may still submit: a run's seed and formula give its test rows."""
+        too_soon = track.settings.takes_formulas and not track.round
+        return (track.revealed and not too_soon) or self.competition.state == State.REVEALED
 
     def sees_secrets(self, track: Track) -> bool:
         """Dataset names and facts, formulas, single trials' values, Hessian values and timings."""
         return self.is_organizer or self.is_revealed(track)
+
+    def sees_test_rows(self, track: Track) -> bool:
+        """A single run's rows, and anything drawn from them. A formula track's are never public."""
+        return self.is_organizer or (self.is_revealed(track) and not track.settings.takes_formulas)
+
+    def sees_training_rows(self, track: Track) -> bool:
+        """Those that a formula track hands out, with the descriptions of their columns."""
+        return track.settings.takes_formulas and (self.is_organizer or not self.training_rows_are_for(track))
+
+    def training_rows_are_for(self, track: Track) -> str:
+        """Ends the sentence "The training rows are". Empty where nothing keeps them from this viewer."""
+        settings = self.competition.settings
+        if self.competition.state == State.DRAFT or track.on_hold or self.now < (settings.opens or self.now):
+            return "handed out once the track opens"
+        is_let_in = self.is_expert or (self.team is not None and self.team.approved)
+        if settings.registration == "approved" and not is_let_in:
+            return "for teams that an organizer has approved"
+        if (settings.registration == "invited" or settings.email_domains) and not is_let_in:
+            return "for those who have registered a team"
+        return ""
 
     def board(self, track: Track) -> BoardView:
         """Also decides what a team sees of its own scores: none newer than the board shows."""
@@ -76,7 +98,8 @@ class Viewer:
         return "you have rated its formulas" if self.must_rate_first(track) else "the close"
 
     def dataset_label(self, dataset: Dataset) -> str:
-        return dataset.spec.name if self.sees_secrets(dataset.track) else f"Dataset {dataset.position + 1}"
+        is_named = dataset.track.settings.takes_formulas or self.sees_secrets(dataset.track)
+        return dataset.spec.name if is_named else f"Dataset {dataset.position + 1}"
 
     def owns(self, submission: Submission) -> bool:
         return self.team is not None and self.team.id == submission.team_id

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from app.datasets.gaps import with_gaps
 from app.datasets.pmlb import download_table, true_formula_of
-from app.datasets.spec import DatasetSpec
-from app.datasets.table_header import match_name, quoted
+from app.datasets.spec import TARGET, DatasetSpec
+from app.datasets.table_header import listing, match_name, quoted
 from app.datasets.table_rows import LFS_POINTER, is_lfs_pointer
 from app.datasets.tables import Table, about, read_table, read_train_and_test
 from app.faults import Refusal
@@ -102,6 +102,13 @@ def _with_facts(problem: Problem, spec: DatasetSpec) -> Problem:
                 f"irrelevant names {quoted(name)}, which is not a feature.{hint}", field="irrelevant"
             )
         named.append(feature)
+    columns = [*problem.features, TARGET]
+    for name in spec.columns:
+        if name.casefold() not in map(str.casefold, columns):
+            hint = suggestion(name, columns) or f" They are {listing(columns)}."
+            raise Refusal(
+                f"columns describes {quoted(name)}, which is not one of them.{hint}", field="columns"
+            )
     irrelevant = tuple(dict.fromkeys(named or problem.irrelevant))
     if isinstance(spec.box, list) and len(spec.box) != len(problem.features):
         raise Refusal(f"box has {len(spec.box)} ranges for {len(problem.features)} features.", field="box")

@@ -15,6 +15,7 @@ from app.judging.tasks import TASKS
 
 _SOURCES = ("file", "train", "pmlb", "sklearn", "generate", "imported")
 PMLB_METADATA = "metadata.yaml"  # beside a table
+TARGET = "target"  # the last column of the training rows that a formula track hands out
 DEPRECATED = "_deprecated_"  # PMLB has put this before the names of some datasets
 
 
@@ -62,6 +63,16 @@ class DatasetSpec(Strict):
     )
     target_noise: NoiseLevel = Field(
         0, description="Set by the portal: which of the track's levels of noise this dataset has."
+    )
+
+    description: str = Field(
+        "", max_length=20_000, description="For formulas: what it is about, in Markdown."
+    )
+    columns: dict[str, Annotated[str, Field(max_length=1_000)]] = Field(
+        {}, description="For formulas: what each feature is, and under `target` what is predicted."
+    )
+    shared: bool = Field(
+        False, description="For formulas: its data may also be in another dataset of the competition."
     )
 
     task: Annotated[TaskKey | None, AnyCase] = Field(

@@ -30,6 +30,7 @@ from app.formats.results.archive import (
     ArchivedEntry,
     ArchivedTable,
     ArchivedTrack,
+    JuryScores,
     Manifest,
     RatedFormula,
     Ratings,
@@ -37,6 +38,7 @@ from app.formats.results.archive import (
 )
 from app.formats.results.source import Source
 from app.formats.results.srbench_2022 import write_result
+from app.judging.criteria.jury import JURY
 from app.judging.outcomes import Criterion, Outcome
 from app.judging.protocol import under_protocol
 from app.judging.ranking.summaries import COLUMNS
@@ -45,6 +47,7 @@ from app.judging.score import Score
 from app.judging.tasks import is_rated
 from app.leaderboard.board import Board
 from app.leaderboard.reading import read_board
+from app.leaderboard.standings.jury_scores import jury_mean, jury_scores_on
 from app.leaderboard.standings.ratings import formula_key, ratings_on
 from app.leaderboard.standings.summaries import baseline_evaluation
 from app.portal import UnitOfWork
@@ -78,6 +81,7 @@ class _Writer:
         self.table_paths: dict[str, str] = {}
         self.sources: dict[int, Source] = {}  # by submission
         self.rated: dict[tuple[int, str], RatedFormula] = {}
+        self.juries: list[JuryScores] = []
 
     def write(self) -> None:
         work, competition = self.work, self.viewer.competition
@@ -99,7 +103,10 @@ class _Writer:
             entries=[self._entry(submission, labels[key]) for key, submission in submissions.items()],
         )
         spec = spec_of(competition)
-        self._add(layout.RATINGS, Ratings(formulas=list(self.rated.values())).model_dump_json(indent=2))
+        self._add(
+            layout.RATINGS,
+            Ratings(formulas=list(self.rated.values()), juries=self.juries).model_dump_json(indent=2),
+        )
         self._add(layout.RULES, dump_competition(spec))
         self._add(layout.MANIFEST, manifest.model_dump_json(indent=2))
         for path, text in describing_files(spec, manifest, work.settings.public_url).items():
@@ -127,7 +134,12 @@ class _Writer:
         names = _labels({dataset.id: dataset.spec.name for dataset in track.datasets}, str)
         ratings, seeds = ratings_on(self.work, track), defaultdict(set)
         runs = select(*map(col, _OF_RUN)).outerjoin(RunDetail).order_by(col(Run.id))
+        juries = jury_scores_on(self.work, track)
         for submission_id, evaluation_id in evaluations.items():
+            given = {}
+            if scores := juries.get(submission_id):
+                self.juries.append(JuryScores(track=track.slug, entry=submission_id, scores=scores))
+                given[JURY] = jury_mean(scores)
             if publication := self.work.get(Evaluation, evaluation_id).publication_id:
                 self.sources[submission_id] = self.work.get(Publication, publication).source
             for run in db.execute(runs.where(col(Run.evaluation_id) == evaluation_id)).all():
@@ -143,24 +155,28 @@ class _Writer:
                     self.rated[key] = RatedFormula(
                         track=track.slug, dataset=dataset, formula=run.formula, ratings=ratings[key]
                     )
-                name, content = _result_file(run, labels[submission_id], dataset, task, task_score)
+                name, content = _result_file(run, labels[submission_id], dataset, task, task_score, given)
                 self._add(f"{layout.results_folder(track.slug, submission_id)}/{run.id}_{name}", content)
-        datasets = [self._dataset(each, names[each.id], seeds[each.id]) for each in track.datasets]
-        return ArchivedTrack(slug=track.slug, datasets=datasets, entries=list(evaluations))
+        rounds = (self.work.get(Evaluation, each).round for each in evaluations.values())
+        final = track.settings.takes_formulas and any(rounds)
+        datasets = [self._dataset(each, names[each.id], seeds[each.id], final) for each in track.datasets]
+        return ArchivedTrack(slug=track.slug, datasets=datasets, entries=list(evaluations), final=final)
 
-    def _dataset(self, dataset: Dataset, label: str, seeds: set[Seeds]) -> ArchivedDataset:
+    def _dataset(self, dataset: Dataset, label: str, seeds: set[Seeds], final: bool) -> ArchivedDataset:
         spec, portal, tables = dataset.spec, self.work.portal, {}
+        # Even a published table stays out where it holds a formula track's test rows.
+        is_public = (spec.pmlb or spec.sklearn) and not dataset.track.settings.takes_formulas
         for role, blob in dataset.files.items():
             name = spec.files.get(role, f"{spec.sklearn}.csv")
             # The organizers' own tables may be licensed or private, so they go in only at their word.
-            if (self.with_tables or spec.pmlb or spec.sklearn) and blob not in self.table_paths:
+            if (self.with_tables or is_public) and blob not in self.table_paths:
                 plain = re.sub(r"[^A-Za-z0-9_.-]+", "-", name)[-100:]
                 self.table_paths[blob] = self._add(f"data/{blob[:12]}-{plain}", portal.blobs.path(blob))
             tables[role] = ArchivedTable(name=name, sha256=blob, path=self.table_paths.get(blob))
         drawn = [] if spec.imported else sorted(seeds)
         rules, hashes, noise_seeds = rule_set(self.viewer.competition.settings.rules), {}, {}
         for each in drawn:
-            protocol, seed = protocol_of(dataset, each), each.data
+            protocol, seed = protocol_of(dataset, each, int(final)), each.data
             hashes[seed] = rows_hash(under_protocol(problem_of(portal, dataset, seed), protocol, rules, seed))
             if protocol.noise_seed is not None:
                 noise_seeds[seed] = f"{protocol.noise_seed:032x}"
@@ -170,7 +186,7 @@ class _Writer:
         work, team, code = self.work, submission.team, None
         listed = select(col(BuildRecord.packages)).where(col(BuildRecord.submission_id) == submission.id)
         packages = "".join(f"{one_line(each)}\n" for each in work.db.connection().scalar(listed) or [])
-        if team.shares_code and submission.archive:
+        if team.shares_code and submission.archive and not submission.track_id:
             with work.portal.scratch() as scratch:
                 pack_without_emails(work.blobs.path(submission.archive), scratch / "entry", scratch / "zip")
                 code = self._add(f"entries/{submission.id}.zip", scratch / "zip")
@@ -192,8 +208,9 @@ class _Writer:
 
 
 def _result_file(
-    run: Any, entry: str, dataset: str, task: str | None, task_score: float | None
+    run: Any, entry: str, dataset: str, task: str | None, task_score: float | None, given: Mapping[str, float]
 ) -> tuple[str, bytes]:
+    """`given` holds the scores that people gave the whole submission."""
     score = None
     if run.outcome == Outcome.FINISHED:
         r2, simplicity, _, hessian = map(run.scores.get, COLUMNS)
@@ -205,7 +222,7 @@ def _result_file(
             task_score,
             hessian=hessian,
             details=run.details or {},
-            more_scores=more,
+            more_scores={**more, **given},
         )
     facts = {name: getattr(run, name) for name in RunFacts.model_fields if name != "run"}
     details = run.details or {}

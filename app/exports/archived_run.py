@@ -1,6 +1,6 @@
 """One run of a results archive, and the very rows that it was judged on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from app.datasets.sources import file_hash, load_problem
@@ -69,6 +69,7 @@ def problem_of_run(archive: Archive, run: ArchivedRun, data: list[Path], scratch
     seed = run.facts.data_seed
     noise_seed = run.dataset.noise_seeds.get(seed)
     protocol = run.track.protocol(run.spec.target_noise, int(noise_seed, 16) if noise_seed else None)
+    protocol = replace(protocol, share=run.track.share_in(int(archive.tracks[run.track.slug][1].final)))
     problem = under_protocol(
         load_problem(run.spec, files, seed), protocol, rule_set(archive.spec.rules), seed
     )

@@ -15,6 +15,7 @@ from app.exports.versions import scorer_versions
 from app.faults import Forbidden, NotFound
 from app.formats.results.archive import FORMAT as ARCHIVE_FORMAT
 from app.jobs.queue import change_jobs, enqueue
+from app.leaderboard.standings.jury_scores import jury_scores_on
 from app.leaderboard.standings.packing import digest
 from app.leaderboard.standings.ratings import ratings_version
 from app.leaderboard.standings.snapshots import refresh_standings, refresh_uncertainty
@@ -154,6 +155,7 @@ def fingerprint(work: UnitOfWork, export: Export) -> str:
         sharing = select(Team.id).where(Team.competition_id == competition.id, Team.shares_code)
         facts += [ARCHIVE_FORMAT, export.with_tables, sorted(work.db.exec(sharing))]
         facts += ratings_version(work, track_ids)
+        facts += [scores for track in competition.tracks if (scores := jury_scores_on(work, track))]
     facts += map(tuple, work.db.exec(standings))
     return digest(json.dumps(facts, default=str).encode())
 

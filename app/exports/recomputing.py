@@ -11,6 +11,7 @@ from app.faults import Refusal
 from app.formats.competitions.spec import TrackSpec
 from app.formats.results.archive import RATINGS, Archive, ArchivedEntry, Ratings, results_folder
 from app.formats.results.srbench_2022 import ImportedRun, read_result
+from app.judging.criteria.jury import JURY
 from app.judging.outcomes import Criterion, Outcome
 from app.judging.problem import Floats
 from app.judging.ranking.ranks import Counts
@@ -18,6 +19,7 @@ from app.judging.ranking.standings import Scores, standings_of, summarise_cells,
 from app.judging.ranking.summaries import ACCURACY, columns_for
 from app.judging.rule_sets import RuleSet
 from app.judging.tasks import is_rated
+from app.leaderboard.standings.jury_scores import jury_mean
 from app.leaderboard.standings.ratings import formula_key
 
 Report = Callable[[str, str], None]  # a path, and what is wrong with that file
@@ -80,10 +82,14 @@ class _Reader:
         self.archive, self.track, self.report = archive, track, report
         self.columns = {each.label: at for at, each in enumerate(archive.tracks[track.slug][1].datasets)}
         self.rules_versions: Counter[int] = Counter()
+        ratings = archive.parsed(RATINGS, Ratings)
         self.trust = {
             (rated.dataset, formula_key(rated.formula)): fmean(rated.ratings)
-            for rated in archive.parsed(RATINGS, Ratings).formulas
+            for rated in ratings.formulas
             if rated.track == track.slug
+        }
+        self.jury = {
+            each.entry: jury_mean(each.scores) for each in ratings.juries if each.track == track.slug
         }
 
     def trials_of(self, entry: ArchivedEntry) -> Sequence[dict[int, Scores]]:
@@ -107,6 +113,8 @@ class _Reader:
                     self.rules_versions[version] += 1
                 elif run.r2 is not None and not (self.archive.manifest.imported or entry.source):
                     self.report(path, "It does not say which version of the rules scored it.")
+                if run.scores and (said := run.scores.get(JURY)) != (mean := self.jury.get(entry.id)):
+                    self.report(path, f"Its jury score is {said}, but {RATINGS} gives {mean}.")
                 found[column][run.trial] = self._scores(run, self.track.datasets[column].task, path)
         return found
 

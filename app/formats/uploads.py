@@ -21,20 +21,25 @@ from app.formats.unpacking import (
 Upload = Path | Sequence[tuple[str, BinaryIO]]
 
 
-def unpack(upload: Upload, into: Path, limits: Limits) -> None:
-    """One loose file is taken as an archive, unless it is plainly text. Streams must be seekable."""
+def unpack(upload: Upload, into: Path, limits: Limits, any_file: bool = False) -> None:
+    """One loose file is taken as an archive, unless it is plainly text. Streams must be seekable.
+
+    With `any_file`, it is taken as it is unless it is an archive.
+    """
     if isinstance(upload, Path):
         if upload.is_dir():
             return write_members(folder_members(upload), into, limits)
         if not upload.is_file():
             raise Refusal(f"There is no file or folder at {upload}.")
         with upload.open("rb") as stream:
+            if any_file:
+                return unpack([(upload.name, stream)], into, limits, any_file)
             return unpack_archive(stream, into, limits)
     if not upload:
-        raise Refusal("No file was chosen. Upload a .zip or .tar.gz, a folder, or loose files.")
+        raise Refusal("No file was chosen. Upload a .zip or .tar.gz, a folder, or loose files.", field="file")
     if len(upload) == 1:
         name, only = upload[0]
-        if archive_kind(only) or not name.lower().endswith((".py", ".yml", ".yaml", ".json")):
+        if archive_kind(only) or not (any_file or name.lower().endswith((".py", ".yml", ".yaml", ".json"))):
             return unpack_archive(only, into, limits)
     members = []
     for name, file in upload:

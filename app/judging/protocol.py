@@ -4,12 +4,27 @@ This happens outside the sandbox, so an entry never holds the targets without th
 """
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from app.judging.metrics import rms
 from app.judging.problem import FitSetup, Problem
 from app.judging.rule_sets import RuleSet
+
+FEWEST_IN_A_SHARE = 2  # R² needs as many
+
+
+class Share(NamedTuple):
+    """Which test rows judge a formula: the live board's share of them, or all the others."""
+
+    live: float
+    final: bool
+
+    def rows_of(self, test_rows: int) -> int:
+        """How many of them it has."""
+        live = min(max(round(self.live * test_rows), FEWEST_IN_A_SHARE), test_rows - FEWEST_IN_A_SHARE)
+        return test_rows - live if self.final else live
 
 
 @dataclass(frozen=True)
@@ -19,11 +34,14 @@ class Protocol:
     # For secret seeds: an entry could try all 2**32 seeds of a trial, and take the noise off again.
     noise_seed: int | None = None
     setup: FitSetup = field(default_factory=FitSetup)
+    share: Share | None = None
 
 
 def under_protocol(problem: Problem, protocol: Protocol, rules: RuleSet, seed: int) -> Problem:
     """SRBench's own draws for this seed: the cap's and then the noise's, from one generator."""
     random = np.random.RandomState(seed)
+    if protocol.share:
+        problem = _with_share(problem, protocol.share, seed)
     problem = _capped(replace(problem, setup=protocol.setup), protocol.max_train_rows, rules, random)
     if not protocol.target_noise:
         return problem
@@ -35,6 +53,14 @@ def under_protocol(problem: Problem, protocol: Protocol, rules: RuleSet, seed: i
         setup = replace(setup, y_scaling=(float(y.mean()), size or 1.0))
     source = random if protocol.noise_seed is None else np.random.default_rng(protocol.noise_seed)
     return replace(problem, y_train=y + source.normal(0, protocol.target_noise * size, len(y)), setup=setup)
+
+
+def _with_share(problem: Problem, share: Share, seed: int) -> Problem:
+    """Drawn at random, since a table of test rows may be in order of time or size."""
+    count = len(problem.y_test)
+    order = np.random.RandomState([seed, count]).permutation(count)
+    rows = np.sort((order[::-1] if share.final else order)[: share.rows_of(count)])
+    return replace(problem, x_test=problem.x_test[rows], y_test=problem.y_test[rows])
 
 
 def _capped(problem: Problem, most: int | None, rules: RuleSet, random: np.random.RandomState) -> Problem:

@@ -206,7 +206,7 @@ class Board:
         return [
             key
             for key in self._applicable
-            if key in self.criteria or self.secrets or not CRITERIA[key].secret
+            if key in self.criteria or self.secrets or not CRITERIA[key].is_secret(self.table.of_formulas)
         ]
 
     @cached_property

@@ -56,7 +56,7 @@ def _on_track(
     values = load_summaries(work, track, [evaluation_id]).values[0]
     columns = columns_for(track.settings.criteria)
     if not viewer.sees_secrets(track):
-        values = public_values(values, columns)
+        values = public_values(values, columns, track.settings.takes_formulas)
     board = read_board(work, viewer, track)
     entries = board.rows(np.flatnonzero(board.table.evaluation_ids == evaluation_id).tolist())
     # The stored standings follow a moment after a withdrawal or another choice. Its page does not wait.

@@ -8,6 +8,12 @@ from app.judging.criteria import CRITERIA
 from app.judging.problem import Floats
 
 
-def public_values(values: Floats, columns: Sequence[str]) -> Floats:
+def public_values(values: Floats, columns: Sequence[str], of_formulas: bool = False) -> Floats:
     """(..., columns): rounded, and NaN for a secret criterion."""
-    return np.stack([CRITERIA[key].public_values(values[..., at]) for at, key in enumerate(columns)], axis=-1)
+    shown = [
+        values[..., at]
+        if of_formulas and CRITERIA[key].of_formula_alone
+        else CRITERIA[key].public_values(values[..., at])
+        for at, key in enumerate(columns)
+    ]
+    return np.stack(shown, axis=-1)

@@ -103,7 +103,7 @@ def read_run(work: UnitOfWork, user: User | None, run_id: int) -> RunReport:
         standing=evaluation.standing,
         on_board=on_board,
         formula=detail.formula,
-        details=detail.details,
+        details=detail.details if viewer.sees_test_rows(track) else detail.details | {"points": []},
         true_formula=spec.generate.formula if spec.generate else spec.true_formula,
         message=detail.message if sees_log else None,
         log=detail.log if sees_log else None,

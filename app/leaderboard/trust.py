@@ -49,7 +49,7 @@ class Specimen:
 
     formula: str
     nodes: int | None
-    points: list[list[float]]  # [true, predicted] on test rows
+    points: list[list[float]]  # [true, predicted] on test rows; none of a formula track
 
 
 def representative_run(work: UnitOfWork, evaluation: Evaluation, dataset: Dataset) -> Run | None:
@@ -97,7 +97,7 @@ def specimen(work: UnitOfWork, item: ToRate) -> Specimen:
     return Specimen(
         details.get("formula") or detail.formula or "",
         run.nodes,
-        details.get("points", []),
+        [] if item.dataset.track.settings.takes_formulas else details.get("points", []),
     )
 
 

@@ -1,7 +1,9 @@
 """Step 1: admits an upload. The form, the API and the command all come here."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from sqlmodel import func, select
@@ -9,19 +11,31 @@ from sqlmodel import func, select
 from app.competitions.lifecycle import Window, deadline_of, window_of
 from app.competitions.terms import require_terms_accepted
 from app.competitions.visibility import Viewer
-from app.faults import Forbidden, TooMany
-from app.formats.entries.entry import Entry, Upload, pack_entry, read_entry
+from app.faults import Forbidden, Refusal, TooMany
+from app.formats.entries.entry import Entry, Upload, digest_of, limits_of, pack_entry, read_entry
 from app.formats.entries.examples import EXAMPLE_AUTHORS
+from app.formats.entries.formulas import file_name, files_in, write_formulas
 from app.formats.entries.metadata import Metadata
+from app.formats.entries.reports import find_report
 from app.judging.rule_sets import rule_set
 from app.pipeline.advance import advance
+from app.pipeline.formula_entries import (
+    Typed,
+    checked_name,
+    formulas_for,
+    standing_report,
+    track_for,
+    unpack_sent,
+)
 from app.pipeline.quota import quota_left
 from app.pipeline.timeline import record
 from app.portal import UnitOfWork
-from app.store.tables.competitions import State, Team
+from app.store.tables.competitions import State, Team, Track
 from app.store.tables.submissions import BuildRecord, Status, Submission
 from app.teams.eligibility import require_eligible
 from app.teams.membership import team_for_upload
+
+UNNAMED = "Formulas"
 
 
 @dataclass(frozen=True)
@@ -30,36 +44,89 @@ class StoredEntry:
     archive: str  # a blob
     digest: str
     warnings: tuple[str, ...]
+    report: str | None = None  # a blob
+    track_id: int | None = None  # of formulas
 
 
-def admit(work: UnitOfWork, viewer: Viewer, upload: Upload, method: str | None = None) -> Submission:
+def admit(
+    work: UnitOfWork, viewer: Viewer, upload: Upload, method: str | None = None, typed: Typed | None = None
+) -> Submission:
     """`work.now` is when the upload arrived, and is what the deadline is held against."""
     user = viewer.require_user()
     require_admissible(work, viewer)
-    entry = store_upload(work, viewer, upload, method)
+    entry = _store_formulas(work, viewer, upload, typed or Typed()) or store_upload(
+        work, viewer, upload, method, with_report=True
+    )
 
     # A competition's uploads pass here one at a time, so quotas hold when they come together.
     team = work.lock(team_for_upload(work, viewer))
     window = require_admissible(work, viewer, team)
+    if not entry.about.name:  # a team that is named after a person loses that name with their account
+        entry = replace(entry, about=Metadata(UNNAMED if team.named_after_id else team.name))
     return add_submission(work, team, entry, user_id=user.id, late=window == Window.LATE)
 
 
-def store_upload(work: UnitOfWork, viewer: Viewer, upload: Upload, method: str | None = None) -> StoredEntry:
+def store_upload(
+    work: UnitOfWork, viewer: Viewer, upload: Upload, method: str | None = None, with_report: bool = False
+) -> StoredEntry:
+    """An entry of code. Organizers' baselines need no report."""
     takes_srbench = rule_set(viewer.competition.settings.rules).takes_srbench_methods
+    tracks = [track for track in viewer.competition.tracks if not track.settings.takes_formulas]
     with work.portal.scratch() as scratch:
-        return store_entry(
-            work,
-            read_entry(upload, scratch / "entry", work.settings, takes_srbench=takes_srbench, method=method),
+        entry = read_entry(
+            upload, scratch / "entry", work.settings, takes_srbench=takes_srbench, method=method
         )
+        report = _store_report(work, tracks, entry.folder) if with_report else None
+        return replace(store_entry(work, entry), report=report)
 
 
 def store_entry(work: UnitOfWork, entry: Entry) -> StoredEntry:
+    return StoredEntry(entry.metadata, _store_folder(work, entry.folder), entry.digest, entry.warnings)
+
+
+def _store_formulas(work: UnitOfWork, viewer: Viewer, upload: Upload, typed: Typed) -> StoredEntry | None:
+    """None where the upload is code. Of its files, only the formulas and the report are kept."""
+    if not (typed.track or any(track.settings.takes_formulas for track in viewer.competition.tracks)):
+        return None
+    with work.portal.scratch() as scratch:
+        files, kept = scratch / "files", scratch / "formulas"
+        files.mkdir()
+        if upload or not (typed.track or typed.formulas):
+            unpack_sent(upload, files, limits_of(work.settings))
+        track = track_for(viewer, typed.track, [*files_in(files), *map(file_name, typed.formulas)])
+        if track is None:
+            return None
+        name, warnings = checked_name(typed.name), list[str]()
+        write_formulas(formulas_for(viewer, track, files, typed.formulas, warnings), kept)
+        earlier = (
+            None
+            if track.settings.report == "none" or find_report(files)
+            else standing_report(work, viewer, track)
+        )
+        if earlier:
+            warnings.append(f"No report came with it, so it keeps that of submission #{earlier.number}.")
+        report = earlier.report if earlier else _store_report(work, [track], files)
+        archive = _store_folder(work, kept)
+        return StoredEntry(Metadata(name), archive, digest_of(kept), tuple(warnings[:20]), report, track.id)
+
+
+def _store_folder(work: UnitOfWork, folder: Path) -> str:
     with work.portal.scratch() as scratch:
         with (scratch / "entry.zip").open("wb") as packed:
-            pack_entry(entry.folder, packed)
-        return StoredEntry(
-            entry.metadata, work.blobs.put(scratch / "entry.zip"), entry.digest, entry.warnings
-        )
+            pack_entry(folder, packed)
+        return work.blobs.put(scratch / "entry.zip")
+
+
+def _store_report(work: UnitOfWork, tracks: Sequence[Track], folder: Path) -> str | None:
+    asking = [track for track in tracks if track.settings.report != "none"]
+    report = find_report(folder) if asking else None
+    for track in asking:
+        if report is None and track.settings.report == "required":
+            raise Refusal(
+                f"'{track.settings.title}' asks for a report, and there is no PDF among the files.",
+                field="file",
+            )
+    return work.blobs.put(report) if report else None
 
 
 def add_submission(work: UnitOfWork, team: Team, entry: StoredEntry, **fields: Any) -> Submission:
@@ -80,6 +147,8 @@ def add_submission(work: UnitOfWork, team: Team, entry: StoredEntry, **fields: A
             about={"authors": authors, "description": about.description, "url": about.url},
             archive=entry.archive,
             digest=entry.digest,
+            report=entry.report,
+            track_id=entry.track_id,
             status=Status.QUEUED,
             created_at=work.now,
             **fields,

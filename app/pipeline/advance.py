@@ -32,8 +32,11 @@ def advance(work: UnitOfWork, submission: Submission) -> None:
     if submission.team.kind == TeamKind.BASELINE or submission.status in IN_PLAY:
         _advance_runs(work, submission)
         return
-    moderation = "none" if submission.approved_at else submission.competition.settings.moderation
-    checked = build_record_of(work, submission).manifest is not None
+    of_formulas = [track for track in submission.competition.tracks if track.id == submission.track_id]
+    exempt = submission.approved_at or any(track.settings.skip_approval for track in of_formulas)
+    moderation = "none" if exempt else submission.competition.settings.moderation
+    # Formulas have no build, and were checked when they were admitted.
+    checked = submission.track_id is not None or build_record_of(work, submission).manifest is not None
     if moderation == "before-build" or (checked and moderation == "before-runs"):
         _await_approval(work, submission)
     elif checked:
@@ -69,8 +72,8 @@ def halt(work: UnitOfWork, submission: Submission, status: Status, message: str)
         evaluation.standing = EvaluationState.DISCARDED
     with noting_entries(work, submission.team, f"{title_of(submission)} was {status}."):
         # A disqualification can be taken back after the deadline, when the team can no longer choose.
-        if submission.team.chosen_number == submission.number and status != Status.DISQUALIFIED:
-            submission.team.chosen_number = None
+        if submission.is_chosen and status != Status.DISQUALIFIED:
+            submission.set_chosen(False)
         change_status(work, submission, status, message)
 
 
@@ -91,7 +94,8 @@ def tracks_for(submission: Submission) -> list[Track]:
     started: dict[str, Track] = {}
     for track in submission.competition.tracks:  # a gate comes before the tracks that wait for it
         gate = track.settings.after
-        if _takes_entries(track) and (gate in started or not gate):
+        is_for_it = submission.track_id == (track.id if track.settings.takes_formulas else None)
+        if is_for_it and _takes_entries(track) and (gate in started or not gate):
             started[track.slug] = track
     tracks = list(started.values())
     qualifications = [track for track in tracks if track.settings.kind == "qualification"]
@@ -118,6 +122,7 @@ def _advance_runs(work: UnitOfWork, submission: Submission) -> None:
     is_baseline = submission.team.kind == TeamKind.BASELINE
     passed: dict[str, bool | None] = {}  # by the slug of a qualification; None while it is undecided
     pending = False
+    running = "Scoring its formulas." if submission.track_id else "Running on the hidden datasets."
     for track in tracks_for(submission):
         gate = None if is_baseline else track.settings.after
         admitted = passed.get(gate, False) if gate else True
@@ -125,7 +130,7 @@ def _advance_runs(work: UnitOfWork, submission: Submission) -> None:
         if admitted and (evaluation is None or evaluation.revision != track.revision):
             if not _takes_entries(work.lock(track)):  # an organizer changed it meanwhile
                 return _advance_runs(work, submission)
-            change_status(work, submission, Status.RUNNING, "Running on the hidden datasets.")
+            change_status(work, submission, Status.RUNNING, running)
             if gate and evaluation is None:
                 record(work, submission, f"Qualified for {track.settings.title}.")
             evaluation = start_evaluation(work, submission, track, evaluation)
@@ -143,9 +148,10 @@ def _advance_runs(work: UnitOfWork, submission: Submission) -> None:
             pending |= passed[track.slug] is None
     if not pending and submission.status != Status.COMPLETE:
         unqualified = " It did not qualify." if False in passed.values() else ""
-        change_status(work, submission, Status.COMPLETE, f"All runs have ended.{unqualified}")
+        ended = "Its formulas are scored." if submission.track_id else "All runs have ended."
+        change_status(work, submission, Status.COMPLETE, f"{ended}{unqualified}")
     elif pending:
-        change_status(work, submission, Status.RUNNING, "Running on the hidden datasets.")
+        change_status(work, submission, Status.RUNNING, running)
     return None
 
 

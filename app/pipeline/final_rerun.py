@@ -1,4 +1,8 @@
-"""The rerun on fresh seeds at the close, so that resubmitting cannot tune to the final test rows."""
+"""The final round at the close, so that resubmitting cannot tune to the final test rows.
+
+Code runs again on fresh seeds. Formulas are scored on the share of the test rows that the live board left,
+so until then no such score exists.
+"""
 
 from collections.abc import Sequence
 
@@ -8,9 +12,11 @@ from sqlmodel import col, select
 from app.competitions.design import staged_reevaluation
 from app.competitions.lifecycle import Window, window_of
 from app.leaderboard.standings.counted_entries import contenders
+from app.leaderboard.standings.data import compute_standings
 from app.pipeline.reevaluate import ended_evaluations, is_ready, lock_reevaluation, put_in_force
 from app.pipeline.run import stage_evaluations
 from app.portal import UnitOfWork
+from app.store.tables.boards import LiveBoard
 from app.store.tables.competitions import Competition, State, Team, TeamKind, Track
 from app.store.tables.results import Evaluation, EvaluationState, Reevaluation, ReevaluationKind
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
@@ -18,7 +24,8 @@ from app.store.tables.submissions import UNDER_WAY, Status, Submission
 
 def closed_tracks(work: UnitOfWork) -> Sequence[int]:
     closed = col(Competition.state).in_((State.CLOSED, State.REVEALED))
-    reruns = type_coerce(Track.settings, JSON)["rerun_at_close"].as_boolean()
+    settings = type_coerce(Track.settings, JSON)
+    reruns = settings["rerun_at_close"].as_boolean() | (settings["takes"].as_string() == "formulas")
     tracks = select(Track.id).join(Competition, col(Competition.id) == Track.competition_id)
     return work.db.exec(tracks.where(closed, reruns, col(Track.retired_at).is_(None))).all()
 
@@ -26,7 +33,7 @@ def closed_tracks(work: UnitOfWork) -> Sequence[int]:
 def run_final(work: UnitOfWork, track_id: int) -> None:
     track = work.get(Track, track_id)
     reevaluation = staged_reevaluation(work, track)
-    if reevaluation is None and _settled(work, track.competition) and _due(work, track):
+    if reevaluation is None and _settled(work, track) and _due(work, track):
         _begin(work, track)
     elif reevaluation and reevaluation.kind == ReevaluationKind.FINAL and is_ready(work, reevaluation):
         lock_reevaluation(work, reevaluation)
@@ -34,9 +41,11 @@ def run_final(work: UnitOfWork, track_id: int) -> None:
             put_in_force(work, reevaluation)
 
 
-def _settled(work: UnitOfWork, competition: Competition) -> bool:
+def _settled(work: UnitOfWork, track: Track) -> bool:
     """Whether it is known which entries count. One that is approved later gets the fresh seeds at once."""
+    competition = track.competition
     moving = select(Submission.id).where(
+        Submission.track_id == (track.id if track.settings.takes_formulas else None),
         Submission.competition_id == competition.id,
         col(Submission.status).in_(UNDER_WAY - {Status.AWAITING_APPROVAL}),
         col(Submission.late).is_(False),
@@ -59,8 +68,12 @@ def _begin(work: UnitOfWork, track: Track) -> None:
     reopened = work.lock(track.competition).state not in (State.CLOSED, State.REVEALED)
     if reopened or staged_reevaluation(work, work.lock(track)) or not (due := _due(work, track)):
         return  # an organizer, or another worker's sweeper, was first
+    if not track.round:
+        work.db.add(LiveBoard(track_id=track.id, standings=compute_standings(work, track).to_bytes()))
     track.round = 1
     description = "Rerun of the entries that count, on fresh seeds"
+    if track.settings.takes_formulas:
+        description = "Scoring of the entries that count, on the final test rows"
     reevaluation = Reevaluation(
         track_id=track.id, kind=ReevaluationKind.FINAL, description=description, created_at=work.now
     )

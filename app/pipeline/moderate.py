@@ -79,6 +79,7 @@ def previous_of(work: UnitOfWork, submission: Submission) -> Submission | None:
     earlier = select(Submission).where(
         Submission.team_id == submission.team_id, Submission.number < submission.number
     )
+    earlier = earlier.where(Submission.track_id == submission.track_id)
     return work.db.exec(earlier.order_by(col(Submission.number).desc())).first()
 
 

@@ -58,8 +58,9 @@ def plan_runs(work: UnitOfWork, job: Job) -> None:
     track = work.lock(evaluation.track)  # so that a change to its limits reaches these jobs too
     run_ids = _insert(work, evaluation, planned)
     fits, scorings = [], []
+    is_fitted = submission.team.kind != TeamKind.BASELINE and not track.settings.takes_formulas
     for run_id, (action, old) in zip(run_ids, planned, strict=True):
-        if action == Action.RUN and submission.team.kind != TeamKind.BASELINE:
+        if action == Action.RUN and is_fitted:
             fits.append({"subject_id": run_id, **run_job_fields(track, train_rows[old["dataset_id"]])})
         elif action != Action.CARRY_OVER:
             scorings.append({"subject_id": run_id})

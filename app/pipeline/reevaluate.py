@@ -24,8 +24,6 @@ from app.store.tables.submissions import IN_PLAY, Event, Submission
 
 MAX_NOTE = 1_000
 
-_NAMES = {ReevaluationKind.FINAL: "the rerun on fresh seeds"}
-
 
 def stage(
     work: UnitOfWork,
@@ -150,7 +148,7 @@ def put_in_force(work: UnitOfWork, reevaluation: Reevaluation, reason: str = "")
         update(Evaluation).where(*_staged(reevaluation), theirs).values(standing=EvaluationState.CURRENT)
     )
     discard_all(work, *_staged(reevaluation))  # these submissions have lost their place on the track
-    what = _NAMES.get(reevaluation.kind, f"a {reevaluation.kind}")
+    what = _name_of(reevaluation)
     event = {"message": f"Its results on {track.settings.title} are now those of {what}.", "at": work.now}
     if redone:
         work.db.connection().execute(insert(Event), [event | {"submission_id": each} for each in redone])
@@ -184,12 +182,18 @@ def _staged(reevaluation: Reevaluation) -> tuple[Any, ...]:
     return col(Evaluation.staging_id) == reevaluation.id, col(Evaluation.standing) == EvaluationState.STAGED
 
 
+def _name_of(reevaluation: Reevaluation) -> str:
+    if reevaluation.kind != ReevaluationKind.FINAL:
+        return f"a {reevaluation.kind}"
+    return "the final test rows" if reevaluation.track.settings.takes_formulas else "the rerun on fresh seeds"
+
+
 def _leave_note(work: UnitOfWork, reevaluation: Reevaluation, redone: set[int], reason: str) -> None:
     done, team = "scored again" if reevaluation.kind == ReevaluationKind.RESCORE else "run again", None
     if reevaluation.correction:
         message = public_account(work, reevaluation)
     elif reevaluation.kind == ReevaluationKind.FINAL:
-        message = "The results are now those of the rerun on fresh seeds."
+        message = f"The results are now those of {_name_of(reevaluation)}."
     elif len(redone) != 1:
         message = f"The entries were {done}."
     else:

@@ -58,7 +58,7 @@ def change_status(work: UnitOfWork, submission: Submission, status: Status, mess
         raise IllegalTransition(f"Submission {submission.id} cannot go from {submission.status} to {status}.")
     leaves_play = submission.status in IN_PLAY and status not in IN_PLAY
     if leaves_play or status == Status.COMPLETE or submission.status == Status.DISQUALIFIED:
-        # The entry that counts for a team is the same on every track.
+        # The entry that counts for a team can be the same on every track.
         for track in submission.competition.tracks:
             request_standings(work, track)
     complete_again = status == Status.COMPLETE and submission.completed_at is not None

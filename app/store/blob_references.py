@@ -33,6 +33,7 @@ class Reference:
 REFERENCES = (
     Reference("dataset", "files"),
     Reference("submission", "archive"),
+    Reference("submission", "report"),
     Reference("preparation", "manifest", _MAY_RUN),
     Reference("run_detail", "answer"),
     Reference("publication", "results", sa.column("removed_at").is_(None)),

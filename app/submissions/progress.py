@@ -83,7 +83,7 @@ def progress_of(work: UnitOfWork, submission: Submission) -> Progress:
     states = _job_states(work, submission.id)
     cores = sum(len(worker.cpus) for worker in workers.online(work) if not worker.draining)
     held_up = _held_up(states or _job_states_of_baseline(work, submission), cores)
-    running = submission.status == Status.RUNNING and cores and not held_up
+    running = submission.status == Status.RUNNING and cores and not held_up and not submission.track_id
     return Progress(
         done,
         max(total, done + sum(each.runs for each in owed)),

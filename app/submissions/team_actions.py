@@ -64,7 +64,8 @@ def choose(work: UnitOfWork, viewer: Viewer, submission: Submission, chosen: boo
     """Makes it the entry that counts. Without a choice, the team's latest complete one does."""
     if not may_choose(viewer, _own(work, viewer, submission)):
         raise Refusal("Only a complete, timely submission can be chosen, and only until the deadline.")
-    now = work.lock(submission.team).chosen_number
+    work.lock(submission.team)
+    now = submission.chosen_number
     if now == (submission.number if chosen else None):
         return
     if not chosen and now != submission.number:
@@ -73,7 +74,7 @@ def choose(work: UnitOfWork, viewer: Viewer, submission: Submission, chosen: boo
         )
     what = "was chosen as the entry that counts" if chosen else "is no longer the chosen entry"
     with noting_entries(work, submission.team, f"{title_of(submission)} {what}."):
-        submission.team.chosen_number = submission.number if chosen else None
+        submission.set_chosen(chosen)
     record(work, submission, "Chosen as the entry that counts." if chosen else "No longer the chosen entry.")
 
 

@@ -1,8 +1,9 @@
-"""Scores what needs no fit, the baseline and stored answers, and stores every run's verdict."""
+"""Scores what needs no fit (the baseline, teams' formulas, stored answers), and stores every verdict."""
 
 from typing import Any
 
 from app.competitions.datasets import Seeds, problem_of, protocol_of
+from app.formats.entries.formulas import packed_formulas
 from app.judging.answer import Answer
 from app.judging.baseline import linear_baseline
 from app.judging.judged_run import Measuring, Usage
@@ -13,16 +14,16 @@ from app.pipeline.score import StoredSizes, record_run
 from app.store.tables.competitions import Dataset, TeamKind
 from app.store.tables.results import Run, RunDetail
 from tasks.heartbeat import LeaseHeartbeat
-from tasks.judge import Verdict, verdict_for
+from tasks.judge import Verdict, verdict_for, verdict_for_formula
 
 
 def score(heartbeat: LeaseHeartbeat) -> None:
-    """A run of the baseline, or a stored answer scored again."""
+    """A run of the baseline, a formula that a team sent, or a stored answer scored again."""
     portal = heartbeat.portal
     with portal.work() as work:
         run = work.get(Run, heartbeat.job.subject_id)
         dataset, submission = run.dataset, run.evaluation.submission
-        protocol = protocol_of(dataset, Seeds(run.data_seed, run.entry_seed))
+        protocol = protocol_of(dataset, Seeds(run.data_seed, run.entry_seed), run.evaluation.round)
         rules = rule_set(submission.competition.settings.rules)
         is_baseline = submission.team.kind == TeamKind.BASELINE
         stored = work.db.get(RunDetail, run.id)
@@ -38,6 +39,13 @@ def score(heartbeat: LeaseHeartbeat) -> None:
             None,
             formula=scored.details.get("formula"),
         )
+    elif submission.track_id and submission.archive:
+        name = dataset.spec.name
+        formula = packed_formulas(portal.blobs.path(submission.archive), [name]).get(name)
+        verdict = verdict_for_formula(formula, problem, rules, LeasedSizes(heartbeat), measuring)
+        sent = verdict.answer
+        blob = sent and heartbeat.persist(lambda: portal.blobs.put_bytes(sent.to_bytes()))
+        record_verdict(heartbeat, dataset, verdict, None, formula=formula, answer=blob)
     else:
         assert stored and stored.answer
         answer = Answer.from_bytes(portal.blobs.read(stored.answer))

@@ -19,7 +19,7 @@ def test_the_other_entries_start_once_the_first_is_ranked_or_has_failed(
     job_runner.worker(build_slots=4)
     first = next_build()
     Narrator(portal, "").tell()
-    assert next_build() is None and len(job_runner.rows(Submission)) == 4
+    assert next_build() is None and len(job_runner.rows(Submission)) == 6
     if first_fails:
         with portal.work() as work:
             fail_build(work, first, {"message": "It failed."}, "")
@@ -28,4 +28,4 @@ def test_the_other_entries_start_once_the_first_is_ranked_or_has_failed(
         factory.run_jobs("not a formula", lanes=LANES.keys() - {"build"})
     Narrator(portal, "").tell()
     assert ("ranks 1. Linear model" in capsys.readouterr().out) != first_fails
-    assert next_build().submission_id == first.submission_id + 1
+    assert next_build().submission_id > first.submission_id

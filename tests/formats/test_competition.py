@@ -82,7 +82,8 @@ def test_several_rates_give_a_dataset_each():
         ("- a", "expected fields"),
         (
             TOP + "rules: 2022",
-            "rules: should be 'standard', 'srbench-2021', 'srbench-2022' or 'srbench-2025', not '2022'",
+            "rules: should be 'standard', 'srbench-2021', 'srbench-2022', "
+            "'srbench-2023' or 'srbench-2025', not '2022'",
         ),
         (TOP + "quota: {daly: 3}", "quota.daly: there is no such field. Did you mean 'daily'?"),
         (TOP + "closes: 2027-05-01 12:00", "closes: '2027-05-01 12:00' has no time zone"),
@@ -166,7 +167,7 @@ def test_a_dump_reads_back(text, closes):
 def test_every_field_is_documented():
     reference = (ROOT / "docs/competition-file.md").read_text()
     names = ("CompetitionSpec", "TrackSpec", "DatasetSpec", "Quota", "BudgetStep")
-    models = [*(getattr(spec, name) for name in names), GeneratorSpec, Inputs, GapsSpec]
+    models = [*(getattr(spec, name) for name in names), GeneratorSpec, Inputs, GapsSpec, spec.Jury]
     documented = set(re.findall(r"`(?:\w+\.)?(\w+)`", " ".join(re.findall(r"(?m)^\| ([^|]*)", reference))))
     assert {field for model in models for field in model.model_fields} <= documented
 

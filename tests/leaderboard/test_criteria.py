@@ -16,7 +16,7 @@ from app.judging.criteria import CRITERIA
 from app.judging.ranking.summaries import COLUMNS
 from tests.fixtures.portal import TRACK
 
-FURTHER = [key for key in CRITERIA if key not in COLUMNS]
+FURTHER = [key for key in CRITERIA if key not in (*COLUMNS, "jury")]  # people give that one: tests/formulas
 USUAL = {"accuracy": 0.9, "simplicity": -1, "task": 1, "hessian": 0}
 PLUGIN = """\
 from dataclasses import replace

@@ -250,11 +250,15 @@ class World:
         )
         export_cache.settle(self.portal, self.cup)
         if state != State.DRAFT:
-            self._export()
+            self.export()
+        self.mark()
+
+    def mark(self):
+        """The state that `undo` goes back to."""
         self.entered = self._copy()
         self._version = self._data_version()
 
-    def _export(self):
+    def export(self):
         """As a worker does, without its process."""
         for kind in ExportKind:
             out = self.folder / f"{kind}.zip"
@@ -265,7 +269,9 @@ class World:
                 else:
                     write_site(self.portal, viewer, out)
             with self.portal.work() as work:
-                export = work.add(Export(competition=work.get(Competition, self.cup.id), kind=kind))
+                same = select(Export).filter_by(competition_id=self.cup.id, kind=kind)
+                competition = work.get(Competition, self.cup.id)
+                export = work.db.exec(same).first() or work.add(Export(competition=competition, kind=kind))
                 made_from, blob = export_cache.fingerprint(work, export), work.blobs.put(out)
                 export_cache.record_export(work, export.id, made_from, blob, 1, 0)
 

@@ -241,6 +241,31 @@ RULES = [
         """,
     ),
     (within(if_both_entries_show), "GET AT/compare"),
+    # This world's track takes code, and has no jury or report. tests/formulas walks one that has them.
+    (
+        lambda role, stage: ABSENT,
+        """
+        GET C/submit/{track}
+        GET T/moves
+        GET AT/moves
+        GET AT/training
+        GET AT/training/all.zip
+        GET AT/training/{number}.csv
+        """,
+    ),
+    (
+        only(others=ABSENT),
+        """
+        POST AT/training/{number}/check
+        GET AC/reports/{submission_id}.pdf
+        """,
+    ),
+    (lambda role, stage: SIGN_IN if role == "visitor" else (ABSENT, FORBIDDEN), "POST C/submit/{track}"),
+    (within(only(*STAFF)), "GET C/jury\nGET AT/jury"),
+    (
+        within(lambda role, stage: ABSENT if role == "expert" else only()(role, stage)),
+        "POST C/jury/{track}/{submission_id}\nPUT AT/jury/{submission_id}",
+    ),
     (
         if_revealed,
         """

@@ -31,6 +31,8 @@ BODIES = {
     "POST /competitions/new": {"data": NEW},
     "POST A/competitions/import/results": UPLOAD | {"data": NEW},
     "POST C/rate/{dataset_id}/{key}": {"data": {"rating": 3}},
+    "POST AT/training/{number}/check": {"json": {"formula": "a"}},
+    "PUT AT/jury/{submission_id}": {"json": {"score": 3}},
     "POST O/pages/remove": {"data": {"title": "Rules"}},
     "POST O/publications": {"data": {"track": "main"}},
     "PUT AC/archive-tables": {"json": {"with_tables": True}},

@@ -5,6 +5,7 @@ import re
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -20,6 +21,7 @@ from app.cli.api_client import ApiClient
 from app.cli.entries.terms import settle_terms
 from app.faults import PortalFault, Refusal
 from app.formats.entries.entry import pack_entry, read_entry
+from app.formats.entries.formulas import dataset_named_by, files_in, holds_code
 from app.formats.entries.layout import NeedsSrbenchRules
 from app.settings import MachineSettings
 
@@ -29,7 +31,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def submit(
-    entry: Annotated[Path, typer.Argument(help="A folder, a .zip or a .tar.gz.")],
+    entry: Annotated[Path, typer.Argument(help="A folder, a .zip or a .tar.gz, or one formula's file.")],
     url: Annotated[str, typer.Option(help="The portal's address.", envvar="SRARENA_URL")],
     competition: Annotated[str, typer.Option(help="The competition's slug, as in its address.")],
     wait: Annotated[
@@ -41,20 +43,25 @@ def submit(
     accept_terms: Annotated[
         str | None, typer.Option(metavar="VERSION", help="Accept this version of the competition's terms.")
     ] = None,
+    track: Annotated[
+        str | None, typer.Option(help="For formulas: their track, where the files' names do not tell.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="For formulas: the entry's name on the board.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the submission as JSON.")] = False,
 ) -> None:
     """Upload an entry, with the API token in SRARENA_TOKEN."""
     client = ApiClient(url)
     competition_path = f"/competitions/{quote(competition.strip().lower(), safe='')}"
     path = f"{competition_path}/submissions"
-    with _archive_of(entry, method, lambda: client.call("GET", competition_path)["rules"]) as archive:
-        choice = {"method": method} if method and archive == entry else {}
+    with _archive_of(entry, method, lambda: client.call("GET", competition_path), track) as archive:
+        given = {"method": archive == entry and method, "track": track, "name": name}
+        choice = {field: value for field, value in given.items() if value}
         client.call("GET", path)  # a wrong token or slug is told before a large upload
         settle_terms(client, competition_path, accept_terms, _say)
         console = Console(stderr=True)
         shown = {"description": "Uploading", "transient": True, "disable": not console.is_terminal}
         with rich.progress.open(archive, "rb", console=console, **shown) as file:  # type: ignore[call-overload]
-            submission = client.call("POST", path, files={"file": ("entry", file)}, data=choice)
+            submission = client.call("POST", path, files={"file": (archive.name, file)}, data=choice)
     page = f"{client.url}/submissions/{submission['id']}"
     _say(f"Submitted {submission['name']} (#{submission['number']}): {page}", result=not as_json)
     for warning in submission["warnings"]:
@@ -70,11 +77,16 @@ def submit(
 
 
 @contextmanager
-def _archive_of(entry: Path, method: str | None, ask_rules: Callable[[], str]) -> Iterator[Path]:
+def _archive_of(
+    entry: Path, method: str | None, ask_competition: Callable[[], Any], track: str | None
+) -> Iterator[Path]:
     if entry.is_file():
         yield entry
         return
     with tempfile.TemporaryDirectory() as scratch:
+        if entry.is_dir() and _holds_formulas(entry, ask_competition, track):
+            yield _pack_formulas(entry, Path(scratch, "formulas.zip"))
+            return
         read = partial(read_entry, entry, Path(scratch, "entry"), MachineSettings(), method=method)
         try:
             folder = read().folder
@@ -82,12 +94,30 @@ def _archive_of(entry: Path, method: str | None, ask_rules: Callable[[], str]) -
             from app.judging.rule_sets import RULE_SETS
 
             # Rules from a package that only the portal has are left to the portal.
-            if (rules := RULE_SETS.get(ask_rules())) and not rules.takes_srbench_methods:
+            if (rules := RULE_SETS.get(ask_competition()["rules"])) and not rules.takes_srbench_methods:
                 raise
             folder = read(takes_srbench=True).folder
         with Path(scratch, "entry.zip").open("wb") as packed:
             pack_entry(folder, packed)
         yield Path(scratch, "entry.zip")
+
+
+def _holds_formulas(folder: Path, ask_competition: Callable[[], Any], slug: str | None) -> bool:
+    paths = files_in(folder)
+    if not slug and (holds_code(paths) or not any(map(dataset_named_by, paths))):
+        return False
+    tracks = ask_competition()["tracks"]
+    named = [each for each in tracks if slug and each["slug"] == slug.strip().lower()]
+    return any(each.get("takes") == "formulas" for each in named or tracks)
+
+
+def _pack_formulas(folder: Path, out: Path) -> Path:
+    """Only what may be a formula or a report: the folder may be a whole repository."""
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as packed:
+        for path in files_in(folder):
+            if dataset_named_by(path) or path.casefold().endswith(".pdf"):
+                packed.write(folder / path, path)
+    return out
 
 
 def _follow(client: ApiClient, submission: dict[str, Any]) -> dict[str, Any]:

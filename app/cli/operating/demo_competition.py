@@ -18,6 +18,7 @@ from app.formats.entries.examples import example_folder
 from app.jobs.queue import change_jobs, wake
 from app.leaderboard.reading import read_board
 from app.pipeline.admit import admit
+from app.pipeline.formula_entries import Typed
 from app.pipeline.moderate import Decision, decide
 from app.portal import Portal, UnitOfWork
 from app.store.tables.accounts import User
@@ -34,6 +35,12 @@ TEAMS = {
     "sparse-polynomial": "Few Terms",
     "gplearn": "Evolvers",
     "hessian-imputation": "Gap Fillers",
+}
+FORMULA_TRACK = "formulas"
+# What two of them enter on it. Neither is the law behind the data, so a visitor can do better.
+GUESSES = {
+    "linear": ("A straight line", "0.95*length + 1"),
+    "sparse-polynomial": ("A parabola", "0.7 + 1.5*length - 0.17*length**2"),
 }
 # Teams share the cores, so four entries that start together all end late. The first one goes ahead.
 _LONGEST_LEAD = timedelta(minutes=5)
@@ -64,7 +71,12 @@ def set_up(portal: Portal) -> str:
 def _submit(work: UnitOfWork, example: str, team: str) -> Submission:
     user = register(work, f"{example}@example.org", f"Example: {example}", secrets.token_urlsafe(24))
     create_team(work, view_competition(work, user, SLUG), team)
-    return admit(work, view_competition(work, user, SLUG), example_folder(example))
+    viewer = view_competition(work, user, SLUG)
+    submission = admit(work, viewer, example_folder(example))
+    if example in GUESSES:
+        name, formula = GUESSES[example]
+        admit(work, viewer, [], typed=Typed(FORMULA_TRACK, name, {"pendulum": formula}))
+    return submission
 
 
 def _let_the_others_start(work: UnitOfWork, competition: Competition) -> None:
@@ -74,7 +86,7 @@ def _let_the_others_start(work: UnitOfWork, competition: Competition) -> None:
 
 
 class Narrator:
-    """Prints what has changed since it last looked, and ends the first entry's lead."""
+    """Prints what has become of the entries of code since it last looked, and ends the first one's lead."""
 
     def __init__(self, portal: Portal, address: str) -> None:
         self._portal, self._address = portal, address
@@ -89,11 +101,11 @@ class Narrator:
         self._looked_at = time.monotonic()
         with self._portal.work() as work:
             viewer = view_competition(work, None, SLUG)
-            entered = select(Submission).where(Submission.competition_id == viewer.competition.id)
+            entered = select(Submission).filter_by(competition_id=viewer.competition.id, track_id=None)
             submissions, ranked = work.db.exec(entered.order_by("id")).all(), False
             for submission in submissions:
                 self._say(submission.id, f"{submission.name}: {self._state(work, submission)}")
-            for track in viewer.competition.tracks:
+            for track in (each for each in viewer.competition.tracks if not each.settings.takes_formulas):
                 places = [f"{entry.place}. {entry.name}" for entry in read_board(work, viewer, track).entries]
                 if places:
                     self._say(track.slug, f"{track.settings.title} ranks {', '.join(places)}")

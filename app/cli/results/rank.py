@@ -70,7 +70,8 @@ def rank(
         typer.Option(help=f"Any of {', '.join(CRITERIA)}. By default, those that the rules usually take."),
     ] = None,
     aggregate: Annotated[
-        str | None, typer.Option(help="Over the datasets: mean (the default) or harmonic.")
+        str | None,
+        typer.Option(help="Over the datasets: mean or harmonic. By default mean, but for srbench-2023."),
     ] = None,
     track: Annotated[str | None, typer.Option(help="Which track of a results archive.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON only.")] = False,
@@ -87,13 +88,16 @@ def rank(
     }
     settings = validated(TrackSettings, {"title": "Runs", **given})
     chosen = None if rules is None else rule_set(rules)
+    if chosen and chosen.usual_criteria and not is_archive(runs):
+        usual = {"criteria": chosen.usual_criteria, "aggregate": chosen.usual_aggregate}
+        settings = validated(TrackSettings, {"title": "Runs", **usual, **given})
     with about(runs.name or str(runs)):
         if is_archive(runs):
             ranking = _of_archive(runs, track, chosen, {name: getattr(settings, name) for name in given})
         elif track:
             raise Refusal("--track is for a results archive, and this is none.")
         else:
-            ranking = _of_runs(runs, chosen, settings, criteria is not None)
+            ranking = _of_runs(runs, chosen, settings, "criteria" in settings.model_fields_set)
     if as_json:
         fields = "entry", "place", "score", "criteria"
         print(json.dumps([{name: getattr(row, name) for name in fields} for row in ranking.rows]))

@@ -27,7 +27,7 @@ from app.judging.tasks import is_rated
 from tasks.backends.bubblewrap import Bubblewrap
 from tasks.environments.failures import Failure
 from tasks.environments.pinning import build_as_recorded
-from tasks.judge import Budget, Verdict, judge
+from tasks.judge import Budget, Verdict, judge, verdict_for_formula
 from tasks.settings import LONGEST_SECONDS, OWNER, BuildSettings
 
 _SCORED = ("r2", "nodes", "simplicity", "task_score")
@@ -57,6 +57,9 @@ def repeat(
         if found.entry.role == "baseline":
             score = linear_baseline(problem, rules)
             verdict, formula = Verdict(Outcome.FINISHED, score=score), score.details.get("formula")
+        elif found.track.takes_formulas:
+            formula = found.result.formula
+            verdict = verdict_for_formula(formula, problem, rules)
         else:
             budget = _budget(found, problem, time_limit, notes)
             verdict = _judged(archive, found, entry, method, problem, budget, scratch, notes)

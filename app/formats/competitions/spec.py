@@ -1,5 +1,6 @@
 """competition.yml: a competition, its tracks and their datasets."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 from typing import Annotated, Any, Literal, Self
@@ -10,6 +11,7 @@ from app.datasets.noise_levels import at_level, at_levels, problems_in
 from app.datasets.spec import DatasetSpec, NoiseLevel, one_per_rate
 from app.datasets.suites import SuiteChoice
 from app.faults import Refusal
+from app.formats.competitions.entering import EnteringSettings, Jury
 from app.formats.competitions.protocol import ProtocolSettings
 from app.formats.field_types import (
     AnyCase,
@@ -24,12 +26,21 @@ from app.formats.field_types import (
 )
 from app.formats.validation import FieldFault, Location, Strict, suggestion, validated
 from app.formats.yaml_text import dump_yaml, line_of, load_yaml
-from app.judging.outcomes import DEFAULT_CRITERIA, Criterion
+from app.judging.criteria import CRITERIA
+from app.judging.criteria.jury import JURY
+from app.judging.outcomes import DEFAULT_CRITERIA, Criterion, Task
+from app.judging.protocol import Share
 
 FILE = "competition.yml"
 MAX_DATASETS = 1000
 MAX_TRACKS = 100
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+# A formula track has one set of training rows, as they are downloaded, and fits nothing.
+_FOR_CODE = (
+    *("kind", "after", "trials", "seeds", "target_noise", "rerun_at_close"),
+    *("max_train_rows", "scaling", "tuning"),
+)
+_AS_A_FILE_NAME = re.compile(r"\w[\w .+-]*")
 
 
 class BudgetStep(Strict):
@@ -46,7 +57,7 @@ class Quota(Strict):
     total: int | None = Field(None, gt=0, description="Submissions a team may make in all. Empty: no limit.")
 
 
-class TrackSettings(ProtocolSettings):
+class TrackSettings(ProtocolSettings, EnteringSettings):
     title: str = Field(max_length=200, description="The track's name on its pages.")
     description: str = Field("", max_length=20_000, description="What it asks of an entry, in Markdown.")
     kind: Annotated[Literal["ranked", "qualification"], AnyCase] = Field(
@@ -77,6 +88,14 @@ class TrackSettings(ProtocolSettings):
     rerun_at_close: bool = Field(
         False, description="Run the chosen entries again at the close, on fresh seeds."
     )
+
+    @property
+    def has_final_round(self) -> bool:
+        """Whether the entries that count are judged again at the close, on test rows that nobody has met."""
+        return self.rerun_at_close or self.takes_formulas
+
+    def share_in(self, round_: int) -> Share | None:
+        return Share(self.live_share, final=round_ > 0) if self.takes_formulas else None
 
     def seconds_for(self, train_rows: int) -> int:
         rows = min(train_rows, self.max_train_rows or train_rows)
@@ -129,6 +148,31 @@ class TrackSettings(ProtocolSettings):
             )
         return self
 
+    @model_validator(mode="after")
+    def _fits_what_it_takes(self) -> Self:
+        if not self.takes_formulas:
+            if self.skip_approval:
+                raise FieldFault("this is for a track that takes formulas", "skip_approval")
+            return self
+        for name in _FOR_CODE:
+            if getattr(self, name) != TrackSettings.model_fields[name].default:
+                raise FieldFault("this is for a track that takes code, so leave it out", name)
+        if unknown := [key for key in self.criteria if CRITERIA[key].needs_fit]:
+            raise FieldFault(f"a formula that a team sends has no {unknown[0]}", "criteria")
+        return self
+
+    @model_validator(mode="after")
+    def _jury_counts(self) -> Self:
+        if self.jury and "criteria" not in self.model_fields_set:
+            self.criteria = [JURY]
+        if self.jury and self.kind != "ranked":
+            raise FieldFault("a qualification goes by accuracy alone, so it has no jury", "jury")
+        if self.jury and JURY not in self.criteria:
+            raise FieldFault(f"the track has a jury, so list {JURY} here", "criteria")
+        if JURY in self.criteria and not self.jury:
+            self.jury = Jury()
+        return self
+
 
 class TrackSpec(TrackSettings):
     slug: Slug = Field(description="The track's name in addresses.")
@@ -160,6 +204,21 @@ class TrackSpec(TrackSettings):
             if self.kind == "ranked" and self.criteria == [Criterion.TASK] and dataset.task is None:
                 raise FieldFault(
                     "the track ranks on the task score alone, so give one", "datasets", index, "task"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _datasets_take_formulas(self) -> Self:
+        datasets = self.datasets if self.takes_formulas else []
+        if (index := _first_repeat([dataset.name.casefold() for dataset in datasets])) is not None:
+            raise FieldFault("another dataset has this name, but for its case", "datasets", index, "name")
+        for index, dataset in enumerate(datasets):
+            if not _AS_A_FILE_NAME.fullmatch(dataset.name):
+                message = "teams name their files after it, so use letters, digits, spaces and . + - _"
+                raise FieldFault(message, "datasets", index, "name")
+            if dataset.task == Task.IMPUTATION:
+                raise FieldFault(
+                    "a formula fills no gaps, so this task needs code", "datasets", index, "task"
                 )
         return self
 

@@ -68,6 +68,7 @@ class ArchivedTrack(BaseModel):
     slug: str
     datasets: list[ArchivedDataset]  # in the order of competition.yml
     entries: list[int]
+    final: bool = False  # of a formula track: its runs are on the final share of the test rows
 
 
 class _Versioned(BaseModel):
@@ -89,8 +90,15 @@ class RatedFormula(BaseModel):
     ratings: list[int] = Field(min_length=1)  # sorted, so that their order names nobody
 
 
+class JuryScores(BaseModel):
+    track: str
+    entry: int
+    scores: list[float] = Field(min_length=1)  # sorted too
+
+
 class Ratings(BaseModel):
     formulas: list[RatedFormula]
+    juries: list[JuryScores] = []
 
 
 class RunFacts(BaseModel):

@@ -11,6 +11,7 @@ from app.datasets.table_rows import open_sheet
 from app.faults import Refusal
 from app.formats.validation import suggestion
 from app.judging.criteria import CRITERIA
+from app.judging.criteria.simplicity import simplicity
 from app.judging.ranking.run_records import RunRecord
 from app.judging.ranking.summaries import COLUMNS
 from app.judging.tasks import TASKS
@@ -26,7 +27,9 @@ def read_runs(path: Path, criteria: Collection[str] = ()) -> list[RunRecord]:
     names = list(grid.columns)
     more = [key for key in CRITERIA if key not in COLUMNS and key in criteria]
     found = {ours: match_name(ours, names) for ours in (*_REQUIRED, *_OPTIONAL, *more)}
-    if lacking := [ours for ours in (*_REQUIRED, *more) if not found[ours]]:
+    # Simplicity follows from the nodes.
+    needed = [ours for ours in (*_REQUIRED, *more) if ours != "simplicity" or "nodes" not in more]
+    if lacking := [ours for ours in needed if not found[ours]]:
         raise Refusal(f"The table lacks the column {listing(lacking)}. It has {listing(names)}.")
     grid.sheet.check_size(len(names))
     rows = [
@@ -77,6 +80,8 @@ def _record(row: int, cells: Mapping[str, Any], mark: str, more: Sequence[str]) 
     if trial is None or not float(trial).is_integer():
         raise fault("trial", f"{quoted(cells['trial'])} is not a whole number.")
     values = {column: value(column) for column in _VALUES}
+    if values["simplicity"] is None and "nodes" in more and (nodes := value("nodes") or 0) >= 1:
+        values["simplicity"] = simplicity(nodes)
     if values["r2"] is not None:
         scored = ["task_score"] if task and _needs_score(task, values["r2"]) else []
         for column in ["simplicity", *scored]:

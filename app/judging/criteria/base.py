@@ -22,6 +22,8 @@ class BaseCriterion:
     public_decimals = 3  # before the reveal, where it is not secret
     unit = ""
     needs_formula = True  # otherwise a method that gives no formula has a value too
+    needs_fit = False  # so a track that takes formulas cannot rank it
+    of_formula_alone = False  # so it is no secret where the team wrote the formula itself
     costly = False  # it is measured only on a track that ranks it
     # How the summaries on several datasets become one value, and what stands in for one that is missing.
     over_datasets: Literal["median", "mean"] = "median"
@@ -40,6 +42,10 @@ class BaseCriterion:
     def summarise(self, trials: Floats, usual: Floats, task: BaseTask | None, rules: RuleSet) -> Floats:
         """From (..., trials), with NaN for a failed run, and the rule set's usual summary of those."""
         return usual
+
+    def is_secret(self, of_formulas: bool = False) -> bool:
+        """`of_formulas`: on a track that takes them, where no entry has seen a hidden row."""
+        return self.secret and not (of_formulas and self.of_formula_alone)
 
     def public_values(self, values: Floats) -> Floats:
         """What is shown of summaries before the reveal."""

@@ -15,6 +15,7 @@ class Energy(BaseCriterion):
     )
     higher_is_better = False
     needs_formula = False
+    needs_fit = True
     unit = "Wh"
 
     def measure(self, run: JudgedRun) -> float | None:

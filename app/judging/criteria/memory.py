@@ -12,6 +12,7 @@ class Memory(BaseCriterion):
     )
     higher_is_better = False
     needs_formula = False
+    needs_fit = True
     decimals = 0
     unit = "MB"
 

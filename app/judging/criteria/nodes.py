@@ -12,6 +12,7 @@ class Nodes(BaseCriterion):
     )
     higher_is_better = False
     needs_formula = False
+    of_formula_alone = True
     decimals = 0
 
     def measure(self, run: JudgedRun) -> float:

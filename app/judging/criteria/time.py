@@ -10,6 +10,7 @@ class Time(BaseCriterion):
     description = "The seconds from getting the rows to giving the formula. Lower is faster."
     higher_is_better = False
     needs_formula = False
+    needs_fit = True
     decimals = 1
     unit = "s"
 

@@ -5,10 +5,20 @@ from app.judging.registry import Registry
 from app.judging.rule_sets.base import RuleSet
 from app.judging.rule_sets.srbench_2021 import SRBENCH_2021
 from app.judging.rule_sets.srbench_2022 import SRBENCH_2022
+from app.judging.rule_sets.srbench_2023 import SRBENCH_2023
 from app.judging.rule_sets.srbench_2025 import SRBENCH_2025
 from app.judging.rule_sets.standard import STANDARD
 
-__all__ = ["RULE_SETS", "SRBENCH_2021", "SRBENCH_2022", "SRBENCH_2025", "STANDARD", "RuleSet", "rule_set"]
+__all__ = [
+    "RULE_SETS",
+    "SRBENCH_2021",
+    "SRBENCH_2022",
+    "SRBENCH_2023",
+    "SRBENCH_2025",
+    "STANDARD",
+    "RuleSet",
+    "rule_set",
+]
 
 RULE_SETS = Registry(RuleSet, __name__, "srarena.rule_sets", first=(STANDARD.name,))
 

@@ -1,6 +1,6 @@
 """What a rule set can decide. Every difference between two of them is a field here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 
@@ -10,7 +10,7 @@ class RuleSet:
     # Otherwise it comes from the entry's `predict`, which then has to be given the test features.
     accuracy_from_formula: bool
     real_variables: bool
-    size: Literal["smaller", "simplified_and_rounded", "rounded_and_simplified", "rounded"]
+    size: Literal["smaller", "simplified_and_rounded", "rounded_and_simplified", "rounded", "plain"]
     scaling_counts_in_size: bool
     summary: Literal["median", "mean_of_finished", "median_of_finished"]
     ranks: Literal["mean_of_ties", "dense_from_top"]
@@ -32,6 +32,14 @@ class RuleSet:
     takes_srbench_methods: bool = False
     # A cap on training rows is held against the whole table's rows, and a row may be drawn twice.
     caps_rows_with_replacement: bool = False
+    # What `srarena rank` goes by unless it is told otherwise. Empty: what the table offers.
+    usual_criteria: tuple[str, ...] = ()
+    usual_aggregate: Literal["mean", "harmonic"] = "mean"
+
+    @property
+    def for_formulas(self) -> "RuleSet":
+        """As it judges a formula that a team sent, which comes with no `predict` or `complexity`."""
+        return replace(self, accuracy_from_formula=True, takes_srbench_methods=False)
 
     @property
     def key(self) -> str:

@@ -43,6 +43,7 @@ COUNTINGS = {
         rounding_2021.with_pi_as_float,
     ),
     "rounded": Counting(rounding_2021.rounded, None, rounding_2021.with_pi_as_float),
+    "plain": Counting(lambda tree: tree, None),
 }
 
 

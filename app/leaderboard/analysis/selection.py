@@ -68,7 +68,9 @@ def mark_of(board: Board, row: int) -> str | None:
 
 def is_shown(board: Board, criterion: str) -> bool:
     """Whether the board has its values, for this viewer."""
-    return criterion in board.table.columns and (board.secrets or not CRITERIA[criterion].secret)
+    return criterion in board.table.columns and (
+        board.secrets or not CRITERIA[criterion].is_secret(board.table.of_formulas)
+    )
 
 
 def values_of(board: Board, rows: list[int], criterion: str) -> Floats:

@@ -1,4 +1,6 @@
-"""Which of a team's submissions stands on the boards. It is the same one on every track."""
+"""Which of a team's submissions stands on the boards. One of code stands on all tracks that take
+code, and one of formulas on each track that takes formulas.
+"""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -25,10 +27,9 @@ class Contender(NamedTuple):
     reference: str | None = None  # as in Team
 
 
-def counted_submissions(work: UnitOfWork, competition: Competition) -> dict[int, int]:
-    """Team id to submission id, guests included. Late entries and the baseline never count."""
-    shown = contenders(work, competition)
-    return {entry.team_id: entry.submission_id for entry in shown if entry.unranked != "late"}
+def counted_submissions(work: UnitOfWork, competition: Competition) -> set[int]:
+    """Their ids, guests' included. Late entries and the baseline never count."""
+    return {entry.submission_id for entry in contenders(work, competition) if entry.unranked != "late"}
 
 
 def is_shown(work: UnitOfWork, submission: Submission) -> bool:
@@ -39,7 +40,7 @@ def is_shown(work: UnitOfWork, submission: Submission) -> bool:
 def contenders(
     work: UnitOfWork, competition: Competition, as_of: datetime | None = None, team: Team | None = None
 ) -> list[Contender]:
-    """Each team's counted submission, and its latest late one.
+    """Each team's counted submission of each kind, and its latest late one.
 
     The counted one is the one it chose, else its latest complete one, else its latest with a track ended.
     """
@@ -60,6 +61,8 @@ def contenders(
             col(Team.kind) == TeamKind.GUEST,
             col(Team.reference),
             col(Team.chosen_number),
+            col(Team.chosen_on_tracks),
+            col(Submission.track_id),
             col(Submission.completed_at) <= as_of if as_of else col(Submission.completed_at).is_not(None),
             ended.exists(),
         )
@@ -71,7 +74,7 @@ def contenders(
 
 
 def _preferred(rows: Iterable[tuple], in_the_past: bool) -> list[Contender]:
-    best: dict[tuple[int, bool], tuple[tuple[bool, bool, int], Contender]] = {}
+    best: dict[tuple[int, int | None, bool], tuple[tuple[bool, bool, int], Contender]] = {}
     for (
         submission_id,
         team_id,
@@ -81,17 +84,20 @@ def _preferred(rows: Iterable[tuple], in_the_past: bool) -> list[Contender]:
         late,
         guest,
         reference,
-        chosen_number,
+        chosen_code,
+        chosen_on_tracks,
+        track_id,
         complete,
         ended,
     ) in rows:
+        chosen_number = (chosen_on_tracks or {}).get(str(track_id)) if track_id else chosen_code
         chosen = number == chosen_number and not late
         if not ended and (in_the_past or not (chosen or complete)):
             continue
         claim = (chosen, bool(complete), number)
-        if (team_id, late) not in best or claim > best[team_id, late][0]:
+        if (key := (team_id, track_id, late)) not in best or claim > best[key][0]:
             unranked: Unranked | None = "late" if late else "guest" if guest else None
-            best[team_id, late] = (
+            best[key] = (
                 claim,
                 Contender(submission_id, team_id, name, team, number, unranked, reference),
             )

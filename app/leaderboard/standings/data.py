@@ -11,7 +11,6 @@ import numpy as np
 
 from app.competitions.design import staged_design
 from app.competitions.rescoring import RescoreReason, rescore_reasons
-from app.judging.criteria import CRITERIA
 from app.judging.criteria.base import rounded
 from app.judging.problem import Floats, Mask
 from app.judging.ranking.by_criterion import CriterionStandings, criterion_standings, leading_criterion
@@ -38,7 +37,7 @@ _BY_ENTRY = (
     "counts",
     "ratings_missing",
 )
-_NOT_PACKED = ("by_itself", "public_by_criterion")
+_NOT_PACKED = ("by_itself", "public_by_criterion", "of_formulas")
 
 
 class Method(NamedTuple):
@@ -76,6 +75,7 @@ class StandingsData:
     # Each criterion stands by itself, and the scores are the leading one's values: NaN where there is none.
     by_itself: bool = False
     public_by_criterion: CriterionStandings | None = None  # in a public copy, whose values cannot give it
+    of_formulas: bool = False  # its track takes formulas, which makes fewer criteria secret
 
     @cached_property
     def leading(self) -> str | None:
@@ -141,17 +141,22 @@ class StandingsData:
 
     def as_public(self) -> Self:
         """As it is shown before the reveal: values are rounded, and a secret criterion has none."""
-        public = replace(
-            self, values=public_values(self.values, self.columns), baseline=rounded(self.baseline)
-        )
-        if self.leading is None:
+        values = public_values(self.values, self.columns, self.of_formulas)
+        public, leading = replace(self, values=values, baseline=rounded(self.baseline)), self.leading
+        if leading is None:
             return public
-        shown, overall = CRITERIA[self.leading].public_values, self.by_criterion
+
+        def shown(scores: Floats) -> Floats:
+            return public_values(scores[..., None], [leading], self.of_formulas)[..., 0]
+
+        overall = self.by_criterion
         return replace(
             public,
             scores=shown(self.scores),
             dataset_scores=shown(self.dataset_scores),
-            public_by_criterion=replace(overall, values=public_values(overall.values, self.columns)),
+            public_by_criterion=replace(
+                overall, values=public_values(overall.values, self.columns, self.of_formulas)
+            ),
         )
 
     def ranked_afresh(self, is_qualification: bool) -> Self:
@@ -207,6 +212,7 @@ class StandingsData:
             ranks=ranks,
             by_itself=_by_itself(track, method.rules),
             public_by_criterion=None,
+            of_formulas=track.settings.takes_formulas,
             **arrays,
         )
 
@@ -229,6 +235,7 @@ class StandingsData:
             columns=columns,
             method=Method.of(track, [dataset.spec.task for dataset in datasets]),
             by_itself=_by_itself(track, track.competition.settings.rules),
+            of_formulas=track.settings.takes_formulas,
         )
 
 

@@ -14,6 +14,7 @@ from sqlmodel import col
 from app.competitions.design import design_for
 from app.competitions.rescoring import facts_versions
 from app.judging.criteria import CRITERIA
+from app.judging.criteria.jury import JURY
 from app.judging.problem import Floats
 from app.judging.ranking.qualification import qualify
 from app.judging.ranking.ranks import Counts
@@ -22,6 +23,7 @@ from app.judging.ranking.summaries import ACCURACY, TASK, columns_for, represent
 from app.judging.rule_sets import rule_set
 from app.judging.tasks import is_rated
 from app.leaderboard.outcome_counts import counts_of
+from app.leaderboard.standings.jury_scores import jury_mean, jury_scores_on
 from app.leaderboard.standings.ratings import formula_key, ratings_on
 from app.portal import UnitOfWork
 from app.store.tables.boards import FLOAT, INT, Summary, Trials
@@ -198,6 +200,8 @@ def load_summaries(
     )
     if rated:
         _fill_in_ratings(ratings_on(work, track, as_of), datasets, summaries)
+    if JURY in columns:
+        _fill_in_jury(work, jury_scores_on(work, track, as_of), evaluation_ids, values, columns.index(JURY))
     values[:, [task is None for task in summaries.tasks], TASK] = np.nan
     return summaries
 
@@ -237,6 +241,21 @@ def _tasks_scored(datasets: Sequence[Dataset], stored: set[tuple[bytes, bytes | 
         else dataset.spec.task
         for dataset in datasets
     ]
+
+
+def _fill_in_jury(
+    work: UnitOfWork,
+    scores: dict[int, list[float]],
+    evaluation_ids: Sequence[int],
+    values: Floats,
+    column: int,
+) -> None:
+    """A submission's mean stands on each dataset on which it has a result."""
+    owners = select(col(Evaluation.id), col(Evaluation.submission_id))
+    found = work.db.connection().execute(owners.where(col(Evaluation.id).in_(evaluation_ids)))
+    means = {evaluation_id: jury_mean(scores[owner]) for evaluation_id, owner in found if owner in scores}
+    for own, evaluation_id in zip(values, evaluation_ids, strict=True):
+        own[~np.isnan(own[:, ACCURACY]), column] = means.get(evaluation_id, np.nan)
 
 
 def _fill_in_ratings(

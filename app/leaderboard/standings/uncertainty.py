@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlmodel import col
 
+from app.judging.criteria.jury import JURY
 from app.judging.problem import Floats, Mask
 from app.judging.ranking.evidence import FEWEST_DATASETS, claims_of, shared_scores
 from app.judging.ranking.ranks import Counts
@@ -67,6 +68,9 @@ def compute_uncertainty(work: UnitOfWork, table: StandingsData) -> RankUncertain
     # Ratings come from the table, so that a frozen board's bootstrap knows no later ones.
     rated = np.array([is_rated(task) for task in tasks], bool)
     runs[..., TASK][:, rated] = table.values[ranked][:, rated, TASK, None]
+    if JURY in table.columns:
+        jury = table.columns.index(JURY)
+        runs[..., jury] = table.values[ranked][..., jury, None]
 
     drawn = bootstrap(
         runs, tasks, rule_set(rules), criteria, aggregate, SEED, RESAMPLES, table.values[ranked]

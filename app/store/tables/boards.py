@@ -3,7 +3,7 @@
 from datetime import datetime
 
 import numpy as np
-from sqlalchemy import JSON, LargeBinary
+from sqlalchemy import JSON, LargeBinary, UniqueConstraint
 from sqlmodel import SQLModel
 
 from app.store.columns import Row, column, instant, loose_reference, reference, text
@@ -45,6 +45,15 @@ class Snapshot(Row, table=True):
     original: bytes | None = column(LargeBinary, default=None)
 
 
+class LiveBoard(SQLModel, table=True):
+    """A track's standings as they were when its final round began."""
+
+    __tablename__ = "live_board"
+
+    track_id: int = reference("track", primary_key=True, index=False)
+    standings: bytes = column(LargeBinary)
+
+
 class Uncertainty(Row, table=True):
     """The latest bootstrap of a snapshot row, which may have been overwritten since."""
 
@@ -65,6 +74,19 @@ class Rating(Row, table=True):
     rated_at: datetime = instant()
     replaced_at: datetime | None = instant(default=None)  # by a later row of the same rater
     dropped_at: datetime | None = instant(default=None)  # by an organizer
+
+
+class JuryScore(Row, table=True):
+    """One juror's score of a whole submission on one track."""
+
+    __tablename__ = "jury_score"
+    __table_args__ = (UniqueConstraint("track_id", "submission_id", "user_id"),)
+
+    track_id: int = reference("track")
+    submission_id: int = reference("submission")
+    user_id: int | None = loose_reference("account")
+    value: float
+    scored_at: datetime = instant()
 
 
 class BoardNote(Row, table=True):

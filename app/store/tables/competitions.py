@@ -45,7 +45,7 @@ class Track(Row, table=True):
     position: int
     settings: TrackSettings = column(Document(TrackSettings))
     revealed: bool = False
-    round: int = 0  # 1 once the rerun on fresh seeds has begun
+    round: int = 0  # 1 once the rerun on fresh seeds, or the scoring on the final share, has begun
     on_hold: bool = False  # added after the opening, and still getting its datasets
     revision: int = 0  # counts the corrections of its datasets and trials
     retired_at: datetime | None = instant(default=None)
@@ -123,6 +123,8 @@ class Team(Row, table=True):
     approved: bool = True  # a baseline is not, once it has been removed
     extended_until: datetime | None = instant(default=None)
     chosen_number: int | None = None  # of the submission that the team wants counted
+    # The same for its formulas, by their track's id
+    chosen_on_tracks: dict[str, int] | None = column(JSON, default=None)
     shares_code: bool = False  # agrees that its entry goes into the results archive
     served_at: datetime | None = instant(default=None)  # when it last got a worker's slot
     created_at: datetime = instant()

@@ -45,6 +45,8 @@ class Submission(Row, table=True):
     about: dict[str, Any] = column(JSON, default_factory=dict)  # authors, description, url; never emails
     archive: str | None = text(default=None)  # blob; the baseline and imported entries have none
     digest: str = text(default="")
+    track_id: int | None = None  # of formulas, which are for one track; code is for all that take it
+    report: str | None = text(default=None)  # blob: a PDF
     late: bool = False
     costs_quota: bool = True
     created_at: datetime = instant()
@@ -56,6 +58,27 @@ class Submission(Row, table=True):
 
     competition: Competition = Relationship()
     team: Team = Relationship()
+
+    @property
+    def chosen_number(self) -> int | None:
+        """Of the entry that its team has chosen in its place: the code, or the formulas for its track."""
+        if self.track_id is None:
+            return self.team.chosen_number
+        return (self.team.chosen_on_tracks or {}).get(str(self.track_id))
+
+    @property
+    def is_chosen(self) -> bool:
+        return self.chosen_number == self.number
+
+    def set_chosen(self, chosen: bool) -> None:
+        if self.track_id is None:
+            self.team.chosen_number = self.number if chosen else None
+            return
+        key = str(self.track_id)
+        others = {
+            track: number for track, number in (self.team.chosen_on_tracks or {}).items() if track != key
+        }
+        self.team.chosen_on_tracks = others | ({key: self.number} if chosen else {})
 
 
 class BuildRecord(Row, table=True):

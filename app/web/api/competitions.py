@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from app.competitions.lifecycle import Window, deadline_of, window_of
 from app.competitions.terms import must_accept
 from app.competitions.visibility import Viewer, view_competitions
+from app.formats.competitions.entering import Jury
 from app.formats.competitions.spec import BudgetStep, Quota
 from app.formats.field_types import CriterionKey
 from app.store.tables.competitions import Role, State, Track
@@ -23,6 +24,13 @@ class TrackRules(BaseModel):
     description: str = Field(description="Markdown.")
     kind: str = Field(description="`ranked` or `qualification`.")
     after: str | None = Field(description="The qualification track that an entry must pass first.")
+    takes: str = Field(description="`code` or `formulas`.")
+    live_share: float = Field(description="For formulas: the live board's share of the test rows.")
+    skip_approval: bool = Field(description="For formulas: no organizer has to approve them.")
+    report: str = Field(
+        description="Whether a submission comes with a PDF: `none`, `optional` or `required`."
+    )
+    jury: Jury | None
     revealed: bool
     datasets: int = Field(description="How many there are.")
     trials: int

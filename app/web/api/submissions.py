@@ -14,10 +14,12 @@ from app.leaderboard.standings.counted_entries import counted_submissions
 from app.leaderboard.trust import with_tracks_to_rate
 from app.pipeline.admit import admit
 from app.pipeline.advance import build_record_of
+from app.pipeline.formula_entries import Typed
 from app.pipeline.timeline import events_of
 from app.portal import UnitOfWork
 from app.store.tables.submissions import UNDER_WAY, Status, Submission
 from app.submissions import team_actions
+from app.submissions.formulas import formulas_of
 from app.submissions.progress import Progress, RunOutcome, TrackOutcomes, outcomes_of, progress_of
 from app.web.dependencies import SignedInViewerDep, UserDep, WorkDep
 from app.web.files.entry_uploads import named_files, takes_entry
@@ -41,6 +43,8 @@ class SubmissionInBrief(BaseModel):
     chosen: bool
     reason: str = Field(description="An organizer's, for a rejection or the like.")
     created_at: datetime
+    track: str | None = Field(description="The slug of the track that its formulas are for. None for code.")
+    has_report: bool
 
 
 class TimelineEvent(BaseModel):
@@ -90,6 +94,7 @@ class SubmissionInFull(SubmissionInBrief):
     log: str = Field(description="Of the build and the public check.")
     build_seconds: float | None
     packages: list[str]
+    formulas: dict[str, str | None] = Field(description="By dataset. Empty for code.")
     tracks: list[OwnTrack]
 
 
@@ -99,13 +104,23 @@ def submit_entry(
     work: WorkDep,
     viewer: SignedInViewerDep,
     response: Response,
-    file: Annotated[list[UploadFile], File(description="One .zip or .tar.gz, or each of the entry's files.")],
+    file: Annotated[
+        list[UploadFile],
+        File(description="One .zip or .tar.gz, or each of the entry's files.", default_factory=list),
+    ],
+    formula: Annotated[
+        list[str], Form(description="In place of a formula's file: DATASET=FORMULA.", default_factory=list)
+    ],
+    track: Annotated[str, Form(description="For formulas: their track, where the names do not tell.")] = "",
+    name: Annotated[str, Form(description="For formulas: the entry's name on the board.")] = "",
     method: Annotated[
         str, Form(description="Which method, where the upload holds several of SRBench's.")
     ] = "",
 ) -> SubmissionInFull:
     """Where you have no team and registration is open, this makes one of you alone."""
-    submission = admit(work, viewer, named_files(file), method.strip())
+    formulas = {dataset.strip(): text for dataset, _, text in (each.partition("=") for each in formula)}
+    typed = Typed(track.strip().lower(), name, formulas)
+    submission = admit(work, viewer, named_files(file), method.strip(), typed)
     response.headers["location"] = f"{API_PREFIX}/submissions/{submission.id}"
     return _in_full(work, *view_submission(work, viewer.user, submission.id))
 
@@ -160,9 +175,13 @@ def _in_brief(submission: Submission) -> SubmissionInBrief:
         status=submission.status,
         ended=submission.status not in UNDER_WAY,
         late=submission.late,
-        chosen=submission.team.chosen_number == submission.number,
+        chosen=submission.is_chosen,
         reason=submission.reason,
         created_at=submission.created_at,
+        track=next(
+            (each.slug for each in submission.competition.tracks if each.id == submission.track_id), None
+        ),
+        has_report=submission.report is not None,
     )
 
 
@@ -173,7 +192,7 @@ def _in_full(
     results = {result.track.id: result for result in own_results(work, viewer, submission)}
     return SubmissionInFull(
         **dict(_in_brief(submission)),
-        counts=counted_submissions(work, viewer.competition).get(submission.team_id) == submission.id,
+        counts=submission.id in counted_submissions(work, viewer.competition),
         progress=progress_of(work, submission),
         timeline=[TimelineEvent(at=event.at, message=event.message) for event in events_of(work, submission)],
         warnings=preparation.warnings,
@@ -182,6 +201,7 @@ def _in_full(
         log=preparation.log,
         build_seconds=preparation.build_seconds,
         packages=preparation.packages,
+        formulas={sent.dataset.spec.name: sent.formula for sent in formulas_of(work, submission)},
         tracks=[
             _own_track(each, results.get(each.track.id))
             for each in outcomes_of(work, viewer, submission, on_every_track(viewer, page))

@@ -1,11 +1,11 @@
 """The files that organizers send and fetch, on pages and through the API alike."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from collections.abc import Iterable
+from typing import Any
 
 from fastapi import Response
-from fastapi.responses import FileResponse, StreamingResponse
+from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
 from app.competitions.corrections import require_room_or_correction
@@ -15,7 +15,7 @@ from app.portal import UnitOfWork
 from app.store.tables.accounts import User
 from app.submissions.listing import submission_in
 from app.submissions.reviewing import archive_of
-from app.web.requests.bodies import MB
+from app.web.files.downloads import temporary_zip
 
 MAX_TABLES_MB = 2048  # a training and a test table
 ZIP: dict[int | str, dict[str, Any]] = {
@@ -38,21 +38,9 @@ def bundle_response(work: UnitOfWork, viewer: Viewer) -> Response:
     # A file without a name, so that nothing is left behind where the download breaks off.
     bundle = tempfile.TemporaryFile(dir=work.settings.private_dir)  # noqa: SIM115
     export_competition(work, viewer, bundle)
-    headers = {
-        "content-disposition": f'attachment; filename="{viewer.competition.slug}-bundle.zip"',
-        "content-length": str(bundle.tell()),
-        "cache-control": "no-store",
-    }
-    return StreamingResponse(_chunks(bundle), media_type="application/zip", headers=headers)
+    return temporary_zip(bundle, f"{viewer.competition.slug}-bundle.zip")
 
 
 def entry_response(work: UnitOfWork, viewer: Viewer, submission_id: int) -> Response:
     archive = archive_of(work, viewer, submission_in(work, viewer, submission_id))
     return FileResponse(archive, media_type="application/zip", filename=f"submission-{submission_id}.zip")
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        while chunk := file.read(MB):
-            yield chunk

@@ -15,6 +15,7 @@ from app.pipeline.advance import build_record_of
 from app.pipeline.quota import quota_left
 from app.pipeline.timeline import events_of
 from app.submissions import team_actions
+from app.submissions.formulas import formulas_of
 from app.submissions.progress import outcomes_of, progress_of
 from app.teams.one_place import ranked_with
 from app.web.dependencies import FormDep, SignedInViewerDep, UserDep, ViewerDep, WorkDep
@@ -22,13 +23,16 @@ from app.web.files.entry_uploads import named_files, takes_entry
 from app.web.paging import ChosenPageDep
 from app.web.rendering import absolute_url, redirect, render
 from app.web.requests.routing import page_router
-from app.web.urls import url_for
+from app.web.urls import url_for, url_in
 
 router = page_router()
 
 
 @router.get("/competitions/{slug}/submit")
 def submit_page(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
+    tracks = viewer.competition.tracks
+    if tracks and all(track.settings.takes_formulas for track in tracks) and not viewer.competition.imported:
+        return redirect(request, url_in(viewer, "formulas.enter", track=tracks[0].slug))
     obstacle = None
     try:
         require_admissible(work, viewer)
@@ -73,11 +77,12 @@ def submission_page(
         viewer=viewer,
         submission=submission,
         preparation=build_record_of(work, submission),
+        sent=formulas_of(work, submission),
         progress=progress_of(work, submission),
         events=events_of(work, submission),
         outcomes=outcomes_of(work, viewer, submission, pages),
         results=own_results(work, viewer, submission),
-        counts=counted_submissions(work, viewer.competition).get(submission.team_id) == submission.id,
+        counts=submission.id in counted_submissions(work, viewer.competition),
         uploaders=team_actions.uploaders_of(work, submission.team),
         may_cancel=team_actions.may_cancel(viewer, submission),
         may_withdraw=team_actions.may_withdraw(viewer, submission),

@@ -55,7 +55,7 @@ def team_page(request: Request, work: WorkDep, viewer: SignedInViewerDep) -> Res
         over=over,
         members=membership.members_of(work, viewer.team),
         submissions=own_submissions(work, viewer),
-        counted_id=counted_submissions(work, viewer.competition).get(viewer.team.id),
+        counted=counted_submissions(work, viewer.competition),
         invitations=invitations.team_invitations(work, viewer),
         mails=can_mail_links(work.settings),
         uploaders=uploaders_of(work, viewer.team),

@@ -5,6 +5,9 @@ summary: >-
   on this machine, the same way as yours will be.
 pages:
   How to take part: |
+    The quickest way is the [formula track](/competitions/demo/submit/formulas): create an account, type a formula,
+    and it is on the board a few seconds later. To enter a method as code:
+
     1. Create an account.
     2. Download the starter entry, and change `regressor.py`.
     3. Upload it. You can watch its environment being built, and read the log of its public check.
@@ -82,3 +85,26 @@ tracks:
         group: Real data
         task: imputation
         gaps: 0.2
+
+  - slug: formulas
+    title: Formula track
+    description: >-
+      No code is needed here. Download the rows, or just guess, and type a formula. Try `2*sqrt(length)`, and
+      then see what the angle adds.
+    takes: formulas
+    skip_approval: true
+    criteria: [accuracy, nodes]
+    datasets:
+      - name: pendulum
+        description: Simulated timings of a weight that swings on a string, with a little noise.
+        columns:
+          length: The string's length, in m
+          angle: The angle at which it is let go, in radians
+          mass: The weight's mass, in kg
+          target: The time of one full swing, in s
+        generate:
+          formula: 2*pi*sqrt(length/9.81)*(1 + angle**2/16)
+          features: [length, angle, mass]
+          train: {rows: 200, uniform: [0.1, 3], ranges: {angle: [0.05, 1.5]}}
+          test: {rows: 400}
+          noise: 0.001

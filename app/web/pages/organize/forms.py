@@ -9,6 +9,7 @@ from starlette.datastructures import FormData
 
 from app.faults import Refusal
 from app.formats.yaml_text import load_yaml
+from app.judging.criteria.jury import JURY
 
 PREFIX = "/competitions/{slug}/organize"
 
@@ -54,6 +55,7 @@ def settings_fields(form: FormData) -> dict[str, Any]:
 def track_fields(form: FormData) -> dict[str, Any]:
     numbers = takewhile(lambda number: f"budget.{number}.seconds" in form, count())
     steps = [{key: text(form, f"budget.{at}.{key}") for key in ("up_to_rows", "seconds")} for at in numbers]
+    jury = {key: text(form, f"jury.{key}") for key in ("low", "high", "looks_for")}
     return {
         **texts(form, "title", "description", "kind", "after", "trials", "aggregate"),
         **texts(form, "grace_seconds", "cores", "memory_mb"),
@@ -63,6 +65,9 @@ def track_fields(form: FormData) -> dict[str, Any]:
         "criteria": sorted(form.getlist("criteria"), key=lambda key: key != form.get("ordered_by")),
         "budget": [*(step for step in steps if any(step.values())), {"seconds": text(form, "budget")}],
         "rerun_at_close": "rerun_at_close" in form,
+        **texts(form, "takes", "live_share", "report"),
+        "skip_approval": "skip_approval" in form and text(form, "takes") == "formulas",
+        "jury": jury if JURY in form.getlist("criteria") else None,
     }
 
 
@@ -70,6 +75,12 @@ def dataset_fields(form: FormData) -> dict[str, Any]:
     """The form of a dataset that entries have run on has only its labels and task facts."""
     fields = texts(form, "name", "group", "difficulty", "task", "true_formula", "irrelevant", "test_share")
     fields["box"] = _bracketed(form, "box", "[]")
+    if "columns" in form:
+        fields |= {
+            "description": text(form, "description"),
+            "columns": _columns(form),
+            "shared": "shared" in form,
+        }
     if "target" in form:
         fields |= {"target": form["target"], "drop": form.getlist("drop"), "allow_gaps": "allow_gaps" in form}
     if "generate.formula" in form:
@@ -83,6 +94,13 @@ def dataset_fields(form: FormData) -> dict[str, Any]:
         }
         fields["gaps"] = _filled(gaps) or None
     return fields
+
+
+def _columns(form: FormData) -> dict[str, str]:
+    lines = [line.partition(":") for line in text(form, "columns").splitlines() if line.strip()]
+    if lacking := [name for name, colon, _ in lines if not colon]:
+        raise Refusal(f"Write each line as 'name: what it is', not as {lacking[0][:60]!r}.", field="columns")
+    return {name.strip(): meaning.strip() for name, _, meaning in lines}
 
 
 def _generator(form: FormData) -> dict[str, Any]:

@@ -1,0 +1,20 @@
+"""Jury: the mean of the scores that the experts gave the whole submission."""
+
+from app.judging.criteria.base import BaseCriterion
+from app.judging.judged_run import JudgedRun
+
+JURY = "jury"
+
+
+class JuryScore(BaseCriterion):
+    key = JURY
+    label = "Jury"
+    description = "The jurors' mean score of the whole submission; higher is better."
+    secret = False
+    needs_formula = False
+    costly = True  # so that only a track with a jury has the column
+    decimals = public_decimals = 2
+
+    def measure(self, run: JudgedRun) -> None:
+        """The scores are filled in when the standings are computed."""
+        return

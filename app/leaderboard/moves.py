@@ -1,0 +1,72 @@
+"""How the places moved from the last live board to the final one."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from app.judging.metrics import known
+from app.judging.ranking.summaries import ACCURACY
+from app.leaderboard.board import Board, LeaderboardRow
+from app.leaderboard.standings.data import StandingsData
+from app.portal import UnitOfWork
+from app.store.tables.boards import LiveBoard
+from app.store.tables.competitions import State
+
+
+class Stage(StrEnum):
+    LIVE = "live"
+    SCORING = "scoring"  # the competition is closed, and the final board is on its way
+    FINAL = "final"
+
+
+@dataclass(frozen=True)
+class Move:
+    entry: LeaderboardRow  # on the final board
+    live_place: int | None  # None, like the score, where its team was not on the live board
+    live_score: float | None
+    accuracy: list[tuple[float | None, float | None]]  # live and final, on each dataset
+
+    @property
+    def gained(self) -> int | None:
+        return self.live_place and self.live_place - self.entry.place
+
+
+def stage_of(work: UnitOfWork, board: Board) -> Stage:
+    return _stage(board, _live_table(work, board))
+
+
+def moves_on(work: UnitOfWork, board: Board) -> list[Move]:
+    """In the final order, and empty until the final board stands."""
+    live = _live_table(work, board)
+    if live is None or _stage(board, live) != Stage.FINAL:
+        return []
+    live = live if board.secrets else live.as_public()
+    rows = {(entry.team_id, entry.unranked == "late"): row for row, entry in enumerate(live.entries)}
+    columns = {dataset_id: column for column, dataset_id in enumerate(live.dataset_ids.tolist())}
+    moves = []
+    for entry in board.entries:
+        row = rows.get((entry.team_id, entry.unranked == "late"))
+        before = [
+            None
+            if row is None or each.id not in columns
+            else known(live.values[row, columns[each.id], ACCURACY])
+            for each in board.datasets
+        ]
+        after = map(known, board.table.values[entry.index, :, ACCURACY])
+        place, score = (
+            (None, None) if row is None else (int(live.places[row]), known(round(live.scores[row], 9)))
+        )
+        moves.append(Move(entry, place, score, list(zip(before, after, strict=True))))
+    return moves
+
+
+def _live_table(work: UnitOfWork, board: Board) -> StandingsData | None:
+    kept = work.db.get(LiveBoard, board.track.id) if board.track.round else None
+    return StandingsData.from_bytes(kept.standings, board.track) if kept else None
+
+
+def _stage(board: Board, live: StandingsData | None) -> Stage:
+    if board.track.competition.state in (State.DRAFT, State.OPEN):
+        return Stage.LIVE
+    if live is None or set(live.evaluation_ids.tolist()) & set(board.table.evaluation_ids.tolist()):
+        return Stage.SCORING
+    return Stage.FINAL

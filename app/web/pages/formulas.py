@@ -1,0 +1,70 @@
+"""A formula track's data and its form, and how the places moved at the close."""
+
+from fastapi import Request, Response
+
+from app.competitions.lifecycle import deadline_of, window_of
+from app.competitions.training_rows import columns_of, formula_track
+from app.faults import NotFound, Refusal
+from app.leaderboard.moves import moves_on, stage_of
+from app.leaderboard.reading import read_board
+from app.pipeline.admit import admit, require_admissible
+from app.pipeline.formula_entries import Typed, standing_report
+from app.pipeline.quota import quota_left
+from app.submissions.formulas import formulas_of, latest_on
+from app.web.dependencies import FormDep, SignedInViewerDep, ViewerDep, WorkDep
+from app.web.files.entry_uploads import named_files, takes_entry
+from app.web.rendering import absolute_url, redirect, render
+from app.web.requests.routing import page_router
+from app.web.urls import url_for
+
+router = page_router("/competitions/{slug}")
+
+_FORMULA = "formula."
+
+
+@router.get("/submit/{track}")
+def enter(request: Request, work: WorkDep, viewer: ViewerDep, track: str) -> Response:
+    found, obstacle = formula_track(viewer, track), None
+    try:
+        require_admissible(work, viewer)
+    except Refusal as refusal:
+        obstacle = refusal
+    latest = latest_on(work, viewer, found)
+    response = render(
+        request,
+        "formulas/enter.html",
+        viewer=viewer,
+        track=found,
+        datasets=[(each, columns_of(each)) for each in found.datasets if viewer.sees_training_rows(found)],
+        latest=latest,
+        sent={each.dataset.id: each.formula for each in formulas_of(work, latest)} if latest else {},
+        reported=standing_report(work, viewer, found),
+        obstacle=obstacle,
+        window=window_of(viewer.competition, viewer.team, work.now),
+        deadline=deadline_of(viewer.competition, viewer.team),
+        left=quota_left(work, viewer),
+        portal_url=absolute_url(request, ""),
+    )
+    response.headers["cache-control"] = "no-store"  # or going back would show the quota from before
+    return response
+
+
+@router.post("/submit/{track}")
+@takes_entry
+def submit(request: Request, work: WorkDep, viewer: SignedInViewerDep, track: str, form: FormDep) -> Response:
+    texts = {key: value for key, value in form.items() if isinstance(value, str)}
+    formulas = {key.removeprefix(_FORMULA): value for key, value in texts.items() if key.startswith(_FORMULA)}
+    typed = Typed(formula_track(viewer, track).slug, texts.get("name", ""), formulas)
+    submission = admit(work, viewer, named_files(form.getlist("file")), typed=typed)
+    return redirect(request, url_for("submission.submission_page", submission_id=submission.id))
+
+
+@router.get("/tracks/{track}/moves")
+def moves(request: Request, work: WorkDep, viewer: ViewerDep, track: str) -> Response:
+    board = read_board(work, viewer, viewer.track(track))
+    if not board.track.settings.has_final_round:
+        raise NotFound("This track has one board only.")
+    found = moves_on(work, board)
+    return render(
+        request, "formulas/moves.html", viewer=viewer, board=board, stage=stage_of(work, board), moves=found
+    )
