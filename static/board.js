@@ -69,7 +69,15 @@
     // A mark's `link` is the id of its link in the table.
     view.addEventListener("click", (event, item) => item?.datum?.link && document.getElementById(item.datum.link)?.click());
     plot.dataset.drawn = "";
+    chart.querySelector(".plot-state").hidden = true;
     if (!before) resizing.observe(plot);
+  }
+
+  function sayFailed(chart, why) {
+    const state = chart.querySelector(".plot-state");
+    const again = Object.assign(document.createElement("button"), { className: "button small", textContent: "Try again", onclick: redraw });
+    state.replaceChildren(`${why} The tables hold the same numbers. `, again);
+    state.hidden = false;
   }
 
   async function drawAll() {
@@ -83,11 +91,17 @@
     try {
       await (loading ??= loadVega());
     } catch {
-      loading = undefined; // the tables hold the same numbers, and the next update tries again
+      loading = undefined;
+      for (const chart of document.querySelectorAll(".chart")) sayFailed(chart, "The script that draws charts could not be loaded.");
       return;
     }
     document.body.append(tip);
-    for (const chart of document.querySelectorAll(".chart")) await draw(chart).catch(reportError);
+    for (const chart of document.querySelectorAll(".chart")) {
+      await draw(chart).catch((error) => {
+        sayFailed(chart, "This chart could not be drawn.");
+        reportError(error);
+      });
+    }
   }
 
   // Where no server makes the files, as in a static copy of the site, the browser makes the SVG.
@@ -102,6 +116,7 @@
   const resizing = new ResizeObserver(redraw);
   dark.addEventListener("change", redraw);
   document.addEventListener("live-update", redraw);
+  window.addEventListener("online", redraw);
   document.addEventListener("scroll", () => { tip.hidden = true; }, { passive: true });
   document.addEventListener("click", ({ target }) => target.matches("[data-save-svg]") && saveSvg(target.closest(".chart")));
   redraw();

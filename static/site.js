@@ -50,8 +50,9 @@ const site = (() => {
   // A refused form stands at the address that it was sent to, where a reload would send it again.
   if ("refused" in document.body.dataset) history.replaceState(null, "", document.body.dataset.page);
 
-  const tab = document.querySelector(".tabs [aria-current]");
-  if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.clientWidth - tab.offsetWidth) / 2;
+  for (const tab of document.querySelectorAll(":is(.tabs, .views, .sorts) > [aria-current]")) {
+    tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.clientWidth - tab.offsetWidth) / 2;
+  }
   localiseInstants(document);
   return { localiseInstants, announce };
 })();

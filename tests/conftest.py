@@ -17,6 +17,7 @@ collect_ignore = ["entries"]
 MARKERS_BY_FIXTURE = {
     "cache_dir": "conda",
     "chromium": "browser",
+    "firefox": "browser",
     "database_url": "portal",
     "migrated_database": "portal",
     "finished_once": "portal",

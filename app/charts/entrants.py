@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-_LONGEST_LABEL = 24
+_LONGEST_LABEL = 30
 
 
 @dataclass(frozen=True)

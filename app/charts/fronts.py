@@ -12,6 +12,7 @@ from app.charts.style import COLOURS, LOWEST_R2, SERIES, SHAPES, TIP, Spec, char
 
 MOST_FRONTS = 5
 _MOST_LABELS = 40
+_LONGEST_PAIR = 48  # characters, of two names in one label
 _HEIGHT = 420
 _NARROWEST = {False: 520, True: 250}  # the plot's width in pixels, by whether it is on a phone
 
@@ -87,7 +88,9 @@ def _labels(
     texts = []
     for rows in list(sharing.values())[:_MOST_LABELS]:
         names = [shortened(entrants[row].name) + " (leader)" * entrants[row].leads for row in rows[:2]]
-        texts.append((rows[0], ", ".join(names) if len(rows) < 3 else f"{names[0]} and {len(rows) - 1} more"))
+        both = ", ".join(names)
+        fits = len(rows) == 1 or (len(rows) == 2 and len(both) <= _LONGEST_PAIR)
+        texts.append((rows[0], both if fits else f"{names[0]} and {len(rows) - 1} more"))
     # In a crowd, a name may cover the points that have none, or no name would find room.
     named = points[[row for row, _ in texts]]
     placements = place_labels(named, [(at, text) for at, (_, text) in enumerate(texts)], width)

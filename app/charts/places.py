@@ -94,11 +94,11 @@ def history(
         {
             "label": label,
             "time": round(time * 1000),
-            "place": place,
+            "place": place and round(place + shift, 3),
             "tip": f"{entrant.in_full}: place {place or '–'}",
         }
-        for entrant, label, own in zip(entrants, labels, places, strict=True)
-        for time, place in zip(times, own, strict=True)
+        for entrant, label, own, shifts in zip(entrants, labels, places, _shifts(places), strict=True)
+        for time, place, shift in zip(times, own, shifts, strict=True)
     ]
     scale, axis = place_scale(max((place or 1 for own in places for place in own), default=1))
     formats = {"milliseconds": "%H:%M:%S.%L", "seconds": "%H:%M:%S", "minutes": "%H:%M", "hours": "%H:%M"}
@@ -123,3 +123,14 @@ def history(
     ]
     leaders = leaders_among(entrants, labels)
     return chart("Places over time", layers, 340, note="Times are in UTC", leaders=leaders, key_beside=True)
+
+
+def _shifts(places: Sequence[Sequence[int | None]]) -> list[list[float]]:
+    """Lines that share a place run side by side, or one would hide the others."""
+    last = max((place or 1 for own in places for place in own), default=1)
+    gap = min(last / 50, 0.8 / max(len(places) - 1, 1) * max(last / 8, 1))
+    steps = list(zip(*places, strict=True))
+    return [
+        [gap * (step[:row].count(step[row]) - (step.count(step[row]) - 1) / 2) for step in steps]
+        for row in range(len(places))
+    ]

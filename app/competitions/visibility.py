@@ -101,6 +101,14 @@ class Viewer:
         is_named = dataset.track.settings.takes_formulas or self.sees_secrets(dataset.track)
         return dataset.spec.name if is_named else f"Dataset {dataset.position + 1}"
 
+    def sees_features(self, dataset: Dataset, tables_shared: bool) -> bool:
+        """The features' values on test rows. The organizers' own tables are theirs to publish."""
+        if self.is_organizer:
+            return True
+        if dataset.files and not (dataset.spec.pmlb or dataset.spec.sklearn):
+            return tables_shared and self.competition.state == State.REVEALED
+        return self.is_revealed(dataset.track)
+
     def owns(self, submission: Submission) -> bool:
         return self.team is not None and self.team.id == submission.team_id
 

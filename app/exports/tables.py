@@ -8,13 +8,11 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from app.competitions.visibility import BoardView, Viewer
-from app.exports.text import latex_text, spreadsheet_text
+from app.exports.latex_table import standings_as_latex
+from app.exports.text import spreadsheet_text
 from app.faults import Forbidden
-from app.judging.criteria import CRITERIA
 from app.judging.metrics import known
 from app.leaderboard.board import Board, LeaderboardRow, UncertaintyState
-
-_ROWS_ON_A_PAGE = 40
 
 
 class TableFormat(StrEnum):
@@ -110,78 +108,8 @@ def _described(board: Board, entry: LeaderboardRow) -> dict[str, Any]:
     }
 
 
-def _as_latex(viewer: Viewer, board: Board) -> Iterator[str]:
-    head = ["Place", "Entry", "Team", *([] if board.leading else ["Score"])]
-    head += ["Wins", "Losses"] if board.is_qualification else []
-    head += [
-        latex_text(CRITERIA[criterion].label_for(board.tasks))
-        + ("" if board.has_median(criterion) else " (mean rank)")
-        for criterion in board.criteria
-    ]
-    caption = latex_text(f"{viewer.competition.settings.title}: {board.track.settings.title}.")
-    caption += f" {_how_ranked(board)}"
-    if any(entry.datasets_failed for entry in board.entries):
-        counts = "is left out" if board.leaves_failures_out else "counts as worse than any value"
-        caption += f" A dataset on which an entry failed {counts}."
-    if any(entry.unranked for entry in board.entries):
-        caption += " A place in brackets is where an entry outside the ranking would stand."
-    if any(entry.reference == "published" for entry in board.entries):
-        caption += " Published results were not run here, and had their own budgets and machines."
-    if board.view == BoardView.FROZEN:
-        caption += " The standings are those at the freeze."
-    if board.table.awaits_rescore:
-        caption += " The standings await a rescore, which may change them."
-    if board.ratings_missing:
-        caption += " Some ratings are missing, so the standings are provisional."
-    layout, heading = "rll" + "r" * (len(head) - 3), f"\\toprule\n{' & '.join(head)} \\\\\n\\midrule\n"
-    rows = "".join(f"{' & '.join(_latex_cells(board, entry))} \\\\\n" for entry in board.entries)
-    if len(board) <= _ROWS_ON_A_PAGE:
-        yield f"% Needs \\usepackage{{booktabs}}\n\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n"
-        yield f"\\begin{{tabular}}{{{layout}}}\n{heading}{rows}"
-        yield "\\bottomrule\n\\end{tabular}\n\\end{table}\n"
-    else:
-        yield f"% Needs \\usepackage{{booktabs,longtable}}\n\\begin{{longtable}}{{{layout}}}\n"
-        yield f"\\caption{{{caption}}} \\\\\n{heading}\\endfirsthead\n{heading}\\endhead\n"
-        yield f"{rows}\\bottomrule\n\\end{{longtable}}\n"
-
-
-def _how_ranked(board: Board) -> str:
-    if not board.leading:
-        return "A higher score is better. Each criterion is its median over the datasets."
-    names = {
-        key: latex_text(CRITERIA[key].label_for(board.tasks)) for key in [board.leading, *board.criteria]
-    }
-    ways = ", ".join(f"the {board.combined_by(key)} of {names[key]}" for key in board.criteria)
-    return f"Places go by {names[board.leading]}. Over the datasets, the table gives {ways}."
-
-
-def _latex_cells(board: Board, entry: LeaderboardRow) -> list[str]:
-    place = f"({entry.place})" if entry.unranked else str(entry.place)
-    team = entry.reference.capitalize() if entry.reference else entry.team
-    cells = [place, latex_text(entry.name), latex_text(team)]
-    if board.is_qualification:
-        cells += [_latex_number(entry.score, 0), str(entry.wins), str(entry.losses)]
-    elif not board.leading:
-        cells += [_latex_number(entry.score, 3)]
-    return cells + [
-        _latex_number(mark.value, CRITERIA[criterion].decimals)
-        if board.has_median(criterion)
-        else _latex_number(mark.rank, 2)
-        for criterion, mark in entry.criteria.items()
-    ]
-
-
-def _latex_number(value: float | None, decimals: int | None) -> str:
-    if value is None:
-        return "--"
-    if abs(value) < 1e6:
-        return f"${value:z.{3 if decimals is None else decimals}f}$"
-    digits, power = f"{value:.2e}".split("e")
-    return f"${digits} \\times 10^{{{int(power)}}}$"
-
-
 _WRITERS: dict[TableFormat, tuple[Callable[[Viewer, Board], Iterator[str]], str]] = {
     TableFormat.CSV: (_as_csv, "text/csv; charset=utf-8"),
     TableFormat.JSON: (_as_json, "application/json"),
-    TableFormat.TEX: (_as_latex, "text/x-tex; charset=utf-8"),
+    TableFormat.TEX: (standings_as_latex, "text/x-tex; charset=utf-8"),
 }

@@ -1,6 +1,10 @@
 """Strangers' text, made harmless in each kind of file."""
 
 import re
+import unicodedata
+from itertools import groupby
+
+from app.judging.formulas.typesetting import GREEK
 
 # A spreadsheet may also split at a semicolon or a tab, where its locale or its user says so.
 _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
@@ -10,6 +14,10 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
     | {"²": r"\textsuperscript{2}", "−": "$-$"}
 )
+_ACCENTS = set("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327")
+_LETTERS = set("ßøØæÆłŁ–—“”‘’×±°")  # noqa: RUF001
+_IN_MATH = {letter: f"$\\{name}$" for letter, name in GREEK.items()}
+_IN_MATH |= {letter: f"$\\{GREEK[letter.lower()].title()}$" for letter in "ΓΔΘΛΞΠΣΥΦΨΩ"}
 
 
 def one_line(text: str) -> str:
@@ -23,6 +31,24 @@ def spreadsheet_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     return one_line(text).translate(_LATEX)
+
+
+def pdflatex_text(text: str) -> str:
+    """What pdflatex has no glyph for is written as its code point. XeTeX and LuaTeX get it as it is."""
+    escaped = "".join(_IN_MATH.get(each, each) for each in latex_text(text))
+    pieces = []
+    for has_glyphs, group in groupby(escaped, _has_glyph):
+        run = "".join(group)
+        points = "\\allowbreak".join(f"(U+{ord(each):04X})" for each in run)
+        pieces.append(run if has_glyphs else f"\\ifdefined\\Umathchar{{}}{run}\\else{points}\\fi{{}}")
+    return "".join(pieces)
+
+
+def _has_glyph(character: str) -> bool:
+    base, *marks = list(unicodedata.normalize("NFD", character))
+    return character in _LETTERS or (
+        base.isascii() and len(marks) <= 1 and set(marks) <= _ACCENTS and ord(character) < 0x180
+    )
 
 
 def markdown_text(text: str) -> str:

@@ -42,7 +42,7 @@ def read_by_name_or_position(answer: Answer, problem: Problem) -> Reading:
     except InvalidFormula as error:
         fault = error
     for first in (0, 1):
-        text = _with_names(answer.formula, problem.features, first)
+        text = with_names(answer.formula, problem.features, first)
         if text is None or text in (answer.formula, *(reading.text for reading in readings)):
             continue
         try:
@@ -62,7 +62,7 @@ def read_by_name_or_position(answer: Answer, problem: Problem) -> Reading:
     return Reading(usual.text, usual.program, usual.counted_from, certain=usual.counted_from is None)
 
 
-def _with_names(formula: str, features: Sequence[str], first: int) -> str | None:
+def with_names(formula: str, features: Sequence[str], first: int) -> str | None:
     """None where a position lies outside the features."""
 
     def name(found: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """A board, and its rows. Whatever is in it, its viewer may see."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -21,7 +22,7 @@ from app.judging.ranking.medians import medians_over_datasets
 from app.judging.ranking.ranks import counted_criteria, rank_range
 from app.judging.ranking.summaries import ACCURACY
 from app.judging.rule_sets import RuleSet
-from app.leaderboard.standings.counted_entries import Unranked
+from app.leaderboard.standings.counted_entries import Contender, Unranked
 from app.leaderboard.standings.data import StandingsData
 from app.leaderboard.standings.history import History
 from app.leaderboard.standings.uncertainty import RankUncertainty
@@ -152,6 +153,29 @@ class Board:
         return not (self.is_qualification or self.rules.missing_is_worst)
 
     @cached_property
+    def names(self) -> list[str]:
+        """For sentences and menus. Where entries have the same name, what tells them apart follows it."""
+        names = [entry.name for entry in self.table.entries]
+        marks: list[Callable[[Contender], object]] = [
+            lambda entry: entry.reference or entry.team,
+            lambda entry: f"{entry.team}, no. {entry.number}",
+        ]
+        for mark in marks:
+            counts = Counter(map(str.casefold, names))
+            names = [
+                f"{entry.name} ({mark(entry)})" if counts[name.casefold()] > 1 else name
+                for entry, name in zip(self.table.entries, names, strict=True)
+            ]
+        return names
+
+    @property
+    def top_score(self) -> int | None:
+        """The most that an entry can score. None where the scores are a criterion's values."""
+        if self.leading:
+            return None
+        return len(self.datasets) if self.is_qualification else self.rank_range[1]
+
+    @cached_property
     def ranked_count(self) -> int:
         return int(self.table.ranked.sum())
 
@@ -179,6 +203,18 @@ class Board:
 
     def has_median(self, criterion: str) -> bool:
         return CRITERIA[criterion].has_one_scale(self.tasks)
+
+    def shows_share(self, criterion: str) -> bool:
+        """Whether pages give its mean in place of its median, which for a share is nearly always 0 or 1."""
+        is_share = criterion == Criterion.TASK and CRITERIA[criterion].over_datasets_for(self.tasks) == "mean"
+        return is_share and not self.leading and self.has_median(criterion)
+
+    def share(self, row: int, criterion: str) -> float:
+        """A dataset without a value counts as it does in the score: as 0, or not at all."""
+        applies = where_it_applies(criterion, self.tasks)
+        values = self.table.values[row, applies, self.table.columns.index(criterion)]
+        counted = values if self.leaves_failures_out else np.nan_to_num(values)
+        return float(np.nan_to_num(mean_of_known(counted, axis=0)))
 
     def medians(self, rows: Iterable[int]) -> Floats:
         """(rows, columns), over the datasets. Tables, charts and sort orders all take them from here."""

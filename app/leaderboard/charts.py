@@ -11,7 +11,7 @@ from app.competitions.visibility import Viewer
 from app.judging.criteria import CRITERIA
 from app.judging.ranking.profiles import Profile
 from app.leaderboard import runs
-from app.leaderboard.analysis.fronts import Point
+from app.leaderboard.analysis.fronts import Point, pareto_points
 from app.leaderboard.analysis.pairwise import Metric
 from app.leaderboard.analysis.rates import Rates
 from app.leaderboard.analysis.selection import entrants
@@ -32,6 +32,12 @@ def pareto(board: Board, points: Sequence[Point]) -> Spec:
         [point.r2 for point in points],
         [point.front for point in points],
     )
+
+
+def best_points(board: Board) -> list[Point]:
+    """Those of the entries at the top. Their fronts are those among all entries."""
+    best = set(in_order(board)[:MOST_PLACES])
+    return [point for point in pareto_points(board) if point.row in best]
 
 
 def heat_map(board: Board, rows: Sequence[int]) -> Spec:

@@ -42,6 +42,13 @@ class Weakness:
 
 
 @dataclass(frozen=True)
+class Strengths:
+    criterion_places: dict[str, int]  # by its mean rank or its value on each; the best first
+    best_place: int | None  # on any one dataset
+    best_datasets: list[DatasetLabel]  # where it has that place
+
+
+@dataclass(frozen=True)
 class Duel:
     first: LeaderboardRow
     second: LeaderboardRow
@@ -101,6 +108,20 @@ def cells(board: Board, entry: LeaderboardRow) -> list[Cell]:
 def field_size(board: Board, entry: LeaderboardRow) -> int:
     """The last place that it could have."""
     return board.ranked_count + bool(entry.unranked)
+
+
+def strengths(board: Board, entry: LeaderboardRow) -> Strengths:
+    table = board.table
+    places = entry.criterion_places or {
+        key: _place(
+            mean_of_known(table.ranks[..., table.columns.index(key)], axis=1), entry.index, table.ranked
+        )
+        for key in board.criteria
+    }
+    found = sorted(((key, place) for key, place in places.items() if place), key=lambda pair: pair[1])
+    placed = [each for each in cells(board, entry) if each.place and each.summarised]
+    best = min((each.place for each in placed if each.place), default=None)
+    return Strengths(dict(found), best, [each.dataset for each in placed if each.place == best])
 
 
 def weakness(board: Board, entry: LeaderboardRow) -> Weakness | None:

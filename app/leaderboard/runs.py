@@ -11,6 +11,8 @@ from app.faults import NotFound
 from app.judging.outcomes import Criterion
 from app.judging.rule_sets import rule_set
 from app.leaderboard.board import Board, DatasetLabel
+from app.leaderboard.former_entries import standing_for
+from app.leaderboard.formulas import true_formula_of
 from app.leaderboard.reading import read_board
 from app.portal import UnitOfWork
 from app.store.tables.accounts import User
@@ -45,6 +47,15 @@ class RunReport:
     @property
     def current_rules_version(self) -> int:
         return rule_set(self.viewer.competition.settings.rules).version
+
+
+class Superseded(NotFound):
+    """The run was behind a board that its reader may see, and no longer is."""
+
+    def __init__(self, viewer: Viewer, run: Run, submission_id: int | None) -> None:
+        super().__init__("This run no longer counts.")
+        self.viewer, self.track, self.submission_id = viewer, run.evaluation.track, submission_id
+        self.dataset_number = run.dataset.position + 1
 
 
 def trials_on(work: UnitOfWork, board: Board, row: int, column: int) -> list[Trial]:
@@ -86,14 +97,17 @@ def read_run(work: UnitOfWork, user: User | None, run_id: int) -> RunReport:
     withheld = track.retired_at and not viewer.is_organizer
     if not viewer.sees_competition or not viewer.sees_secrets(track) or withheld:
         raise NotFound
-    on_board = evaluation.id in read_board(work, viewer, track).table.evaluation_ids
+    board = read_board(work, viewer, track)
+    on_board = evaluation.id in board.table.evaluation_ids
     current = evaluation.standing == EvaluationState.CURRENT
     theirs_to_see = viewer.owns(submission) or submission.team.kind == TeamKind.BASELINE
     if not (on_board or viewer.is_organizer or (current and theirs_to_see)):
-        raise NotFound
+        if evaluation.standing in (EvaluationState.STAGED, EvaluationState.DISCARDED):
+            raise NotFound
+        raise Superseded(viewer, run, standing_for(work, board, submission.id))
 
     detail = work.db.get(RunDetail, run.id) or RunDetail(run_id=run.id)
-    sees_log, spec = viewer.sees_run_log(track, submission), run.dataset.spec
+    sees_log = viewer.sees_run_log(track, submission)
     return RunReport(
         viewer=viewer,
         track=track,
@@ -104,7 +118,7 @@ def read_run(work: UnitOfWork, user: User | None, run_id: int) -> RunReport:
         on_board=on_board,
         formula=detail.formula,
         details=detail.details if viewer.sees_test_rows(track) else detail.details | {"points": []},
-        true_formula=spec.generate.formula if spec.generate else spec.true_formula,
+        true_formula=true_formula_of(run.dataset),
         message=detail.message if sees_log else None,
         log=detail.log if sees_log else None,
     )

@@ -26,12 +26,12 @@ class Friedman:
 
 def verdict(board: Board) -> str | None:
     """Who leads, and how sure that is. None where there is no order to be sure of."""
-    if board.uncertainty_state == UncertaintyState.NONE:
+    if board.is_qualification or board.ranked_count < 2:
         return None
     leaders = board.rows(board.leaders)
     level = sorted({row for each in leaders for row in level_with(board, each) or ()} - set(board.leaders))
     names, alone = _listed(board, board.leaders), len(leaders) == 1
-    if board.table.entries[0].unranked:
+    if not board.table.ranked[board.table.merits.argmax()]:
         names = f"Among the ranked entries, {names}"
     on = f" on {_name_of(board, board.leading)}" if board.leading else ""
     stands = f"{names} leads{on}" if alone else f"{names} tie for first place{on}"
@@ -54,6 +54,8 @@ def verdict(board: Board) -> str | None:
 
 
 def why_no_intervals(board: Board) -> str | None:
+    if board.is_part and not board.is_qualification:
+        return "Intervals are computed for the whole track only, so this order could be chance."
     if board.uncertainty_state == UncertaintyState.TOO_FEW_DATASETS:
         count = board.datasets_that_count
         return (
@@ -83,9 +85,10 @@ def level_names(board: Board, entry: LeaderboardRow) -> str | None:
 
 
 def verdict_between(board: Board, first: LeaderboardRow, second: LeaderboardRow) -> str | None:
+    names = board.names
     if np.ptp(board.table.merits[[first.index, second.index]]) == 0:
         tie = f" on {_name_of(board, board.leading)}" if board.leading else ": they have the same score"
-        return f"{first.name} and {second.name} tie{tie}."
+        return f"{names[first.index]} and {names[second.index]} tie{tie}."
     if first.unranked or second.unranked:
         return None
     uncertainty = board.current_uncertainty
@@ -97,15 +100,17 @@ def verdict_between(board: Board, first: LeaderboardRow, second: LeaderboardRow)
         percent(uncertainty.ahead[pair] / RESAMPLES) for pair in ((one, other), (other, one))
     )
     if uncertainty.clearly_ahead[one, other]:
-        return f"{first.name} is clearly ahead of {second.name}: it leads in {share} of the resamples."
-    level = f"{first.name} and {second.name} cannot be told apart"
+        ahead = f"{names[first.index]} is clearly ahead of {names[second.index]}"
+        return f"{ahead}: it leads in {share} of the resamples."
+    level = f"{names[first.index]} and {names[second.index]} cannot be told apart"
     differ = int(
         datasets_that_differ(*paired_scores(board.table.dataset_merits[[first.index, second.index]]))
     )
     if differ < FEWEST_DATASETS:
         datasets = f"{differ} dataset{'s' * (differ != 1)}"
         return f"{level}: they differ on only {datasets}, and it takes {FEWEST_DATASETS}."
-    return f"{level}: {first.name} is ahead in {share} of the resamples, and {second.name} in {other_share}."
+    ahead = f"{names[first.index]} is ahead in {share} of the resamples"
+    return f"{level}: {ahead}, and {names[second.index]} in {other_share}."
 
 
 def level_with(board: Board, entry: LeaderboardRow) -> list[int] | None:
@@ -146,7 +151,7 @@ def _board_rows(board: Board) -> list[int]:
 
 
 def _listed(board: Board, rows: Sequence[int]) -> str:
-    names = [board.table.entries[row].name for row in rows]
+    names = [board.names[row] for row in rows]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} others"]
     return listed(names)

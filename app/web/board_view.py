@@ -21,13 +21,25 @@ class View(BaseModel):
     reverse: bool = Field(False, description="Worst first.")
 
 
-class PagedView(View):
+class Paged(BaseModel):
     page: int = Field(1, ge=1)
 
     def query(self, **changes: object) -> str:
         """The end of the address of this view with `changes`, on its first page unless they say otherwise."""
         changed = self.model_copy(update={"page": 1} | changes).model_dump(exclude_defaults=True)
-        return f"?{urlencode(changed)}" if changed else ""
+        return f"?{urlencode(changed, doseq=True)}" if changed else ""
+
+
+class PagedView(Paged, View):
+    @property
+    def filter_query(self) -> str:
+        """For a link to another page about the same datasets."""
+        return self.query(sort="place", reverse=False)
+
+
+class Pair(Paged):
+    a: int | None = None
+    b: int | None = None
 
 
 PagedViewDep = Annotated[PagedView, Query()]

@@ -77,7 +77,16 @@ def _answer(request: Request, status: int, message: str, field: str | None = Non
         challenge = {"www-authenticate": "Bearer"} if status == 401 else None
         return JSONResponse({"detail": message, "field": field}, status, challenge)
     title = _TITLES.get(status) or HTTPStatus(status).phrase
-    return render(request, "error.html", status=status, title=title, message=message, code=status)
+    above = None
+    if status == 404 and request.method == "GET":
+        above = (
+            quote(request.scope["path"], errors="replace")
+            if "page" in request.query_params
+            else _page_above(request)
+        )
+    return render(
+        request, "error.html", status=status, title=title, message=message, code=status, above=above
+    )
 
 
 async def _refused(request: Request, refusal: Refusal) -> Response:
@@ -100,11 +109,11 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
 
 
 def _page_above(request: Request) -> str | None:
-    """The nearest page on the way up from an address that only takes forms."""
+    """The nearest page on the way up from this address."""
     for parent in PurePosixPath(request.scope["path"]).parents:
         scope = {"type": "http", "method": "GET", "path": str(parent)}
         if any(route.matches(scope)[0] == Match.FULL for route in request.app.routes):
-            return quote(str(parent))
+            return quote(str(parent), errors="replace")
     return None
 
 

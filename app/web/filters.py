@@ -59,6 +59,15 @@ def duration(seconds: float | None) -> str:
     return " ".join(f"{count} {unit}" for count, unit in parts[:2] if count)
 
 
+def time_left(deadline: datetime, now: datetime) -> str:
+    """Rounded down, so that nobody counts on time that is not there."""
+    seconds = (deadline - now).total_seconds()
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return counted(int(seconds // size), unit)
+    return "under 2 minutes"
+
+
 def number(value: float | None, decimals: int = 3) -> str:
     if value is None or value != value:
         return "–"
@@ -82,4 +91,4 @@ def mathml(source: str | None) -> Markup:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function for function in (counted, duration, instant, labelled, mathml, number, words)
-} | {"markdown": markdown, "tupled": tuple, "with_instants": with_instants}
+} | {"markdown": markdown, "time_left": time_left, "tupled": tuple, "with_instants": with_instants}

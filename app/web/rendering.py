@@ -17,9 +17,11 @@ from app.competitions.lifecycle import closed_early, freeze_has_passed, window_o
 from app.competitions.visibility import Viewer
 from app.judging.criteria import CRITERIA
 from app.judging.formulas.display import displayed
+from app.judging.ranking.evidence import FEWEST_DATASETS
 from app.judging.rule_sets import RULE_SETS
 from app.judging.tasks import TASKS
 from app.leaderboard.board import Board
+from app.leaderboard.uncertainty_text import percent
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
 from app.web.flash import FLASH_COOKIE, Flash, read_flash, write_flash
@@ -119,7 +121,7 @@ templates.filters.update(FILTERS)
 templates.globals.update(static=static, this_page=_page.get, window_of=window_of, UNDER_WAY=UNDER_WAY)
 templates.globals.update(closed_early=closed_early, freeze_has_passed=freeze_has_passed)
 templates.globals.update(CRITERIA=CRITERIA, TASKS=TASKS, RULE_SETS=RULE_SETS, displayed=displayed)
-templates.globals.update(manual_on=manual_on)
+templates.globals.update(manual_on=manual_on, percent=percent, FEWEST_DATASETS=FEWEST_DATASETS)
 templates.globals.update(url_for=_with_defaults(url_for), url_prefix=_with_defaults(url_prefix))
 templates.globals["ui"] = templates.get_template("macros.html").module
 
@@ -158,6 +160,10 @@ def redirect(request: Request, path: str, message: str | Flash = "") -> Response
     if message:
         write_flash(request, response, Flash(message) if isinstance(message, str) else message)
     return response
+
+
+def is_static_copy(request: Request) -> bool:
+    return bool(getattr(request.app.state, "is_static_copy", False))
 
 
 def local_path(path: str) -> str:

@@ -107,7 +107,7 @@ def test_the_top_rank_is_that_of_the_rules(scored_track_of, visitor, rules, top)
     assert f"where {top} is the top" in cell and f"{top} of {top}" in cell
     assert f"where {top} is the top" in words(visitor.get(f"{scored_track.path}/entries/{poor.id}"))
     cell = words(visitor.get(f"{scored_track.path}/entries/{guest.id}/datasets/1"))
-    assert f"{top}.5 on Accuracy" in cell and f"where {top} is the top" in cell
+    assert f"{top}.5&nbsp;points on Accuracy" in cell and f"where {top} is the top" in cell
     scale = charts.heat_map(scored_track.board(), [0])["layer"][0]["encoding"]["color"]["scale"]
     assert scale["domain"] == [top - 2, top]
 
@@ -126,7 +126,7 @@ def test_task_scores_of_different_kinds_have_no_median(scored_track_of, visitor)
     assert task_score("?task=accuracy") == {"value": 0.9, "rank": 2}
     assert "0.950" not in visitor.get(scored_track.path).text
     assert csv_rows(visitor, scored_track)["Good"]["task"] == ""
-    assert "Task score (mean rank)" in visitor.get(f"{scored_track.api}/standings.tex").text
+    assert r"{Task\\score\\(mean\\rank)}" in visitor.get(f"{scored_track.api}/standings.tex").text
     assert latex_row(visitor, scored_track, "Good")[-1] == "$2.00$"
 
 
@@ -148,7 +148,7 @@ def test_a_few_datasets_carry_no_claim_on_any_page(scored_track_of, visitor):
     for page in "", "/certainty", "/compare", f"/entries/{good.id}":
         text = words(visitor.get(scored_track.path + page))
         assert "With only 5 datasets, any order could be chance" in text
-        assert not re.search(r"learly ahead|\d%|can be told apart|Likely place", text)
+        assert not re.search(r"learly ahead|resamples|Chance of first|can be told apart|Likely place", text)
     board = visitor.get(f"{scored_track.api}/leaderboard").json()
     assert board["uncertainty"] == "too_few_datasets"
     assert {(each["interval"], each["chance_of_first"]) for each in board["entries"]} == {(None, None)}

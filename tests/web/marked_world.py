@@ -231,6 +231,7 @@ class World:
         """Each address that stands for a route's path."""
         ids, choices = self.ids | ids, {"format": ("csv", "json", "tex"), "kind": list(ExportKind)}
         ids["file_type"], choices["chart"] = "json", ("scores", "fronts", "profiles")
+        ids["view"] = "residuals"
         choices["run_id"] = [run.id for run in self.runs["participant"]]
         if template.startswith("/manual/"):
             ids["name"] = "participants"

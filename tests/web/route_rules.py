@@ -193,6 +193,7 @@ RULES = [
         """
         GET C
         GET C/pages/{number}
+        GET C/rules
         GET C/submit
         GET C/announcements
         GET AC/announcements
@@ -202,6 +203,8 @@ RULES = [
         GET T
         GET T/datasets
         GET T/datasets/{number}
+        GET T/formulas
+        GET T/what-if
         GET T/certainty
         GET T/history
         GET T/compare
@@ -272,12 +275,14 @@ RULES = [
         GET /runs/{run_id}
         GET A/runs/{run_id}
         GET A/runs/{run_id}/predictions.{file_type}
+        GET A/runs/{run_id}/fit/{view}.{file_type}
         """,
     ),
     (
         {kind: export(kind) for kind in ("site", "archive")},
         """
         POST C/downloads/{kind}
+        GET C/downloads/{kind}.zip
         GET,POST AC/exports/{kind}
         GET AC/exports/{kind}.zip
         """,

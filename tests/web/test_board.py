@@ -18,7 +18,7 @@ from app.web.requests.visitor_cache import VisitorCache
 GOOD, FAIR, POOR = (0.9, -1.0, 1.0, 0.0), (0.6, -1.5, 0.0, 1.0), (0.3, -2.0, 0.0, 2.0)
 ALL_CRITERIA = {"criteria": ["accuracy", "simplicity", "task", "hessian"]}
 FREEZE = datetime.now(UTC) - timedelta(days=1)
-PAGES = ["", "/datasets", "/datasets/1", "/certainty", "/history", "/compare"]
+PAGES = ["", "/datasets", "/datasets/1", "/certainty", "/history", "/compare", "/formulas", "/what-if"]
 DRILL_DOWN = ["/entries/1", "/entries/1/datasets/1"]
 API = ["/leaderboard", "/history", "/entries/1", "/entries/1/datasets/1/trials", "/compare?a=1&b=2"]
 
@@ -26,6 +26,7 @@ API = ["/leaderboard", "/history", "/entries/1", "/entries/1/datasets/1/trials",
 def everything(client, scored_track):
     sorted_by = [f"?sort={key}" for key in ("accuracy", "hessian", "chance")]
     paths = [scored_track.path + page for page in [*PAGES, *DRILL_DOWN, *sorted_by, "?task=exact"]]
+    paths += [f"{scored_track.path}/what-if?criterion={key}&d=1" for key in ("accuracy", "hessian")]
     replies = {
         path: client.get(path) for path in [*paths, *(scored_track.api + route for route in API), "/runs/1"]
     }

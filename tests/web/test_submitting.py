@@ -32,21 +32,21 @@ def test_the_list_holds_slugs_and_tracks_but_no_draft_or_seed(visitor, factory):
     factory.competition(slug="draft", title="Unpublished", state="draft")
     [listed] = visitor.get("/api/v1/competitions").json()
     assert (listed["slug"], [track["slug"] for track in listed["tracks"]]) == ("cup", ["main"])
-    for path in ("/", "/competitions/cup", API):
+    for path in ("/", "/competitions/cup", "/competitions/cup/rules", API):
         assert not {
             word for word in ("Unpublished", "918273", "plane", "sin(") if word in visitor.get(path).text
         }
     assert visitor.get("/competitions/draft").status_code == 404
 
 
-def test_the_overview_states_the_rules_as_configured_and_the_quota_left(client, user, visitor, factory):
+def test_the_rules_are_stated_as_configured_with_the_quota_left(client, user, visitor, factory):
     track = TRACK | {"budget": [[1000, 3600], [None, 36000]], "cores": 4, "memory_mb": 16384}
     closes = datetime(2099, 5, 1, 12, tzinfo=UTC)
     competition = factory.competition(
         tracks=[track], closes=closes, quota={"daily": 3}, board="hidden", pages={"Prizes": "**Glory**"}
     )
     factory.submission(competition, user)
-    page = client.get("/competitions/cup").text
+    page = client.get("/competitions/cup").text + client.get("/competitions/cup/rules").text
     stated = (
         "1 h up to 1,000 training rows, 10 h above that",
         "4 cores, 16 GB",

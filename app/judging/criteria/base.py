@@ -69,6 +69,14 @@ class BaseCriterion:
     def label_for(self, tasks: Sequence[str | None]) -> str:
         return self.label
 
+    def heading_for(self, tasks: Sequence[str | None]) -> str:
+        """Its name beside values `in_words`."""
+        return self.label_for(tasks)
+
+    def in_words(self, value: float) -> str | None:
+        """For a board's pages, where the bare number would say little."""
+        return None
+
     def description_for(self, tasks: Sequence[str | None]) -> str:
         return self.description
 

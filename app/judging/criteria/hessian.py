@@ -10,8 +10,9 @@ class Hessian(BaseCriterion):
     key = "hessian"
     label = "Hessian complexity"
     description = (
-        "How much the formula's curvature varies over the training rows. Lower is tamer, and anything up to "
-        "a quadratic gets 0."
+        "How much the formula's curvature varies over the training rows. Anything up to a quadratic "
+        "gets 0, but so can a wild formula of several variables: the measure is a determinant, which is 0 "
+        "wherever one direction is flat. Otherwise lower is tamer."
     )
     higher_is_better = False
     decimals = None

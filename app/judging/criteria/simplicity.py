@@ -1,21 +1,33 @@
 """Simplicity: the size of the formula, on a coarse logarithmic scale."""
 
 import math
+from collections.abc import Sequence
 
 from app.judging.criteria.base import BaseCriterion
 from app.judging.judged_run import JudgedRun
+from app.wording import counted
 
 
 class Simplicity(BaseCriterion):
     key = "simplicity"
     label = "Simplicity"
-    description = "Minus the logarithm to base 5 of the formula's nodes: −1 is 5 nodes, −2 is 25."
+    description = (
+        "The formula's size in nodes; smaller is better. It counts as simplicity, −log₅ of the nodes to one "
+        "decimal, so sizes within about 15% of each other can tie."
+    )
     secret = False
     needs_formula = False
     decimals = public_decimals = 2
 
     def measure(self, run: JudgedRun) -> float:
         return simplicity(run.sized.scored.nodes)
+
+    def heading_for(self, tasks: Sequence[str | None]) -> str:
+        return "Size"
+
+    def in_words(self, value: float) -> str:
+        nodes = round(5 ** min(-value, 20))  # results from elsewhere can hold any number
+        return f"≈ {counted(nodes, 'node')}".replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def simplicity(nodes: float) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from app.judging.formulas.printing import ATOM, POWER, PRODUCT, Piece, Printer
 from app.judging.formulas.tree import Tree
-from app.judging.formulas.typesetting import DIGITS, SUBSCRIPTED, shortened
+from app.judging.formulas.typesetting import DIGITS, GREEK, SUBSCRIPTED, shortened
 
 _OPERATORS = {
     "neg": "-",
@@ -19,13 +19,6 @@ _OPERATORS |= {"eq": " = ", "ne": r" \ne ", "and": r" \land ", "or": r" \lor "}
 _CONSTANTS = {"(pi)": r"\pi ", "(e)": r"\mathrm{e}", "(inf)": r"\infty ", "(nan)": r"\mathrm{NaN}"}
 _CONSTANTS |= {"(true)": r"\mathrm{true}", "(false)": r"\mathrm{false}"}
 _FENCES = {"abs": ("|", "|"), "floor": (r"\lfloor ", r"\rfloor "), "ceil": (r"\lceil ", r"\rceil ")}
-GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψω",
-        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega".split(),  # noqa: SIM905, E501
-        strict=True,
-    )
-)
 
 
 def latex_terms(tree: Tree, digits: int = DIGITS) -> list[str]:

@@ -24,6 +24,16 @@ OPERATORS |= {"ne": "≠", "and": "∧", "or": "∨"}  # noqa: RUF001
 CONSTANTS = {"(pi)": "π", "(e)": "e", "(inf)": "∞", "(nan)": "NaN", "(true)": "true", "(false)": "false"}
 FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
 FUNCTION_NAMES = {"log": "ln", "gamma": "Γ", "heaviside": "Heaviside"}
+GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψω",
+        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega".split(),  # noqa: SIM905, E501
+        strict=True,
+    )
+)
+# A feature called pi must not look like the number.
+_SPELT_OUT = {name: letter for letter, name in GREEK.items() if name != "pi"}
+_WORD_AND_NUMBER = re.compile(r"([a-z]+)_?([0-9]*)")
 
 # Marks in unfinished markup: where a line may break, where a case's condition begins,
 # and around a part that is stacked, with its width.
@@ -49,8 +59,10 @@ def mathml_as_written(program: Program) -> str | None:
 def shortened(value: float, digits: int) -> tuple[str, int | None]:
     """The digits, and the power of ten if there is one."""
     written = f"{float(value):.{digits}g}" if digits < ALL_DIGITS else repr(float(value)).removesuffix(".0")
+    if float(written) != value:  # 0.99999 is 1.000, not 1
+        written = f"{float(value):#.{digits}g}"
     mantissa, _, exponent = written.partition("e")
-    return mantissa, int(exponent) if exponent else None
+    return mantissa.removesuffix("."), int(exponent) if exponent else None
 
 
 def _token(tag: str, text: str, attributes: str = "") -> str:
@@ -100,6 +112,8 @@ class _MathML(Printer):
     def name(self, name: str, is_feature: bool) -> str:
         if not is_feature:
             return _token("mi", CONSTANTS[name], ' mathvariant="normal"')
+        if (spelt := _WORD_AND_NUMBER.fullmatch(name)) and spelt[1] in _SPELT_OUT:
+            name = _SPELT_OUT[spelt[1]] + spelt[2]
         if parts := SUBSCRIPTED.fullmatch(name):
             return _group("msub", _token("mi", parts[1]), _token("mn", parts[2]))
         return _token("mi", name)

@@ -40,7 +40,7 @@ def pareto_points(board: Board, nodes: Floats | None = None) -> list[Point]:
     takes_part = [mark_of(board, row) not in ("late", "guest") for row in range(len(board))]
     fronts = successive_fronts(np.where(takes_part, r2, np.nan), sizes).tolist()
     return [
-        Point(row, board.table.entries[row].name, float(sizes[row]), float(r2[row]), fronts[row] or None)
+        Point(row, board.names[row], float(sizes[row]), float(r2[row]), fronts[row] or None)
         for row in np.lexsort((-r2, sizes)).tolist()
         if np.isfinite(r2[row] + sizes[row])
     ]
@@ -49,4 +49,4 @@ def pareto_points(board: Board, nodes: Floats | None = None) -> list[Point]:
 def not_drawn(board: Board, points: list[Point]) -> list[str]:
     """The names of the entries that lack an accuracy or a size."""
     drawn = {point.row for point in points}
-    return [entry.name for row, entry in enumerate(board.table.entries) if row not in drawn]
+    return [name for row, name in enumerate(board.names) if row not in drawn]

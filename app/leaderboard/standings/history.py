@@ -51,6 +51,11 @@ class History:
         places = self.places[:, found[0]].tolist() if len(found) else [0] * len(self.times)
         return [place or None for place in places]
 
+    def at(self, step: int) -> dict[int, int]:
+        """The places of the teams that had one."""
+        places = zip(self.team_ids.tolist(), self.places[step].tolist(), strict=True)
+        return {team_id: place for team_id, place in places if place}
+
     @property
     def instants(self) -> list[datetime]:
         return [datetime.fromtimestamp(time, UTC) for time in self.times.tolist()]

@@ -1,9 +1,8 @@
 """The report's parts as LaTeX for pdflatex, each within the page of an article."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 
-from app.exports.text import latex_text
+from app.exports.text import pdflatex_text
 from app.judging.formulas.display import digits_needed, tree_of
 from app.judging.formulas.latex import latex_terms
 from app.studies.report.parts import Cell, Figure, Table
@@ -13,13 +12,6 @@ _FIT = r"\providecommand{\fitline}[1]{\resizebox{\ifdim\width>\linewidth\linewid
 _MOST_ROWS, _MOST_COLUMNS = 36, 4
 _CHARACTERS_IN_A_LINE, _MOST_NODES = 45, 80
 _LONGEST_NAME = 40
-_ACCENTS = set("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327")
-_LETTERS = set("ßøØæÆłŁ–—“”‘’×±°")  # noqa: RUF001
-
-
-def text(words: str) -> str:
-    """What pdflatex has no glyph for is written as its code point."""
-    return "".join(each if _has_glyph(each) else f"(U+{ord(each):04X})" for each in latex_text(words))
 
 
 def document(names: Sequence[str]) -> str:
@@ -31,10 +23,11 @@ def document(names: Sequence[str]) -> str:
 
 
 def figure(part: Figure) -> str:
+    caption = pdflatex_text(f"{part.title}. {part.caption}")
     return (
         f"{_NEEDS}\\begin{{figure}}[htbp]\n\\centering\n"
         f"\\includegraphics[width=\\linewidth,height=0.8\\textheight,keepaspectratio]{{{part.name}.pdf}}\n"
-        f"\\caption{{{text(f'{part.title}. {part.caption}')}}}\n\\label{{fig:{part.name}}}\n\\end{{figure}}\n"
+        f"\\caption{{{caption}}}\n\\label{{fig:{part.name}}}\n\\end{{figure}}\n"
     )
 
 
@@ -48,7 +41,7 @@ def table(part: Table) -> str:
     for number, (columns, rows) in enumerate(pieces):
         caption = f"{part.title}, continued." if number else f"{part.title}. {part.caption}"
         said.append(
-            f"\\begin{{table}}[htbp]\n\\centering\\small\n\\caption{{{text(caption)}}}\\smallskip\n"
+            f"\\begin{{table}}[htbp]\n\\centering\\small\n\\caption{{{pdflatex_text(caption)}}}\\smallskip\n"
             + "\\renewcommand{\\arraystretch}{1.3}\n" * part.has_groups
             + ("" if number else f"\\label{{tab:{part.name}}}\n")
             + f"\\fitline{{{_tabular(part, columns, rows)}}}\n\\end{{table}}\n"
@@ -98,9 +91,9 @@ def _tabular(part: Table, columns: Sequence[int], rows: Sequence[Sequence[Cell]]
 
 def _cell(cell: Cell, is_prose: bool) -> str:
     if is_prose:
-        return "\\raggedright " + (_formula(cell.text) if cell.is_formula else text(cell.text))
+        return "\\raggedright " + (_formula(cell.text) if cell.is_formula else pdflatex_text(cell.text))
     half = _LONGEST_NAME // 2
-    words = text(
+    words = pdflatex_text(
         cell.text if len(cell.text) <= _LONGEST_NAME + 3 else f"{cell.text[:half]}...{cell.text[-half:]}"
     )
     return f"\\textbf{{{words}}}" if cell.bold else words
@@ -113,11 +106,4 @@ def _formula(formula: str) -> str:
     first, *rest = latex_terms(tree, digits_needed(tree))
     return "\\allowbreak".join(
         f"\\fitline{{${term}$}}" for term in (first, *(f"{{}}{each}" for each in rest))
-    )
-
-
-def _has_glyph(character: str) -> bool:
-    base, *marks = list(unicodedata.normalize("NFD", character))
-    return character in _LETTERS or (
-        base.isascii() and len(marks) <= 1 and set(marks) <= _ACCENTS and ord(character) < 0x180
     )

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.bundled_files import TEMPLATES
 from app.charts.rendering import files_of
-from app.exports.text import spreadsheet_formula, spreadsheet_text
+from app.exports.text import pdflatex_text, spreadsheet_formula, spreadsheet_text
 from app.faults import Refusal
 from app.formats.results.collected import Results, without_rows
 from app.formats.results.published import criteria_of
@@ -77,7 +77,7 @@ def _write(folder: Path, title: str, parts: Sequence[Table | Figure], results: R
             images[part.name] = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
     warning = results.missing and f"{results.missing:,} of the runs have not been made, and count as failed."
     protocols += [warning] if warning else []
-    (folder / "protocol.tex").write_text("\n\n".join(map(latex.text, protocols)) + "\n", "utf-8")
+    (folder / "protocol.tex").write_text("\n\n".join(map(pdflatex_text, protocols)) + "\n", "utf-8")
     (folder / "report.tex").write_text(latex.document([part.name for part in parts]), "utf-8")
     templates = Environment(
         loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Path, Query, Response
 from pydantic import Field
@@ -10,6 +10,7 @@ from pydantic import Field
 from app.charts.style import Spec
 from app.charts.trials import predicted_against_true
 from app.competitions.visibility import Viewer
+from app.exports.export_cache import shares_tables
 from app.faults import NotFound
 from app.leaderboard import charts, explaining, runs, uncertainty_text
 from app.leaderboard.analysis.fronts import pareto_points
@@ -18,6 +19,7 @@ from app.leaderboard.analysis.profiles import profiles_of
 from app.leaderboard.analysis.rates import rates_by_noise
 from app.leaderboard.board import Board
 from app.leaderboard.filtering import in_order, paged
+from app.leaderboard.fit import fit_of, residuals_of
 from app.leaderboard.reading import read_board
 from app.portal import UnitOfWork
 from app.web.analysis_view import AnalysisView
@@ -61,6 +63,11 @@ def _scores(asked: _Asked) -> Spec:
 
 def _fronts(asked: _Asked) -> Spec | None:
     points = pareto_points(asked.board)
+    return charts.pareto(asked.board, points) if points else None
+
+
+def _best(asked: _Asked) -> Spec | None:
+    points = charts.best_points(asked.board)
     return charts.pareto(asked.board, points) if points else None
 
 
@@ -110,6 +117,7 @@ def _pairwise(asked: _Asked) -> Spec | None:
 CHARTS: dict[str, Callable[[_Asked], Spec | None]] = {
     "scores": _scores,
     "fronts": _fronts,
+    "best": _best,
     "spread": _spread,
     "intervals": _intervals,
     "critical-difference": _critical_difference,
@@ -148,6 +156,21 @@ def _of_run(work: WorkDep, user: MaybeUserDep, run_id: int) -> Spec:
     return predicted_against_true(points)
 
 
+def _of_fit(
+    work: WorkDep,
+    user: MaybeUserDep,
+    run_id: int,
+    view: Literal["curve", "residuals"],
+    feature: Annotated[str, Query(description="Without one, residuals are drawn against predictions.")] = "",
+) -> Spec:
+    report = runs.read_run(work, user, run_id)
+    spec = residuals_of(report) if view == "residuals" and not feature else None
+    if spec is None:
+        spec = getattr(fit_of(work, report, shares_tables(work, report.viewer.competition), feature), view)
+    work.db.commit()
+    return spec
+
+
 @router.get("/competitions/{slug}/tracks/{track}/charts/{chart}.{file_type}", **_FILE)
 async def track_chart(
     spec: Annotated[Spec, Depends(_of_track)], track: str, chart: str, file_type: FileType
@@ -160,3 +183,14 @@ async def track_chart(
 async def run_chart(spec: Annotated[Spec, Depends(_of_run)], run_id: int, file_type: FileType) -> Response:
     """A run's predicted against true values, for those who may see the run."""
     return await chart_file(spec, f"run-{run_id}-predictions", file_type)
+
+
+@router.get("/runs/{run_id}/fit/{view}.{file_type}", **_FILE)
+async def fit_chart(
+    spec: Annotated[Spec, Depends(_of_fit)],
+    run_id: int,
+    view: Literal["curve", "residuals"],
+    file_type: FileType,
+) -> Response:
+    """A run's formula over the test rows along one feature, or its residuals."""
+    return await chart_file(spec, f"run-{run_id}-{view}", file_type)

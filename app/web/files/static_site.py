@@ -38,7 +38,8 @@ class _Plan:
     def __init__(self, slug: str) -> None:
         self.home = url_for("competition.overview", slug=slug)
         self.pages = re.compile(
-            rf"{re.escape(self.home)}/(pages/\d+|announcements|terms|downloads|tracks/.+)|/(runs/\d+)"
+            rf"{re.escape(self.home)}/(pages/\d+|announcements|terms|rules|downloads"
+            r"|tracks/(?![^/]+/what-if).+)|/(runs/\d+)"
         )
         # A chart's files take seconds each, so they stay out. The reader's browser can make the SVG.
         self.assets = re.compile(

@@ -9,7 +9,9 @@ from app.competitions.lifecycle import deadline_of, window_of
 from app.competitions.visibility import view_competitions
 from app.faults import NotFound
 from app.formats.entries.examples import example_folder, list_examples, pack_example
+from app.leaderboard.highlights import highlights_of, main_tracks
 from app.leaderboard.standings.notes import retirements
+from app.leaderboard.trust import with_tracks_to_rate
 from app.pipeline.quota import quota_left
 from app.submissions.progress import activity_of
 from app.web.dependencies import MaybeUserDep, ViewerDep, WorkDep
@@ -19,13 +21,20 @@ from app.web.urls import url_for
 
 router = page_router()
 
+# So many of the newest competitions, and of a competition's tracks, have their boards read for a page.
+_WITH_LEADERS = 10
+
 
 @router.get("/")
 def home(request: Request, work: WorkDep, user: MaybeUserDep) -> Response:
-    listed = [
-        (viewer, window_of(viewer.competition, viewer.team, work.now), activity_of(work, viewer))
-        for viewer in view_competitions(work, user)
-    ]
+    listed = []
+    for number, viewer in enumerate(view_competitions(work, user)):
+        highlights = None
+        if number < _WITH_LEADERS:
+            viewer = with_tracks_to_rate(work, viewer)
+            highlights = highlights_of(work, viewer, main_tracks(viewer, 3), most=3)
+        window = window_of(viewer.competition, viewer.team, work.now)
+        listed.append((viewer, window, activity_of(work, viewer), highlights))
     return render(request, "competition/home.html", listed=listed)
 
 
@@ -44,10 +53,16 @@ def overview(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
         deadline=deadline_of(viewer.competition, viewer.team),
         left=quota_left(work, viewer),
         activity=activity_of(work, viewer),
+        highlights=highlights_of(work, viewer, main_tracks(viewer, _WITH_LEADERS), most=6),
         examples=list_examples(),
         announcements=latest_announcements(work, viewer.competition),
         retirements=retirements(work, viewer.competition),
     )
+
+
+@router.get("/competitions/{slug}/rules")
+def rules(request: Request, viewer: ViewerDep) -> Response:
+    return render(request, "competition/rules_page.html", viewer=viewer)
 
 
 @router.get("/competitions/{slug}/pages/{number}")

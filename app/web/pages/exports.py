@@ -10,7 +10,7 @@ from app.store.tables.exports import ExportKind
 from app.web.dependencies import FormDep, FormText, OrganizerDep, UserDep, ViewerDep, WorkDep
 from app.web.files.entry_uploads import named_files
 from app.web.files.result_uploads import takes_results
-from app.web.rendering import absolute_url, redirect, render
+from app.web.rendering import absolute_url, is_static_copy, redirect, render
 from app.web.requests.routing import page_router
 from app.web.urls import url_in
 
@@ -28,7 +28,7 @@ def downloads(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
         public_obstacles={kind: export_cache.obstacle(viewer.as_public, kind) for kind in ExportKind},
         kept={kind: export_cache.kept(work, viewer, kind) for kind in ExportKind if not obstacles[kind]},
         origin=absolute_url(request, ""),
-        is_copy=getattr(request.app.state, "is_static_copy", False),
+        is_copy=is_static_copy(request),
     )
 
 
@@ -36,6 +36,15 @@ def downloads(request: Request, work: WorkDep, viewer: ViewerDep) -> Response:
 def share_tables(request: Request, work: WorkDep, viewer: OrganizerDep, shared: FormText = "") -> Response:
     export_cache.share_tables(work, viewer, shared == "yes")
     return redirect(request, url_in(viewer, "exports.downloads") + "#archive")
+
+
+@router.get("/{slug}/downloads/{kind}.zip")
+def download(request: Request, work: WorkDep, viewer: ViewerDep, kind: ExportKind) -> Response:
+    """The file can go out of date while its link is on a page."""
+    if export_cache.kept(work, viewer, kind).status == export_cache.Readiness.READY:
+        return redirect(request, url_in(viewer, "api.exports.export_file", kind=kind))
+    message = "That file is not ready for the present results. Prepare it again below."
+    return redirect(request, url_in(viewer, "exports.downloads"), message)
 
 
 @router.post("/{slug}/downloads/{kind}")

@@ -19,7 +19,7 @@ from app.web.refused_forms import refused_form_of
 from app.web.requests.identity import SESSION_COOKIE
 
 _BOARDS = re.compile(
-    r"(/api/v1)?/competitions/[^/]+/tracks/[^/.]+(/(leaderboard|datasets|certainty|history|analysis(/\w+)?))?"
+    r"/|(/api/v1)?/competitions/[^/]+/tracks/[^/.]+(/(leaderboard|datasets|formulas|certainty|history|analysis(/\w+)?))?"
 )
 _PERSONAL_COOKIES = SESSION_COOKIE.encode(), FLASH_COOKIE.encode()
 # The clock alone adds the notice that a board is frozen. Any newer result takes a write.

@@ -1,0 +1,103 @@
+"""The formulas behind a board, which only those who see its secrets may read."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sqlmodel import col, select
+
+from app.judging.outcomes import Criterion
+from app.judging.positions import with_names
+from app.judging.ranking.summaries import ACCURACY, representative
+from app.leaderboard.board import Board
+from app.portal import UnitOfWork
+from app.store.tables.competitions import Dataset
+from app.store.tables.results import Run, RunDetail
+
+DATASETS_ON_A_PAGE = 10
+
+Position = tuple[int, int]  # a row and a column of the board
+
+
+@dataclass(frozen=True)
+class FoundFormula:
+    """That of an entry's median trial on one dataset."""
+
+    run: Run
+    text: str | None  # None where the run failed, or the method gives no formula
+    features: tuple[str, ...]
+    scaled: bool  # it is in scaled variables
+
+
+@dataclass(frozen=True)
+class TrueFormula:
+    text: str
+    features: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Formulas:
+    found: dict[Position, FoundFormula]
+    true: dict[int, TrueFormula]  # by column
+
+
+def formulas_at(work: UnitOfWork, board: Board, positions: Sequence[Position]) -> Formulas:
+    if not board.secrets or not positions:
+        return Formulas({}, {})
+    stored = {dataset.id: dataset for dataset in board.track.datasets}
+    datasets = {column: stored.get(board.datasets[column].id) for _, column in positions}
+    true = {
+        column: TrueFormula(text, tuple(dataset.features))
+        for column, dataset in datasets.items()
+        if dataset and (text := true_formula_of(dataset))
+    }
+    position_of = _median_runs(work, board, positions)
+    runs = select(Run, RunDetail).outerjoin(RunDetail).where(col(Run.id).in_(position_of))
+    found = {position_of[run.id]: _found(board, run, detail) for run, detail in work.db.exec(runs)}
+    return Formulas(found, true)
+
+
+def true_formula_of(dataset: Dataset) -> str | None:
+    spec = dataset.spec
+    return spec.generate.formula if spec.generate else spec.true_formula
+
+
+def best_on(board: Board, columns: Iterable[int]) -> list[Position]:
+    """The ranked entry that does best on each dataset. Of equals, the one that is placed higher overall."""
+    table = board.table
+    merits = table.values[..., ACCURACY] if board.is_qualification else table.dataset_merits
+    merits = np.where(table.ranked[:, None] & ~np.isnan(merits), merits, -np.inf)
+    return [(int(merits[:, column].argmax()), column) for column in columns] if len(board) else []
+
+
+def _median_runs(work: UnitOfWork, board: Board, positions: Sequence[Position]) -> dict[int, Position]:
+    """By the run's id."""
+    wanted = {
+        (int(board.table.evaluation_ids[row]), board.datasets[column].id): (row, column)
+        for row, column in positions
+    }
+    evaluation_ids, dataset_ids = map(set, zip(*wanted, strict=True))
+    runs = select(Run.id, Run.evaluation_id, Run.dataset_id, Run.scores).order_by(col(Run.trial))
+    runs = runs.where(col(Run.evaluation_id).in_(evaluation_ids), col(Run.dataset_id).in_(dataset_ids))
+    trials = defaultdict(list)
+    for run_id, evaluation_id, dataset_id, scores in work.db.exec(runs):
+        if position := wanted.get((evaluation_id, dataset_id)):
+            trials[position].append((run_id, scores.get(Criterion.ACCURACY)))
+    return {
+        own[int(representative(np.array([r2 for _, r2 in own], float)))][0]: position
+        for position, own in trials.items()
+    }
+
+
+def _found(board: Board, run: Run, detail: RunDetail | None) -> FoundFormula:
+    features = tuple(run.dataset.features)
+    if detail is None or not detail.formula or run.outcome != "finished":
+        return FoundFormula(run, None, features, False)
+    details = detail.details
+    # Only this size comes from an expression with the formula's own values. The others round its numbers.
+    if board.rules.size == "smaller" and details.get("formula"):
+        return FoundFormula(run, details["formula"], features, False)
+    first = details.get("counted_from")
+    text = detail.formula if first is None else with_names(detail.formula, features, first)
+    return FoundFormula(run, text, features, bool(details.get("scaled")))
