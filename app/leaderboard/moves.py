@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from sqlmodel import col, select
+
 from app.judging.metrics import known
 from app.judging.ranking.summaries import ACCURACY
 from app.leaderboard.board import Board, LeaderboardRow
@@ -10,6 +12,7 @@ from app.leaderboard.standings.data import StandingsData
 from app.portal import UnitOfWork
 from app.store.tables.boards import LiveBoard
 from app.store.tables.competitions import State
+from app.store.tables.results import Evaluation
 
 
 class Stage(StrEnum):
@@ -31,14 +34,22 @@ class Move:
 
 
 def stage_of(work: UnitOfWork, board: Board) -> Stage:
-    return _stage(board, _live_table(work, board))
+    if board.track.competition.state in (State.DRAFT, State.OPEN):
+        return Stage.LIVE
+    of_first_round = select(Evaluation.id).where(
+        col(Evaluation.id).in_(board.table.evaluation_ids.tolist()),
+        Evaluation.round == 0,
+        col(Evaluation.publication_id).is_(None),  # published results have no second round
+    )
+    return Stage.SCORING if work.db.exec(of_first_round).first() else Stage.FINAL
 
 
 def moves_on(work: UnitOfWork, board: Board) -> list[Move]:
     """In the final order, and empty until the final board stands."""
-    live = _live_table(work, board)
-    if live is None or _stage(board, live) != Stage.FINAL:
+    kept = work.db.get(LiveBoard, board.track.id)
+    if kept is None or stage_of(work, board) != Stage.FINAL:
         return []
+    live = StandingsData.from_bytes(kept.standings, board.track)
     live = live if board.secrets else live.as_public()
     rows = {(entry.team_id, entry.unranked == "late"): row for row, entry in enumerate(live.entries)}
     columns = {dataset_id: column for column, dataset_id in enumerate(live.dataset_ids.tolist())}
@@ -57,16 +68,3 @@ def moves_on(work: UnitOfWork, board: Board) -> list[Move]:
         )
         moves.append(Move(entry, place, score, list(zip(before, after, strict=True))))
     return moves
-
-
-def _live_table(work: UnitOfWork, board: Board) -> StandingsData | None:
-    kept = work.db.get(LiveBoard, board.track.id) if board.track.round else None
-    return StandingsData.from_bytes(kept.standings, board.track) if kept else None
-
-
-def _stage(board: Board, live: StandingsData | None) -> Stage:
-    if board.track.competition.state in (State.DRAFT, State.OPEN):
-        return Stage.LIVE
-    if live is None or set(live.evaluation_ids.tolist()) & set(board.table.evaluation_ids.tolist()):
-        return Stage.SCORING
-    return Stage.FINAL

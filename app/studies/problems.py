@@ -127,7 +127,8 @@ def _track_of(spec: CompetitionSpec, slug: str | None) -> TrackSpec:
     found = [track for track in spec.tracks if track.slug == slug] if slug else ranked or spec.tracks
     if len(found) != 1:
         raise Refusal(f"Choose one track with --track: {', '.join(track.slug for track in spec.tracks)}.")
-    return found[0]
+    # A study runs methods, also on the data of a track that takes formulas.
+    return found[0].model_copy(update={"takes": "code", "skip_approval": False})
 
 
 def _tables_at(path: Path) -> list[Path]:

@@ -8,14 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.competitions.design import staged_reevaluation
 from app.faults import Refusal
 from app.judging.problem import Problem
 from app.judging.protocol import Protocol, Share, under_protocol
 from app.judging.rule_sets import STANDARD
+from app.pipeline.reevaluate import apply_reevaluation, start_correction
 from tests.fixtures.exports import archive_of
 from tests.fixtures.forms import send
 from tests.fixtures.formulas import FORMULAS, JURY, PDF
-from tests.fixtures.portal import TRACK, entry_files
+from tests.fixtures.portal import PLANE, TRACK, entry_files
 
 
 @given(st.integers(4, 300), st.floats(0.001, 0.999), st.integers(0, 2**32 - 1))
@@ -99,6 +101,32 @@ def test_a_jury_ranks_by_its_mean_and_the_archive_proves_it(
     ratings = next((tmp_path / "changed").rglob("ratings.json"))
     ratings.write_text(ratings.read_text().replace("7.5", "1.5"))
     assert "jury score is 7.5" in "".join(command("verify", tmp_path / "changed")[1:])
+
+
+def test_a_rescore_and_a_correction_reach_formulas(formula_cup, client_for):
+    cup = formula_cup([FORMULAS])
+    cup.send(ramp="3*x1 - x2", wave="x1*sin(x2)")
+    api, organize = client_for(cup.organizer), f"{cup.api}/organize"
+    more = {"name": "step", "generate": PLANE}
+
+    def apply(staged, start=False):
+        assert staged.is_success, staged.text
+        with cup.portal.work() as work:
+            viewer = cup.viewer(work, cup.organizer)
+            if start:
+                start_correction(work, viewer, staged_reevaluation(work, viewer.track("fit")))
+        cup.factory.run_jobs()
+        with cup.portal.work() as work:
+            viewer = cup.viewer(work, cup.organizer)
+            apply_reevaluation(work, viewer, staged_reevaluation(work, viewer.track("fit")))
+        cup.factory.run_jobs()
+        return cup.board()[0].runs_finished, cup.board()[0].runs
+
+    assert apply(api.post(f"{organize}/stagings", json={"track": "fit", "kind": "rescore"})) == (2, 2)
+    added = api.post(f"{organize}/tracks/fit/correction/datasets", data={"spec": json.dumps(more)})
+    assert apply(added, start=True) == (2, 3)
+    cup.set_state("closed")
+    assert len(api.get(f"{cup.api}/tracks/fit/moves").json()) == 1
 
 
 def test_a_report_is_a_download_for_its_team_the_organizers_and_its_jury(formula_cup, factory, client_for):

@@ -105,6 +105,17 @@ def test_the_preset_of_2023_reads_back():
     assert [track.criteria for track in spec.tracks] == [["accuracy", "nodes"], ["jury"]]
 
 
+def test_the_preset_of_2023_takes_the_organizers_tables(factory, client_for):
+    api = client_for(factory.user(is_host=True), token=True)
+    names = "dataset_1", "dataset_2", "dataset_3", "dataset"
+    tables = [table("x0,x1,y", [(p, q + at, y - at) for p, q, y in ROWS]) for at in range(len(names))]
+    files = [("data", (f"{name}.csv", text)) for name, text in zip(names, tables, strict=True)]
+    made = api.post("/api/v1/competitions", data={"preset": "srbench-2023"}, files=files)
+    assert made.status_code == 201, made.text
+    listed = api.get("/api/v1/competitions/srbench-2023/tracks/performance/training").json()
+    assert [(each["name"], each["rows"]) for each in listed] == [(name, 30) for name in names[:3]]
+
+
 def test_the_rules_of_2023_give_the_harmonic_mean_of_all_ranks(command, tmp_path):
     runs = [("A", 1, 0.9001, 5), ("B", 1, 0.9002, 9), ("C", 1, 0.5, 7), ("A", 2, 0.1, 3), ("B", 2, 0.3, 2)]
     (tmp_path / "runs.csv").write_text(table("entry,dataset,r2,nodes", [*runs, ("C", 2, 0.2, 4)]))

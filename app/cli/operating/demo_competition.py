@@ -40,7 +40,7 @@ FORMULA_TRACK = "formulas"
 # What two of them enter on it. Neither is the law behind the data, so a visitor can do better.
 GUESSES = {
     "linear": ("A straight line", "0.95*length + 1"),
-    "sparse-polynomial": ("A parabola", "0.7 + 1.5*length - 0.17*length**2"),
+    "sparse-polynomial": ("A cubic", "0.55 + 2.1*length - 0.65*length**2 + 0.1*length**3"),
 }
 # Teams share the cores, so four entries that start together all end late. The first one goes ahead.
 _LONGEST_LEAD = timedelta(minutes=5)

@@ -75,7 +75,9 @@ def of_study(folder: Path) -> Results:
 
 def without_rows(track: TrackSpec, **changes: Any) -> TrackSpec:
     datasets = [_without_rows(spec) for spec in problems_in(changes.pop("datasets", track.datasets))]
-    kept = track.model_dump(exclude={"datasets", "seeds", "kind", "after", "rerun_at_close"})
+    kept = track.model_dump(
+        exclude={"datasets", "seeds", "kind", "after", "rerun_at_close", "takes", "skip_approval"}
+    )
     return validated(TrackSpec, kept | {"slug": TRACK, "datasets": datasets} | changes)
 
 

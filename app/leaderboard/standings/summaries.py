@@ -255,7 +255,8 @@ def _fill_in_jury(
     found = work.db.connection().execute(owners.where(col(Evaluation.id).in_(evaluation_ids)))
     means = {evaluation_id: jury_mean(scores[owner]) for evaluation_id, owner in found if owner in scores}
     for own, evaluation_id in zip(values, evaluation_ids, strict=True):
-        own[~np.isnan(own[:, ACCURACY]), column] = means.get(evaluation_id, np.nan)
+        if evaluation_id in means:  # imported results bring their own
+            own[~np.isnan(own[:, ACCURACY]), column] = means[evaluation_id]
 
 
 def _fill_in_ratings(
