@@ -87,15 +87,14 @@ def test_every_run_ends_with_one_result(cluster, tmp_path):
     assert a.stop(signal.SIGTERM) == 0
     enter("Blunt")
     web.stop(signal.SIGTERM)
-    states = (
-        "SELECT kind, state, count(*) FROM job WHERE kind IN ('build', 'run') GROUP BY 1, 2 ORDER BY 1, 2"
-    )
-    assert sql(states) == [("build", "queued", 1), ("run", "leased", 1), ("run", "queued", 2)]
+    states = "SELECT state, count(*) FROM job WHERE kind = 'run' GROUP BY 1 ORDER BY 1"
+    assert sql(states) == [("leased", 1), ("queued", 2)]
+    assert sql("SELECT status FROM submission WHERE name = 'Blunt'") == [("queued",)]
 
     # The operator has forgotten `b`, which is in the middle of its run.
     upgrade(web)
     until(lambda: "too_old_so_upgrade_it" in b.log and not waiting(b), "the old worker's end of work")
-    assert sql(states) == [("build", "queued", 1), ("run", "queued", 3)]
+    assert sql(states) == [("queued", 3)]
     b.stop(signal.SIGTERM)
     assert b.launch().process.wait(300) == 1 and "newer SR Arena" in b.log
 
