@@ -126,15 +126,21 @@
     warn("What it shows is gone, or you are signed out.", "Load it again");
   }
 
+  // A page without live regions is only fetched again after a failure, to learn that the portal is back.
+  let isPolling = false;
   async function keepLive() {
+    if (isPolling) return;
+    isPolling = true;
     while (!isOver) {
       const periods = [...document.querySelectorAll("[data-live]")].map((region) => Number(region.dataset.live) || 2);
-      if (!periods.length) return;
+      if (failures) periods.push(2);
+      if (!periods.length) break;
       const seconds = Math.min(Math.min(...periods) * 2 ** failures, 30);
       await new Promise((wake) => { setTimeout(wake, 1000 * seconds); window.ononline = window.onoffline = wake; });
       if (document.hidden) await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
       await poll();
     }
+    isPolling = false;
   }
 
   async function applyFilter(form) {
@@ -143,7 +149,10 @@
     const result = await load(address);
     if (result === "shown") history.pushState(null, "", address);
     else if (result === "refused") location.assign(address);
-    else if (result === "failed") resetFilters();
+    else if (result === "failed") {
+      resetFilters();
+      keepLive();
+    }
   }
 
   let shownSearch = location.search;

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from itertools import groupby
 
-from app.judging.formulas.typesetting import GREEK
+from app.judging.formulas.symbols import GREEK
 
 # A spreadsheet may also split at a semicolon or a tab, where its locale or its user says so.
 _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
@@ -17,7 +17,6 @@ _LATEX = str.maketrans(
 _ACCENTS = set("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327")
 _LETTERS = set("ßøØæÆłŁ–—“”‘’×±°")  # noqa: RUF001
 _IN_MATH = {letter: f"$\\{name}$" for letter, name in GREEK.items()}
-_IN_MATH |= {letter: f"$\\{GREEK[letter.lower()].title()}$" for letter in "ΓΔΘΛΞΠΣΥΦΨΩ"}
 
 
 def one_line(text: str) -> str:

@@ -11,6 +11,7 @@ from app.judging.ranking.evidence import paired_scores
 from app.judging.ranking.ranks import Counts, places_of, track_scores
 from app.judging.ranking.summaries import ACCURACY, comparable
 from app.leaderboard.board import Board, DatasetLabel, LeaderboardRow, Mark
+from app.leaderboard.filtering import merits_on
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,13 @@ class Weakness:
 
 @dataclass(frozen=True)
 class Strengths:
-    criterion_places: dict[str, int]  # by its mean rank or its value on each; the best first
+    """Only where it is ahead of somebody: a place that all share is no strength."""
+
+    criterion_places: dict[str, int]  # by its mean rank or its value on each
+    criterion: str | None  # the one with its best place, other than its weakness
     best_place: int | None  # on any one dataset
     best_datasets: list[DatasetLabel]  # where it has that place
+    shared: bool  # with another entry, on some of those
 
 
 @dataclass(frozen=True)
@@ -111,17 +116,26 @@ def field_size(board: Board, entry: LeaderboardRow) -> int:
 
 
 def strengths(board: Board, entry: LeaderboardRow) -> Strengths:
-    table = board.table
-    places = entry.criterion_places or {
-        key: _place(
-            mean_of_known(table.ranks[..., table.columns.index(key)], axis=1), entry.index, table.ranked
-        )
-        for key in board.criteria
-    }
-    found = sorted(((key, place) for key, place in places.items() if place), key=lambda pair: pair[1])
-    placed = [each for each in cells(board, entry) if each.place and each.summarised]
-    best = min((each.place for each in placed if each.place), default=None)
-    return Strengths(dict(found), best, [each.dataset for each in placed if each.place == best])
+    table, row = board.table, entry.index
+    rivals = table.ranked & (np.arange(len(board)) != row)
+    merits = {key: merits_on(board, key) for key in board.criteria}
+    places = {key: place for key, own in merits.items() if (place := _place(own, row, table.ranked))}
+    weak = weakness(board, entry)
+    strong = [key for key in places if (merits[key][rivals] < merits[key][row]).any()]
+    strong = [key for key in strong if len(places) > 1 and not (weak and key == weak.criterion)]
+
+    own, others = comparable(table.dataset_merits[row]), comparable(table.dataset_merits[rivals])
+    ahead = np.flatnonzero((others < own).any(axis=0) & ~np.isnan(table.values[row]).all(axis=-1))
+    on_datasets = 1 + (others[:, ahead] > own[ahead]).sum(axis=0)
+    best = int(on_datasets.min()) if len(ahead) else None
+    columns = ahead[on_datasets == best]
+    return Strengths(
+        places,
+        min(strong, key=places.__getitem__, default=None),
+        best,
+        [board.datasets[column] for column in columns],
+        bool((others[:, columns] == own[columns]).any()),
+    )
 
 
 def weakness(board: Board, entry: LeaderboardRow) -> Weakness | None:

@@ -51,7 +51,7 @@ def in_order(board: Board, sort: str = "place", reverse: bool = False) -> list[i
     by_place = np.lexsort((-table.merits, table.places))
     if sort == "name":
         return sorted(by_place.tolist(), key=lambda row: table.entries[row].name.casefold(), reverse=reverse)
-    key = _merit(board, sort)[by_place]
+    key = merits_on(board, sort)[by_place]
     return by_place[np.argsort(key if reverse else -key, kind="stable")].tolist()  # NaN is last either way
 
 
@@ -62,7 +62,8 @@ def paged(indices: list[int], number: int, size: int = PAGE_SIZE) -> BoardPage:
     return BoardPage(number, count, len(indices), indices[(number - 1) * size : number * size])
 
 
-def _merit(board: Board, sort: str) -> Floats:
+def merits_on(board: Board, sort: str) -> Floats:
+    """For each row, on one of SORTS. Higher is better, and NaN is none."""
     table = board.table
     if sort == "place":
         return -table.places.astype(float)

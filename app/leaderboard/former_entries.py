@@ -12,9 +12,10 @@ from app.store.tables.submissions import Submission
 
 
 def standing_for(work: UnitOfWork, board: Board, submission_id: int) -> int | None:
-    """The submission itself if it is on the board, or else its team's that is. None where there is neither.
+    """The submission itself if it is on the board, or else its team's later one. None where there is neither.
 
-    Raises NotFound unless it had results by the time that this board shows, so no newer upload is given away.
+    Raises NotFound unless it had results by the time that this board shows. One that is newer than its team's
+    entry may never have been public, so it is not tied to that team.
     """
     entries = board.table.entries
     if any(entry.submission_id == submission_id for entry in entries):
@@ -22,7 +23,7 @@ def standing_for(work: UnitOfWork, board: Board, submission_id: int) -> int | No
     former = _once_shown(work, board, submission_id)
     if former is None:
         raise NotFound("That entry is not on this board.")
-    theirs = [entry for entry in entries if entry.team_id == former.team_id]
+    theirs = [entry for entry in entries if entry.team_id == former.team_id and entry.number > former.number]
     alike = sorted(theirs, key=lambda entry: (entry.unranked == "late") != former.late)
     return alike[0].submission_id if alike else None
 

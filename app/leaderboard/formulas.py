@@ -27,7 +27,8 @@ class FoundFormula:
     run: Run
     text: str | None  # None where the run failed, or the method gives no formula
     features: tuple[str, ...]
-    scaled: bool  # it is in scaled variables
+    scaled: bool = False  # it is in scaled variables
+    has_fit: bool = False  # its page has charts of that
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class TrueFormula:
 class Formulas:
     found: dict[Position, FoundFormula]
     true: dict[int, TrueFormula]  # by column
+
+    @property
+    def are_given(self) -> bool:
+        """Results from elsewhere often come without them."""
+        return any(each.text for each in self.found.values())
 
 
 def formulas_at(work: UnitOfWork, board: Board, positions: Sequence[Position]) -> Formulas:
@@ -68,7 +74,7 @@ def best_on(board: Board, columns: Iterable[int]) -> list[Position]:
     table = board.table
     merits = table.values[..., ACCURACY] if board.is_qualification else table.dataset_merits
     merits = np.where(table.ranked[:, None] & ~np.isnan(merits), merits, -np.inf)
-    return [(int(merits[:, column].argmax()), column) for column in columns] if len(board) else []
+    return [(int(merits[:, column].argmax()), column) for column in columns] if board.ranked_count else []
 
 
 def _median_runs(work: UnitOfWork, board: Board, positions: Sequence[Position]) -> dict[int, Position]:
@@ -93,11 +99,11 @@ def _median_runs(work: UnitOfWork, board: Board, positions: Sequence[Position]) 
 def _found(board: Board, run: Run, detail: RunDetail | None) -> FoundFormula:
     features = tuple(run.dataset.features)
     if detail is None or not detail.formula or run.outcome != "finished":
-        return FoundFormula(run, None, features, False)
-    details = detail.details
+        return FoundFormula(run, None, features)
+    details, has_fit = detail.details, bool(detail.details.get("points"))
     # Only this size comes from an expression with the formula's own values. The others round its numbers.
     if board.rules.size == "smaller" and details.get("formula"):
-        return FoundFormula(run, details["formula"], features, False)
+        return FoundFormula(run, details["formula"], features, has_fit=has_fit)
     first = details.get("counted_from")
     text = detail.formula if first is None else with_names(detail.formula, features, first)
-    return FoundFormula(run, text, features, bool(details.get("scaled")))
+    return FoundFormula(run, text, features, bool(details.get("scaled")), has_fit)

@@ -59,6 +59,14 @@ def test_what_cannot_be_typeset_stays_text():
         assert (displayed(text).text, displayed(text).mathml) == (text, None)
 
 
+def test_features_that_would_look_alike_keep_their_names():
+    shown = displayed("x_1 - x1 + theta2*Omega*pi_1")
+    assert (
+        shown.latex.replace(" ", "") == r"\Omega\cdot\mathit{pi\_1}\cdot\theta_{2}-\mathit{x1}+\mathit{x\_1}"
+    )
+    assert text_of(shown.mathml) == "Ω·pi_1·θ2−x1+x_1"
+
+
 def test_names_are_found_without_the_features():
     assert names_in("np.sin(x10) + x2*gamma - pi*e + 1e5 + gamma(nan)") == ["gamma", "x2", "x10"]
     assert "def formula(e, x):" in displayed("x*e", ("e", "unused", "x")).python
@@ -75,6 +83,7 @@ def test_the_python_of_conditions_has_their_values():
         "(x1 > 0) + (np > 0) - (x1 < 1)",
         "Piecewise((x1, (x1 > 0) & ~(np > 1)), (2, Eq(x1, np) | (np < 0)), (pi, True))",
         "where(ITE(x1 > 0, np > 0, True), E**x1, 2**-x1)",
+        "x1*log(10**30) + sqrt(100000000000000000000000 + 1) + np*abs(2)**(-abs(1)) + 2**(-1/2)",
     ):
         assert_python_agrees(text, FEATURES)
 

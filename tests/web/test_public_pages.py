@@ -12,6 +12,7 @@ from app.charts.places import history
 from app.competitions.visibility import view_competition
 from app.exports.export_cache import share_tables
 from app.leaderboard.what_if import criteria_offered, what_if
+from app.store.tables.competitions import Team
 from tests.fixtures.exports import write_table
 from tests.fixtures.portal import PLANE, TRACK
 
@@ -66,6 +67,20 @@ def test_an_entrys_page_begins_with_its_strengths(scored_track_of, visitor):
     assert 0 < text.index(said) < text.index("holds it back")
 
 
+def test_a_place_that_all_share_is_no_strength(scored_track, visitor):
+    scored_track.enter("Good", (0.9, -1.0, 0))
+    last = scored_track.enter("Last", (0.1, -1.0, 0))
+    assert 'id="strengths"' not in visitor.get(f"{scored_track.path}/entries/{last.id}").text
+
+
+def test_an_upload_that_never_counted_is_not_tied_to_its_team(scored_track, portal, visitor):
+    chosen = scored_track.enter("Chosen", FAIR, team="Team")
+    with portal.work() as work:
+        work.get(Team, chosen.team_id).chosen_number = 1
+    newer = scored_track.enter("Newer", GOOD, team="Team")
+    assert visitor.get(f"{scored_track.path}/entries/{newer.id}").url.path == scored_track.path
+
+
 def test_a_shared_address_leads_to_the_teams_present_entry(scored_track_of, visitor):
     track = scored_track_of(track={"revealed": True})
     old, rival = track.enter("Old", FAIR, team="Team"), track.enter("Rival", POOR)
@@ -83,7 +98,7 @@ def test_a_shared_address_leads_to_the_teams_present_entry(scored_track_of, visi
     track.change(rival, status="withdrawn")
     track.refresh()
     reply = visitor.get(f"{track.path}/entries/{rival.id}")
-    assert reply.url.path == track.path and "no longer on this board" in reply.text
+    assert reply.url.path == track.path and "not on this board now" in reply.text
     for gone, nearest in {"/entries/99": "", "/datasets/9": "/datasets", "?page=7": ""}.items():
         reply = visitor.get(track.path + gone)
         assert reply.status_code == 404 and f'href="{track.path}{nearest}">Go to the nearest' in reply.text

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from app.judging.formulas.printing import ATOM, POWER, PRODUCT, Piece, Printer
+from app.judging.formulas.symbols import GREEK, Symbols, symbols_in
 from app.judging.formulas.tree import Tree
-from app.judging.formulas.typesetting import DIGITS, GREEK, SUBSCRIPTED, shortened
+from app.judging.formulas.typesetting import DIGITS, shortened
 
 _OPERATORS = {
     "neg": "-",
@@ -23,24 +24,26 @@ _FENCES = {"abs": ("|", "|"), "floor": (r"\lfloor ", r"\rfloor "), "ceil": (r"\l
 
 def latex_terms(tree: Tree, digits: int = DIGITS) -> list[str]:
     """Joined they are the formula, and a line may break between them."""
-    printer = _LaTeX(digits)
+    printer = _LaTeX(symbols_in(tree), digits)
     if tree.head == "add":
         return printer.terms(tree, [printer.piece(term) for term in tree.args])
     return [printer.within(printer.piece(tree))]
 
 
 def _word(name: str) -> str:
-    if (name := GREEK.get(name, name)) in GREEK.values():
-        return f"\\{name} "
-    letters = "".join(
-        r"\_" if each == "_" else each if each.isascii() else f"u{ord(each):04x}" for each in name
-    )
-    return letters if len(letters) == 1 else rf"\mathit{{{letters}}}"
+    letters = "".join(map(_letter, name))
+    return letters if len(name) == 1 and (name.isascii() or name in GREEK) else rf"\mathit{{{letters}}}"
+
+
+def _letter(letter: str) -> str:
+    if letter in GREEK:
+        return f"\\{GREEK[letter]} "
+    return r"\_" if letter == "_" else letter if letter.isascii() else f"u{ord(letter):04x}"
 
 
 class _LaTeX(Printer):
-    def __init__(self, digits: int) -> None:
-        self._digits = digits
+    def __init__(self, symbols: Symbols, digits: int) -> None:
+        self._symbols, self._digits = symbols, digits
 
     def number(self, value: float) -> Piece:
         if not isinstance(value, float) and value < 10**12:
@@ -51,8 +54,8 @@ class _LaTeX(Printer):
     def name(self, name: str, is_feature: bool) -> str:
         if not is_feature:
             return _CONSTANTS[name]
-        parts = SUBSCRIPTED.fullmatch(name)
-        return f"{_word(parts[1])}_{{{parts[2]}}}" if parts else _word(name)
+        symbol, subscript = self._symbols[name]
+        return f"{_word(symbol)}_{{{subscript}}}" if subscript else _word(symbol)
 
     def operator(self, name: str) -> str:
         return _OPERATORS[name]

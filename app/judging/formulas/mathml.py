@@ -9,7 +9,8 @@ import sympy
 from sympy.printing.mathml import MathMLPresentationPrinter
 from sympy.printing.precedence import PRECEDENCE
 
-from app.judging.formulas.typesetting import DIGITS, SUBSCRIPTED
+from app.judging.formulas.symbols import SUBSCRIPTED
+from app.judging.formulas.typesetting import DIGITS
 
 SIGNS = {"-": "−"}
 

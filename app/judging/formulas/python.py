@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from app.judging.formulas.functions import FUNCTIONS, Kind
 from app.judging.formulas.printing import ATOM, Piece
+from app.judging.formulas.program import NUMBER
 from app.judging.formulas.text import TextPrinter
-from app.judging.formulas.tree import Tree, features_of
+from app.judging.formulas.tree import Tree, features_of, numeral
 
 _CONSTANTS = {"(pi)": "{np}.pi", "(e)": "{np}.e", "(inf)": "{np}.inf", "(nan)": "{np}.nan"}
 _CONSTANTS |= {"(true)": "True", "(false)": "False"}
@@ -45,6 +46,9 @@ class _Python(TextPrinter):
             return piece._replace(body=f"{self.np}.where({piece.body}, 1.0, 0.0)", binding=ATOM)
         return piece
 
+    def number(self, value: float) -> Piece:
+        return super().number(float(value) if value > 2**53 else value)
+
     def name(self, name: str, is_feature: bool) -> str:
         return name if is_feature else _CONSTANTS[name].format(np=self.np)
 
@@ -70,5 +74,9 @@ class _Python(TextPrinter):
     def _printed(self, node: Tree, args: list[Piece]) -> Piece:
         for at, arg in enumerate(node.args):
             if FUNCTIONS[node.head].kind_at(at) == Kind.NUMBER:
+                # NumPy's whole numbers overflow, and take no negative power.
+                stays_whole = node.head in ("add", "mul") or (node.head, at) == ("pow", 1)
+                if arg.head == NUMBER and not stays_whole:
+                    args[at] = self.piece(numeral(float(arg.value)))
                 args[at] = self.as_number(arg, args[at])
         return super()._printed(node, args)

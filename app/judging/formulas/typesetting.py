@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from app.judging.formulas.printing import ATOM, POWER, PRODUCT, Piece, Printer
 from app.judging.formulas.program import Program
+from app.judging.formulas.symbols import Symbols, symbols_in
 from app.judging.formulas.tree import Tree
 from app.judging.formulas.written import written_tree
 
@@ -18,23 +19,11 @@ DIGITS = 4
 ALL_DIGITS = 17
 # The widest part that is kept in one piece, in widths of a digit: for a phone, and for half of a page.
 NARROW_LINE, WIDE_LINE = 21, 42
-SUBSCRIPTED = re.compile(r"([^\W\d_])_?([0-9]+)")
 OPERATORS = {"neg": "−", "sub": "−", "add": "+", "lt": "<", "le": "≤", "gt": ">", "ge": "≥", "eq": "="}
 OPERATORS |= {"ne": "≠", "and": "∧", "or": "∨"}  # noqa: RUF001
 CONSTANTS = {"(pi)": "π", "(e)": "e", "(inf)": "∞", "(nan)": "NaN", "(true)": "true", "(false)": "false"}
 FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
 FUNCTION_NAMES = {"log": "ln", "gamma": "Γ", "heaviside": "Heaviside"}
-GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψω",
-        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega".split(),  # noqa: SIM905, E501
-        strict=True,
-    )
-)
-# A feature called pi must not look like the number.
-_SPELT_OUT = {name: letter for letter, name in GREEK.items() if name != "pi"}
-_WORD_AND_NUMBER = re.compile(r"([a-z]+)_?([0-9]*)")
-
 # Marks in unfinished markup: where a line may break, where a case's condition begins,
 # and around a part that is stacked, with its width.
 _BREAK, _CONDITION = "\0", "\3"
@@ -46,7 +35,7 @@ def mathml_of(tree: Tree, digits: int = DIGITS, line: int = WIDE_LINE) -> str | 
     """Safe in a page as it is; None where it is too long."""
     if tree.size > MAX_TYPESET_NODES:
         return None
-    printer = _MathML(digits, line)
+    printer = _MathML(symbols_in(tree), digits, line)
     parts = printer.within(printer.piece(tree)).split(_BREAK)
     return "<wbr>".join(f'<math displaystyle="true">{_plain(part)}</math>' for part in parts if part)
 
@@ -97,8 +86,8 @@ def _width(body: str) -> int:
 
 
 class _MathML(Printer):
-    def __init__(self, digits: int, line: int) -> None:
-        self._digits, self._line = digits, line
+    def __init__(self, symbols: Symbols, digits: int, line: int) -> None:
+        self._symbols, self._digits, self._line = symbols, digits, line
 
     def number(self, value: float) -> Piece:
         if not isinstance(value, float) and value < 10**12:
@@ -112,11 +101,12 @@ class _MathML(Printer):
     def name(self, name: str, is_feature: bool) -> str:
         if not is_feature:
             return _token("mi", CONSTANTS[name], ' mathvariant="normal"')
-        if (spelt := _WORD_AND_NUMBER.fullmatch(name)) and spelt[1] in _SPELT_OUT:
-            name = _SPELT_OUT[spelt[1]] + spelt[2]
-        if parts := SUBSCRIPTED.fullmatch(name):
-            return _group("msub", _token("mi", parts[1]), _token("mn", parts[2]))
-        return _token("mi", name)
+        symbol, subscript = self._symbols[name]
+        return (
+            _group("msub", _token("mi", symbol), _token("mn", subscript))
+            if subscript
+            else _token("mi", symbol)
+        )
 
     def operator(self, name: str) -> str:
         if name == "neg":

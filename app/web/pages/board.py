@@ -240,9 +240,7 @@ def entry_on_dataset(
 def _onward(request: Request, viewer: Viewer, track: str, path: str | None) -> Response:
     """From the address of an entry that has left the board, to its team's present one if there is any."""
     standings = url_in(viewer, "board.standings", track=track)
-    return redirect(
-        request, path or standings, _REPLACED if path else "That entry is no longer on this board."
-    )
+    return redirect(request, path or standings, _REPLACED if path else "That entry is not on this board now.")
 
 
 def _page_of_datasets(board: Board, number: int) -> BoardPage:
