@@ -7,6 +7,7 @@ from app.charts.entrants import Entrant, labels_of, leaders_among, printable
 from app.charts.style import COLOURS, ROW_PIXELS, TIP, Spec, chart, keyed, layer, listing
 from app.judging.problem import Floats
 
+_MOST_NAMED = 25  # more datasets than these go by their numbers
 _MOST_SVG_CELLS = 3000  # a page draws more than these on a canvas
 
 
@@ -43,6 +44,9 @@ def heat_map(
         colour = {"field": "score", "type": "quantitative", "scale": scale, "legend": legend}
     ticks = numbers[:: math.ceil(len(numbers) / 20) or 1]
     axis = {"title": "Dataset", "orient": "top", "labelAngle": 0, "values": ticks, "labelOverlap": True}
+    if len(numbers) <= _MOST_NAMED and any(name != f"Dataset {number}" for number, name in datasets):
+        named = "truncate(names[indexof(numbers, datum.value)], 24, 'center')"
+        axis = {"title": None, "orient": "top", "labelExpr": named}
     x = {
         "field": "number",
         "type": "ordinal",

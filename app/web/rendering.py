@@ -25,6 +25,7 @@ from app.leaderboard.uncertainty_text import percent
 from app.store.tables.submissions import UNDER_WAY
 from app.web.filters import FILTERS
 from app.web.flash import FLASH_COOKIE, Flash, read_flash, write_flash
+from app.web.fragments import kept_with
 from app.web.manual import manual_on
 from app.web.refused_forms import RefusedForm, refused_form_of
 from app.web.requests.identity import Identity, identity_of
@@ -121,7 +122,8 @@ templates.filters.update(FILTERS)
 templates.globals.update(static=static, this_page=_page.get, window_of=window_of, UNDER_WAY=UNDER_WAY)
 templates.globals.update(closed_early=closed_early, freeze_has_passed=freeze_has_passed)
 templates.globals.update(CRITERIA=CRITERIA, TASKS=TASKS, RULE_SETS=RULE_SETS, displayed=displayed)
-templates.globals.update(manual_on=manual_on, percent=percent, FEWEST_DATASETS=FEWEST_DATASETS)
+templates.globals.update(manual_on=manual_on, kept_with=kept_with)
+templates.globals.update(percent=percent, FEWEST_DATASETS=FEWEST_DATASETS)
 templates.globals.update(url_for=_with_defaults(url_for), url_prefix=_with_defaults(url_prefix))
 templates.globals["ui"] = templates.get_template("macros.html").module
 

@@ -56,6 +56,7 @@ def standings(request: Request, work: WorkDep, viewer: ViewerDep, track: str, vi
         refusal=refusal,
         part=part,
         entries=board.rows(part.indices),
+        own=own,
         own_elsewhere=board.rows(row for row in own or () if row not in part.indices),
         moves=board.history.latest_moves(),
         verdict=uncertainty_text.verdict(board),

@@ -1,0 +1,29 @@
+"""Parts of a page that depend only on the standings, so that signed-in readers can share them too."""
+
+import threading
+from collections.abc import Callable, Hashable
+from weakref import WeakKeyDictionary
+
+from cachetools import LRUCache
+
+from app.leaderboard.board import Board
+from app.leaderboard.standings.data import StandingsData
+
+_MOST_OF_A_BOARD = 8
+
+# Other results, intervals or rights come with another StandingsData, so nothing here is ever stale.
+_kept: WeakKeyDictionary[StandingsData, LRUCache[Hashable, str]] = WeakKeyDictionary()
+_keeping = threading.Lock()
+
+
+def kept_with(board: Board, *key: Hashable, caller: Callable[[], str]) -> str:
+    """For a template's `call` block. `key` names all else that the block depends on."""
+    key = (*key, board.rules.name, board.is_qualification, board.secrets)
+    with _keeping:
+        own = _kept.setdefault(board.table, LRUCache(_MOST_OF_A_BOARD))
+        if key in own:
+            return own[key]
+    html = caller()
+    with _keeping:
+        own[key] = html
+    return html
