@@ -40,17 +40,17 @@ def test_a_study_and_the_demo_work_from_a_wheel(tmp_path, cache_dir):
     assert "Linear model" in (tmp_path / "s/report/index.html").read_text()
     with LivePortal(tmp_path, cache_dir, (srarena, "demo")) as live:
         [competition] = get(live, "/api/v1/competitions").json()
-        assert [track["slug"] for track in competition["tracks"]] == ["hidden", "practice", "incomplete"]
+        slugs = [track["slug"] for track in competition["tracks"]]
+        assert slugs == ["hidden", "practice", "incomplete", "formulas"]
 
         def boards():
-            paths = [
-                f"/api/v1/competitions/demo/tracks/{t['slug']}/leaderboard" for t in competition["tracks"]
-            ]
+            paths = [f"/api/v1/competitions/demo/tracks/{slug}/leaderboard" for slug in slugs[:3]]
             found = [get(live, path).json()["entries"] for path in paths]
             return all(len(entries) == 4 for entries in found) and found
 
         for entries in wait_for(boards, 1200, "the demo's boards"):
             assert entries[0]["place"] == 1 and entries[0]["score"] > entries[-1]["score"]
+        assert "A cubic" in get(live, "/competitions/demo/tracks/formulas").text
         assert "saddle" not in get(live, "/competitions/demo/tracks/hidden/datasets").text
         assert "kinetic-energy" in get(live, "/competitions/demo/tracks/practice/datasets").text
         wait_for(lambda: "Incomplete data ranks 1." in live.log)
