@@ -17,6 +17,8 @@ from app.judging.formulas.parser import parse
 from app.judging.formulas.program import Program, features_in
 from app.judging.positions import with_names
 from app.judging.problem import Floats
+from app.judging.protocol import Protocol, under_protocol
+from app.judging.rule_sets import rule_set
 from app.judging.scaling import in_own_units
 from app.leaderboard.runs import RunReport
 from app.portal import UnitOfWork
@@ -55,7 +57,7 @@ def fit_of(work: UnitOfWork, report: RunReport, tables_shared: bool, feature: st
     program = _program(work, report)
     x, y = _plotted_rows(work, report, len(points))
     if not np.array_equal(y, [true for true, _ in points]):
-        raise NotFound("No curve is drawn, because this run was not scored on all the dataset's test rows.")
+        raise NotFound("No curve is drawn, because the dataset's rows are not those that scored this run.")
 
     used = features_in(program)
     if feature not in features:
@@ -108,11 +110,14 @@ def _truth(report: RunReport) -> Program | None:
 
 
 def _plotted_rows(work: UnitOfWork, report: RunReport, count: int) -> tuple[Floats, Floats]:
-    dataset, seed = report.run.dataset, report.run.data_seed
-    key = (dataset.spec.model_dump_json(), *dataset.files.values(), seed, count)
+    run, rules = report.run, rule_set(report.viewer.competition.settings.rules)
+    dataset, seed = run.dataset, run.data_seed
+    # Of a protocol, only the share changes the test rows.
+    protocol = Protocol(share=report.track.settings.share_in(run.evaluation.round))
+    key = (dataset.spec.model_dump_json(), *dataset.files.values(), seed, protocol.share, count)
     with _reading:
         if key not in _kept:
-            problem = problem_of(work.portal, dataset, seed)
+            problem = under_protocol(problem_of(work.portal, dataset, seed), protocol, rules, seed)
             shown = np.arange(count) * len(problem.y_test) // count
             _kept[key] = problem.x_test[shown], problem.y_test[shown]
         return _kept[key]

@@ -14,6 +14,7 @@ from app.exports.export_cache import share_tables
 from app.leaderboard.what_if import criteria_offered, what_if
 from app.store.tables.competitions import Team
 from tests.fixtures.exports import write_table
+from tests.fixtures.formulas import FORMULAS
 from tests.fixtures.portal import PLANE, TRACK
 
 GOOD, FAIR, POOR = (0.9, -1.0, 1.0, 3.0), (0.6, -2.0, 0.0, 1.0), (0.3, -3.0, 0.0, 0.0)
@@ -227,3 +228,11 @@ def test_an_organizers_table_is_drawn_only_once_it_is_published(
     with portal.work() as work:
         work.get(type(competition), competition.id).state = "revealed"
     assert drawn(visitor)
+
+
+def test_only_organizers_see_a_curve_over_a_formula_tracks_live_rows(formula_cup, client_for):
+    cup = formula_cup([FORMULAS])
+    cup.send(ramp="3*x1", wave="x1")
+    data = chart_on(client_for(cup.organizer).get("/runs/1"), "curve")["layer"][0]["data"]["values"]
+    assert [row["y"] for row in data] == cup.problem("fit", 0, final=False).y_test.tolist()
+    assert client_for(None).get("/api/v1/runs/1/fit/curve.json").status_code == 404
