@@ -46,6 +46,13 @@ class TrackRestored:
 
 
 @dataclass(frozen=True)
+class TrackRevealed:
+    """By itself, or with its competition."""
+
+    track: Track
+
+
+@dataclass(frozen=True)
 class TeamKindChanged:
     """It has been put out of competition, or back in."""
 

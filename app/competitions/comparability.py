@@ -52,11 +52,15 @@ def require_unjudged(
         )
 
 
-def require_not_handed_out(work: UnitOfWork, track: Track, change: str, field: str) -> None:
-    """Another split of a formula track's data would test on rows that teams have trained on."""
+def is_handed_out(work: UnitOfWork, track: Track) -> bool:
     competition = track.competition
     has_opened = competition.state != State.DRAFT and (competition.settings.opens or work.now) <= work.now
-    if track.settings.takes_formulas and has_opened and not track.on_hold:
+    return track.settings.takes_formulas and has_opened and not track.on_hold
+
+
+def require_not_handed_out(work: UnitOfWork, track: Track, change: str, field: str) -> None:
+    """Another split of a formula track's data would test on rows that teams have trained on."""
+    if is_handed_out(work, track):
         raise Refusal(
             f"The training rows of '{track.settings.title}' have been handed out, so {change}. "
             "Use new data instead.",

@@ -81,7 +81,7 @@ def stage_problems(
         for level in rows_at_levels(row, track.settings.target_noise)
     ]
     ids = [dataset.id for dataset in added]
-    require_sound_data(work.portal, track, datasets_with(work, [*correction.added, *ids]))
+    require_sound_data(work, track, datasets_with(work, [*correction.added, *ids]))
     return _amend(
         work, viewer, staged, added=(*correction.added, *ids), retired=(*correction.retired, *retired)
     )

@@ -47,7 +47,7 @@ def create_competition(
         tracks=[new_track(work, track, position, folder) for position, track in enumerate(spec.tracks)],
     )
     for track in competition.tracks:
-        require_sound_data(work.portal, track, track.datasets)
+        require_sound_data(work, track, track.datasets)
     try:
         work.add(competition)
     except IntegrityError:

@@ -9,6 +9,7 @@ from app.competitions.comparability import (
     TASK_FACTS,
     changed_fields,
     describe_changes,
+    is_handed_out,
     require_not_handed_out,
     require_unjudged,
     require_unpublished,
@@ -25,7 +26,7 @@ from app.faults import NotFound, Refusal
 from app.formats.competitions.spec import TrackSpec
 from app.formats.validation import validated
 from app.portal import UnitOfWork
-from app.store.tables.competitions import Dataset, State, Track
+from app.store.tables.competitions import Dataset, DatasetState, State, Track
 
 FILE_FIELDS = ("file", "train", "test", "pmlb", "sha256", "sklearn")
 _NOISE_IS_THE_TRACKS = "Noise is a setting of the track, so list its levels there."
@@ -64,7 +65,7 @@ def append_problems(
     datasets = [Dataset(position=place, **row) for place, row in enumerate(levelled, len(track.datasets))]
     track.datasets.extend(datasets)
     work.db.flush()
-    require_sound_data(work.portal, track, datasets)
+    require_sound_data(work, track, datasets)
     request_boards(work, viewer.competition)
     return datasets
 
@@ -130,7 +131,7 @@ def change_dataset(
                 level.task_since = level.facts_version
             announce(work, FactsChanged(level))
     if of_rows or "shared" in changed:
-        require_sound_data(work.portal, track, levels_of(dataset))
+        require_sound_data(work, track, levels_of(dataset))
     request_boards(work, viewer.competition)
     return changed
 
@@ -141,7 +142,12 @@ def remove_dataset(work: UnitOfWork, viewer: Viewer, dataset: Dataset) -> None:
     record_action(work, viewer, f"Removed a dataset from {track.settings.title}", dataset.spec.problem)
     require_unjudged(work, work.lock(track), "it cannot simply lose a dataset")
     for level in levels_of(dataset_of(track, dataset.id)):
-        track.datasets.remove(level)
+        if is_handed_out(work, track):  # later datasets are held against it
+            level.state = DatasetState.RETIRED
+        else:
+            track.datasets.remove(level)
+    work.db.flush()
+    work.db.expire(track, ["datasets"])
     for position, other in enumerate(track.datasets):
         other.position = position
     if not track.datasets and viewer.competition.state != State.DRAFT:

@@ -3,20 +3,24 @@
 from collections.abc import Iterable
 
 import numpy as np
+from sqlmodel import col, select
 
-from app.competitions.datasets import one_per_problem, problem_of
+from app.competitions.datasets import one_per_problem, problem_of, seeds_of
+from app.competitions.design import design_of
 from app.faults import Refusal
+from app.judging.problem import Floats
 from app.judging.protocol import FEWEST_IN_A_SHARE
-from app.portal import Portal
-from app.store.tables.competitions import Dataset, Track
+from app.portal import Portal, UnitOfWork
+from app.store.tables.competitions import Dataset, DatasetState, Track
 
 Placed = tuple[Track, Dataset]
 
 
-def require_sound_data(portal: Portal, track: Track, datasets: Iterable[Dataset]) -> None:
+def require_sound_data(work: UnitOfWork, track: Track, datasets: Iterable[Dataset]) -> None:
     """Holds a track's new or changed datasets against each other, and against all the others."""
+    portal, retired = work.portal, _once_public(work, track)
     tracks = [track, *(other for other in track.competition.tracks if other is not track)]
-    if not any(each.settings.takes_formulas for each in tracks):
+    if not (retired or any(each.settings.takes_formulas for each in tracks)):
         return
     new = one_per_problem(list(datasets))
     skipped = {id(dataset) for dataset in new}
@@ -25,6 +29,7 @@ def require_sound_data(portal: Portal, track: Track, datasets: Iterable[Dataset]
         for each in tracks
         for dataset in one_per_problem([dataset for dataset in each.datasets if id(dataset) not in skipped])
     ]
+    others += [placed for placed in retired if id(placed[1]) not in skipped]
     for dataset in new:
         if track.settings.takes_formulas and dataset.test_rows < 2 * FEWEST_IN_A_SHARE:
             raise Refusal(
@@ -36,11 +41,23 @@ def require_sound_data(portal: Portal, track: Track, datasets: Iterable[Dataset]
         others.append((track, dataset))
 
 
+def _once_public(work: UnitOfWork, track: Track) -> list[Placed]:
+    """The retired datasets of the competition's formula tracks. Teams still have their training rows."""
+    if track.competition.id is None:
+        return []
+    gone = (col(Dataset.state) == DatasetState.RETIRED) | (
+        (col(Dataset.state) == DatasetState.CURRENT) & col(Track.retired_at).is_not(None)
+    )
+    found = select(Track, Dataset).join(Dataset).where(Track.competition_id == track.competition.id, gone)
+    return [(each, dataset) for each, dataset in work.db.exec(found) if each.settings.takes_formulas]
+
+
 def _require_apart(portal: Portal, one: Placed, other: Placed) -> None:
     public = [placed for placed in (one, other) if placed[0].settings.takes_formulas]
     if not public or any(dataset.spec.shared for _, dataset in public):
         return
-    if common := _in_common(portal, one[1], other[1]):
+    common = _in_common(portal, one[1], other[1])
+    if common and not (one[0] is other[0] and _keeps_the_split(portal, one[0], one[1], other[1])):
         (track, dataset), (its_track, namesake) = (one, other) if public[0] is one else (other, one)
         raise Refusal(
             f"The training rows of {dataset.spec.problem} in '{track.settings.title}' are public, and "
@@ -63,10 +80,23 @@ def _in_common(portal: Portal, one: Dataset, other: Dataset) -> str | None:
     return None
 
 
+def _keeps_the_split(portal: Portal, track: Track, new: Dataset, old: Dataset) -> bool:
+    """Whether it is an amended copy, which tests on no row that the old one gave out for training."""
+    if new.spec.problem != old.spec.problem:
+        return False
+    seed = seeds_of(design_of(track), old, 0, 0).data
+    now, then = problem_of(portal, new, seed), problem_of(portal, old, seed)
+    given_out = _as_set(then.x_train, then.y_train) - _as_set(then.x_test, then.y_test)
+    return not given_out & _as_set(now.x_test, now.y_test)
+
+
 def _rows_of(portal: Portal, dataset: Dataset) -> set[bytes]:
-    """Alike for a table that was saved again: with other names, in another order, or at fewer digits."""
     problem = problem_of(portal, dataset, 1)
-    x, y = np.vstack([problem.x_train, problem.x_test]), np.concatenate([problem.y_train, problem.y_test])
+    return _as_set(problem.x_train, problem.y_train) | _as_set(problem.x_test, problem.y_test)
+
+
+def _as_set(x: Floats, y: Floats) -> set[bytes]:
+    """Alike for a table that was saved again: with other names, in another order, or at fewer digits."""
     with np.errstate(over="ignore"):
         rows = np.sort(np.column_stack([x, y]), axis=1).astype(np.float32)
     return {row.tobytes() for row in rows}

@@ -10,6 +10,7 @@ from app.competitions.audit import record_action, record_automatic
 from app.competitions.datasets import require_drawable
 from app.competitions.rescoring import require_rescored
 from app.competitions.visibility import Viewer
+from app.events import TrackRevealed, announce
 from app.faults import Refusal
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, Role, Staff, State, Team, TeamMember, Track
@@ -94,6 +95,7 @@ def set_state(work: UnitOfWork, viewer: Viewer, state: State) -> None:
         for track in competition.tracks:
             if not track.revealed:
                 require_rescored(work, work.lock(track))
+            announce(work, TrackRevealed(track))
     entered = select(Submission.id).where(Submission.competition_id == competition.id)
     if state == State.DRAFT and work.db.exec(entered).first():
         raise Refusal("Teams have submitted already, so it cannot become a draft again. Close it instead.")
@@ -108,6 +110,7 @@ def reveal_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
         if track.settings.takes_formulas and not track.round:
             raise Refusal("A track that takes formulas can be revealed once its final board stands.")
         require_rescored(work, track)
+        announce(work, TrackRevealed(track))
         record_action(work, viewer, "Revealed a track", track.settings.title)
         track.revealed = True
 

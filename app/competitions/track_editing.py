@@ -11,6 +11,7 @@ from app.competitions.comparability import (
     changed_fields,
     describe_changes,
     has_evaluations,
+    is_handed_out,
     require_not_handed_out,
     require_same_scale,
     require_unjudged,
@@ -29,6 +30,7 @@ from app.jobs.queue import drop_jobs
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Competition, Dataset, State, Track
 from app.store.tables.jobs import Job, JobKind
+from app.store.tables.submissions import UNDER_WAY, Submission
 
 
 def add_track(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) -> Track:
@@ -47,7 +49,7 @@ def add_track(work: UnitOfWork, viewer: Viewer, fields: Mapping[str, Any]) -> Tr
     track.on_hold = competition.state != State.DRAFT and not track.datasets
     competition.tracks.append(track)
     work.db.flush()
-    require_sound_data(work.portal, track, track.datasets)
+    require_sound_data(work, track, track.datasets)
     request_boards(work, competition)
     if track.datasets:
         require_drawable(work.portal, track)
@@ -96,7 +98,7 @@ def change_track(work: UnitOfWork, viewer: Viewer, track: Track, changes: Mappin
     record_action(work, viewer, f"Changed the track {settings.title}", describe_changes(old, new, changed))
     track.settings = settings
     if "takes" in changed:
-        require_sound_data(work.portal, track, track.datasets)
+        require_sound_data(work, track, track.datasets)
     if "target_noise" in changed:
         _give_levels(work, track)
     request_boards(work, competition)
@@ -112,11 +114,19 @@ def remove_track(work: UnitOfWork, viewer: Viewer, track: Track) -> None:
         raise Refusal(
             f"Entries have been run on '{track.settings.title}', so it cannot be removed. Retire it instead."
         )
+    waiting = select(Submission.id).where(
+        Submission.track_id == track.id, col(Submission.status).in_(UNDER_WAY)
+    )
+    if work.db.exec(waiting).first():
+        raise Refusal("Formulas for this track await your decision. Reject them first.")
     require_dispensable(track)
     drop_jobs(
         work, col(Job.kind).in_((JobKind.STANDINGS, JobKind.UNCERTAINTY)), col(Job.subject_id) == track.id
     )
-    competition.tracks.remove(track)
+    if is_handed_out(work, track):  # later datasets are held against its own
+        track.retired_at = work.now
+    else:
+        competition.tracks.remove(track)
     renumber_tracks(work, competition)
 
 
@@ -133,7 +143,7 @@ def restore_track(work: UnitOfWork, viewer: Viewer, slug: str) -> Track:
     track.position, track.retired_at = len(competition.tracks), None
     renumber_tracks(work, competition)
     validated(CompetitionSpec, document_of(competition))
-    require_sound_data(work.portal, track, track.datasets)
+    require_sound_data(work, track, track.datasets)
     announce(work, TrackRestored(track))
     return track
 

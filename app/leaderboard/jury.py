@@ -66,8 +66,11 @@ def give_score(
     work.lock(track)
     key = {"track_id": track.id, "submission_id": submission_id, "user_id": user.id}
     earlier = work.db.exec(select(JuryScore).filter_by(**key)).first()
-    if earlier and viewer.is_revealed(track):
-        raise Refusal("The track is revealed, so your score is final.", field="score")
+    scored = select(JuryScore.id).filter_by(track_id=track.id, submission_id=submission_id)
+    # A late entry is scored after the reveal, and so is one that the jury had not got to.
+    is_final = earlier or (not found[0].submission.late and work.db.exec(scored).first())
+    if is_final and viewer.is_revealed(track):
+        raise Refusal("The track is revealed, so this submission's score is final.", field="score")
     if earlier:
         work.db.delete(earlier)
         work.db.flush()

@@ -98,13 +98,12 @@ def _store_formulas(work: UnitOfWork, viewer: Viewer, upload: Upload, typed: Typ
             return None
         name, warnings = checked_name(typed.name), list[str]()
         write_formulas(formulas_for(viewer, track, files, typed.formulas, warnings), kept)
-        earlier = (
-            None
-            if track.settings.report == "none" or find_report(files)
-            else standing_report(work, viewer, track)
-        )
+        found = find_report(files) if track.settings.report != "none" else None
+        earlier = None if found else standing_report(work, viewer, track)
         if earlier:
             warnings.append(f"No report came with it, so it keeps that of submission #{earlier.number}.")
+        elif found and found.parent != files:
+            warnings.append(f"{found.relative_to(files)} was taken as the report.")
         report = earlier.report if earlier else _store_report(work, [track], files)
         archive = _store_folder(work, kept)
         return StoredEntry(Metadata(name), archive, digest_of(kept), tuple(warnings[:20]), report, track.id)

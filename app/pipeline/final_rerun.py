@@ -11,6 +11,7 @@ from sqlmodel import col, select
 
 from app.competitions.design import staged_reevaluation
 from app.competitions.lifecycle import Window, window_of
+from app.faults import Refusal
 from app.leaderboard.standings.counted_entries import contenders
 from app.leaderboard.standings.data import compute_standings
 from app.pipeline.reevaluate import ended_evaluations, is_ready, lock_reevaluation, put_in_force
@@ -39,6 +40,16 @@ def run_final(work: UnitOfWork, track_id: int) -> None:
         lock_reevaluation(work, reevaluation)
         if reevaluation.standing == EvaluationState.STAGED:
             put_in_force(work, reevaluation)
+
+
+def require_final_scores(work: UnitOfWork, track: Track) -> None:
+    if _due(work, track):
+        staged = staged_reevaluation(work, track)
+        is_held_up = staged and staged.kind != ReevaluationKind.FINAL
+        raise Refusal(
+            f"Some entries on '{track.settings.title}' have not been scored on the final test rows yet. "
+            + ("Apply or discard its staged change first." if is_held_up else "Try again in a moment.")
+        )
 
 
 def _settled(work: UnitOfWork, track: Track) -> bool:

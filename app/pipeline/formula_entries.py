@@ -52,7 +52,9 @@ def track_for(viewer: Viewer, slug: str, paths: Sequence[str]) -> Track | None:
     found = [
         track for track in of_formulas if any(each.spec.name.casefold() in named for each in track.datasets)
     ]
-    if takes_code and not found:
+    # Text files without any Python are misnamed formulas, and get the message that lists the right names.
+    like_code = named <= {None} or any(path.casefold().endswith(".py") for path in paths)
+    if takes_code and not found and like_code:
         return None
     track, *others = found or of_formulas
     if others:

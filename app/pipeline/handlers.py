@@ -10,6 +10,7 @@ from app.events import (
     TeamKindChanged,
     TrackChanged,
     TrackRestored,
+    TrackRevealed,
     TrackStarted,
     handles,
 )
@@ -18,6 +19,7 @@ from app.judging.rule_sets import rule_set
 from app.leaderboard.changes import note_change, note_on_boards_with, public_label
 from app.leaderboard.standings.counted_entries import contenders
 from app.pipeline.advance import advance, advance_later, halt
+from app.pipeline.final_rerun import require_final_scores
 from app.pipeline.run import resize_waiting_runs
 from app.portal import UnitOfWork
 from app.store.tables.competitions import TeamKind
@@ -43,6 +45,12 @@ def run_entries_on_the_track(work: UnitOfWork, change: TrackStarted) -> None:
 def bring_back_the_board(work: UnitOfWork, change: TrackRestored) -> None:
     note_change(work, change.track, "The track was restored.")
     advance_later(work, change.track.competition_id)
+
+
+@handles(TrackRevealed)
+def reveal_only_a_final_board(work: UnitOfWork, change: TrackRevealed) -> None:
+    if change.track.settings.takes_formulas:
+        require_final_scores(work, change.track)
 
 
 @handles(TrackChanged)

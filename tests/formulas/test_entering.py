@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from app.faults import Forbidden, Refusal, TooMany
+from app.formats.entries.formulas import tidied
 from app.pipeline.moderate import Decision, decide
 from app.store.tables.submissions import BuildRecord
 from app.submissions.team_actions import choose
@@ -54,11 +55,31 @@ def test_files_as_they_are_really_saved_give_the_same_entry(formula_cup, portal)
     ]
 
 
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("y = 3×x1 − x2", "3*x1 - x2"),
+        ("f(x1, x2)=x1²·x2⁻¹", "x1**2*x2**-1"),
+        ("(x1 == 2)*x2", "(x1 == 2)*x2"),
+        ("x1 == 2", "x1 == 2"),
+    ],
+)
+def test_a_formula_as_people_write_it(written, meant):
+    assert tidied(written) == meant
+
+
+def test_a_loose_report_goes_before_one_in_the_repository(formula_cup, portal):
+    cup, final = formula_cup(), PDF + b"final"
+    sent = cup.send(bowl="x1", files={"repository/old/report.pdf": PDF, "final.pdf": final})
+    assert portal.blobs.read(sent.report) == final
+
+
 def test_a_fault_is_named_and_costs_no_quota(formula_cup, factory):
     cup, user = formula_cup(quota={"total": 1}), factory.user()
     for sent, message in [
         ({"ramp": "3*x1 +* 2"}, "ramp: The formula cannot be read: a value is missing"),
-        ({"files": {"wave.txt": "y = x9"}}, "wave: .*the name y is unknown"),
+        ({"files": {"wave.txt": "y = x9"}}, "wave: .*the name x9 is unknown"),
+        ({"files": {"rampp.txt": "x1"}}, "which track this is for"),
         ({"track": "fit", "rampe": "x1"}, "no dataset 'rampe'. Did you mean 'ramp'"),
         ({"track": "fit", "files": {"mine.txt": "x1"}}, "no formula for 'Fit'.*ramp.txt or ramp_best_model"),
         ({"files": {"ramp.txt": "x1", "ramp_best_model": "x2"}}, "different formulas for one dataset"),

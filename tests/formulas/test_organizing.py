@@ -6,6 +6,7 @@ import pytest
 import sympy
 
 import srarena
+from app.competitions.corrections import stage_amended_dataset
 from app.competitions.presets import preset_spec
 from app.faults import Refusal
 from app.formats.competitions.spec import TrackSpec, dump_competition, parse_competition
@@ -80,6 +81,38 @@ def test_no_later_change_gives_hidden_rows_away(formula_cup, client_for):
     assert "cannot change" in refusal(api.patch(f"{tracks}/fit", json={"live_share": 0.9}))
     described = api.patch(f"{tracks}/fit/datasets/{ramp}", json={"columns": {"x7": "Nothing"}})
     assert "columns describes 'x7'" in refusal(described)
+
+
+@pytest.mark.parametrize("removed", ["fit", "fit/datasets/{ramp}"])
+def test_data_that_was_handed_out_is_remembered_after_its_removal(formula_cup, client_for, removed):
+    cup = formula_cup([TRACK, FORMULAS])
+    api, tracks = client_for(cup.organizer), f"{cup.api}/organize/tracks"
+    assert api.delete(f"{tracks}/{removed.format(ramp=cup.competition.tracks[1].datasets[0].id)}").is_success
+    assert '"ramp"' not in api.get(f"{cup.api}/tracks/fit/training").text
+    assert api.get("/competitions/cup/organize/tracks").is_success
+    copy = {"name": "copy", "generate": FORMULAS["datasets"][0]["generate"]}
+    assert "same formula" in api.post(f"{tracks}/main/datasets", data={"spec": json.dumps(copy)}).text
+
+
+def test_a_track_is_not_removed_under_waiting_formulas(formula_cup, client_for):
+    cup = formula_cup([TRACK, FORMULAS], moderation="before-runs")
+    cup.send(ramp="x1")
+    assert "Reject them first" in client_for(cup.organizer).delete(f"{cup.api}/organize/tracks/fit").text
+
+
+def test_a_correction_may_keep_the_split_and_holds_up_the_reveal(formula_cup):
+    cup, ramp = formula_cup([FORMULAS]), FORMULAS["datasets"][0]["generate"]
+    cup.send(ramp="x1")
+
+    def amend(**rows):
+        with cup.portal.work() as work:
+            viewer = cup.viewer(work, cup.organizer)
+            stage_amended_dataset(work, viewer, viewer.track("fit").datasets[0], {"generate": ramp | rows})
+
+    amend(test={"rows": 60})
+    cup.set_state("closed")
+    with pytest.raises(Refusal, match=r"not been scored on the final test rows.*staged change"):
+        cup.set_state("revealed")
 
 
 def test_the_forms_set_up_a_formula_track(formula_cup, client_for):

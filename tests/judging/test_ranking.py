@@ -177,7 +177,7 @@ def test_records_without_a_task_are_ranked_on_two_criteria():
         rank_runs([RunRecord("a", "d", task=Task.TRUST), RunRecord("b", "d", task=Task.ABSENCE)], STANDARD)
 
 
-@pytest.mark.parametrize("name", BY_RANKS)
+@pytest.mark.parametrize("name", ["standard", "srbench-2022"])
 def test_reference_runs(shared, name):
     _, *rows = csv.reader((shared / "cases/runs.csv").read_text().splitlines())
     records = [

@@ -13,6 +13,9 @@ from app.formats.unpacking import folder_members
 from app.judging.formulas.parser import MAX_CHARACTERS
 
 _FILE_NAME = re.compile(r"(.+?)(?:_best_models?(?:\.txt)?|\.txt)", re.IGNORECASE)
+_SIGNS = str.maketrans("−–×·⋅÷", "--***/", "\ufeff")
+_LEFT_SIDE = re.compile(r"\A\w{1,100}+(?: *+\([\w, ]*+\))? *+=(?!=)")
+_SUPERSCRIPT, _LOWERED = re.compile("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+"), str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _MAX_BYTES = 4 * MAX_CHARACTERS
 
 
@@ -62,7 +65,9 @@ def packed_formulas(packed: Path, datasets: Iterable[str]) -> dict[str, str]:
 
 
 def tidied(formula: str) -> str:
-    return formula.replace("\ufeff", "").replace("\r\n", "\n").strip()
+    """As the parser takes it. People also write `y = `, superscripts, and a word processor's signs."""
+    formula = _LEFT_SIDE.sub("", formula.replace("\r\n", "\n").translate(_SIGNS).strip())
+    return _SUPERSCRIPT.sub(lambda power: f"**{power[0].translate(_LOWERED)}", formula).strip()
 
 
 def _read_first(folder: Path, paths: Sequence[str], warnings: list[str]) -> str:

@@ -10,9 +10,11 @@ MAX_REPORT_MB = 20
 
 
 def find_report(folder: Path) -> Path | None:
-    """The PDF that lies highest in the folder. One called report.pdf goes before any other."""
+    """The only PDF at the top, where a form's own field puts it. Else report.pdf, or else the highest."""
     found = [each for each in folder_members(folder) if each.open and each.name.casefold().endswith(".pdf")]
-    found = [each for each in found if Path(each.name).name.casefold() == FILE] or found
+    loose = [each for each in found if "/" not in each.name]
+    named = [each for each in found if Path(each.name).name.casefold() == FILE]
+    found = loose if len(loose) == 1 else named or found
     if not found:
         return None
     top = min(each.name.count("/") for each in found)
