@@ -23,7 +23,7 @@ test-slow: .venv/test-installed
 test-long: .venv/test-installed
 	$(BIN)/pytest -m long --numprocesses 2
 
-# The image, an upgrade and the deployment guide on a fresh Debian. It needs root: see docs/deployment.md.
+# The image, an upgrade, a Slurm worker and the guide on a fresh Debian. It needs root: see docs/deployment.md.
 test-deploy: .venv/test-installed
 	CI=true $(BIN)/pytest -m deploy
 

@@ -13,7 +13,7 @@ from tests.cluster.contest import Contest, People
 from tests.cluster.deployment import ROOT, Deployment
 from tests.fixtures.live import wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.deploy]
 
 
 @pytest.fixture(scope="module")
