@@ -5,7 +5,7 @@ from textwrap import shorten
 from sqlmodel import col, update
 
 from app.accounts.digests import digest_of, new_secret
-from app.accounts.links import link_at, path_of, store_link
+from app.accounts.links import LIFETIMES, link_at, path_of, store_link
 from app.accounts.names import clean_email
 from app.accounts.registration import find_user
 from app.accounts.smtp import send_mail
@@ -73,7 +73,9 @@ def _deliver_invitation(work: UnitOfWork, link_id: int, to: str, message: str) -
         return
     secret = new_secret()
     _send(work, to, _subject_of(message), message, path_of(link.purpose, secret))
-    work.db.exec(update(Link).where(col(Link.id) == link_id).values(mailed_digest=digest_of(secret)))
+    # Its time runs from now, as the mail may have waited for days.
+    mailed = {"mailed_digest": digest_of(secret), "expires_at": work.now + LIFETIMES[link.purpose]}
+    work.db.exec(update(Link).where(col(Link.id) == link_id).values(mailed))
 
 
 def _subject_of(message: str) -> str:

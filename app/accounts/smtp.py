@@ -1,5 +1,6 @@
 """Handing a message to the operator's mail server, and reading what its answer means."""
 
+import re
 import smtplib
 import ssl
 from collections.abc import Iterator
@@ -13,9 +14,13 @@ from app.faults import PortalFault
 from app.settings import Settings
 
 TIMEOUT_SECONDS = 20
-# At RCPT, these speak of the mailbox. Others, such as 554 for relaying, speak of the portal's set-up.
-_OF_THE_MAILBOX = (501, 550, 551, 553)
-_OF_POLICY = (b"5.7.", b"relay")
+# At RCPT, 550 also stands for faults of the sender or the login. So the answer has to speak of the mailbox,
+# by its enhanced code (RFC 3463), or without one in words.
+_OF_THE_MAILBOX = re.compile(
+    rb"^5\.(1\.(1|2|3|6|10)|2\.1)\b"
+    rb"|^(?!5\.|.*(sender|relay|auth)).*(unknown|no such|not exist|unrouteable|unavailable|invalid)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class MailNotSent(PortalFault):
@@ -58,7 +63,7 @@ def mail_server(settings: Settings) -> Iterator[smtplib.SMTP]:
                 server.quit()
     except smtplib.SMTPRecipientsRefused as error:
         [(code, words)] = error.recipients.values()
-        bad_address = code in _OF_THE_MAILBOX and not any(sign in words.lower() for sign in _OF_POLICY)
+        bad_address = code in (501, 550, 551, 553) and bool(_OF_THE_MAILBOX.search(words))
         raise MailNotSent(_answer(settings, code, words), bad_address) from None
     except smtplib.SMTPResponseException as error:
         raise MailNotSent(_answer(settings, error.smtp_code, error.smtp_error)) from None

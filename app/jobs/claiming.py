@@ -9,11 +9,12 @@ from sqlmodel import col, func, select, update
 
 from app.jobs.queue import LANES, change_jobs
 from app.jobs.resources import Resources
-from app.jobs.workers import named
+from app.jobs.workers import named, online
 from app.portal import UnitOfWork
 from app.store.tables.competitions import Team
 from app.store.tables.jobs import Job, JobKind, JobState, Worker
 
+_FIRST_CHANCE = timedelta(seconds=5)  # a keeper looks for work every two
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
@@ -52,14 +53,28 @@ def next_job(work: UnitOfWork, worker: Worker, lane: str) -> Job | None:
     if len(held) >= slots(worker)[lane]:
         return None
     job = _fairest(work, worker, lane)
-    if job is None:
+    if job is None or (job.kind == JobKind.BUILD and _leaves_build(work, worker, job, everything)):
         return None
     # Where the fairest job needs more than is free, wait: filling in small ones would starve it.
     free_memory = worker.memory_mb - sum(other.memory_mb for other in held)
-    # A build never waits for a core, but no run starts on the last one that it could have to itself.
+    # No run starts on the last core that a build could have to itself.
     for_builds = not worker.spare_cores and any(other.kind == JobKind.BUILD for other in everything)
     free = Resources(max(0, len(_free_cpus(worker, held)) - for_builds), free_memory)
     return job if free.covers(Resources.of_job(job)) else None
+
+
+def _leaves_build(work: UnitOfWork, worker: Worker, build: Job, held: Sequence[Job]) -> bool:
+    """With no spare core, give other workers the first chance, and let no stream of builds stop all runs."""
+    if worker.spare_cores:
+        return False
+    if not _free_cpus(worker, held):
+        others = any(each.build_slots and each.name != worker.name for each in online(work))
+        return others and work.now < build.not_before + _FIRST_CHANCE
+    kinds = {job.kind for job in held}
+    if JobKind.BUILD not in kinds or JobKind.RUN in kinds:
+        return False
+    run = _fairest(work, worker, "run")
+    return run is not None and run.cores == len(worker.cpus)
 
 
 def slots(worker: Worker) -> dict[str, int]:

@@ -8,18 +8,23 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 _TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
+BETWEEN_READINGS = 0.1  # seconds
 _IDLE = slice(4, 6)  # idle and iowait, in a CPU's line of /proc/stat
 
 
 class Contention(NamedTuple):
-    """Two running totals in seconds. An entry can raise each: by hiding CPU time, or with many threads."""
+    """Running totals. An entry can raise the first two: by hiding CPU time, or with many threads."""
 
-    taken_by_others: float = 0
+    taken_by_others: float = 0  # seconds
     waited: float = 0
+    tasks_started: int = 0
 
     def lost_since(self, before: Self) -> float:
         """Time that others had while the sandbox wanted it. One that sleeps loses nothing."""
-        return max(0, min(self.taken_by_others - before.taken_by_others, self.waited - before.waited))
+        # If nobody waits for a process, its time since the last reading looks like that of others.
+        hidden = (self.tasks_started - before.tasks_started) * BETWEEN_READINGS
+        by_others = self.taken_by_others - before.taken_by_others - hidden
+        return max(0, min(by_others, self.waited - before.waited))
 
 
 class WaitingTime:
@@ -27,6 +32,7 @@ class WaitingTime:
 
     def __init__(self) -> None:
         self.seconds = 0.0
+        self.highest_id = 0  # a sandbox numbers its threads from 1, so this counts those that were never seen
         self._last: dict[str, int] = {}
 
     def read(self, processes: Iterable[Path]) -> None:
@@ -39,7 +45,7 @@ class WaitingTime:
         self.seconds += (
             sum(max(0, waited - self._last.get(thread, 0)) for thread, waited in now.items()) / 1e9
         )
-        self._last = now
+        self._last, self.highest_id = now, max([self.highest_id, *map(int, now)])
 
 
 def busy_seconds(cpus: Sequence[int]) -> float:

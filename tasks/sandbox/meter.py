@@ -84,7 +84,7 @@ class Meter:
         self._cpu_time.read(processes)
         self._waiting_time.read(processes)
         others = busy_seconds(self._plan.limits.cpus) - self._cpu_time.seconds
-        return Contention(others, self._waiting_time.seconds)
+        return Contention(others, self._waiting_time.seconds, self._waiting_time.highest_id)
 
     def _processes(self) -> list[Path]:
         pids = sorted(int(name) for name in os.listdir(self._proc) if name.isdigit() and name != "1")

@@ -16,7 +16,7 @@ import psutil
 
 from app.faults import Abandoned, PortalFault
 from tasks.sandbox.bubblewrap import sandbox_command
-from tasks.sandbox.contention import Contention
+from tasks.sandbox.contention import BETWEEN_READINGS, Contention
 from tasks.sandbox.locks import KeepGoing, always
 from tasks.sandbox.meter import Meter
 from tasks.sandbox.output import Output
@@ -24,7 +24,7 @@ from tasks.sandbox.plan import Breach, Plan
 from tasks.settings import MB, BuildSettings
 
 START_SECONDS = 60
-_TICK = 0.1
+_TICK = BETWEEN_READINGS
 _CREDENTIALS = struct.Struct("3i")
 
 

@@ -78,6 +78,10 @@ def test_it_is_given_up_after_five_days_and_deleted_a_week_later(user, try_at, t
         ("at_rcpt", "550 relay not permitted", "queued"),
         ("at_rcpt", "553 5.7.1 Sender address rejected: not owned by user", "queued"),
         ("at_data", "554 5.7.0 Daily limit reached", "queued"),
+        ("at_rcpt", "550 Sender verify failed", "queued"),
+        ("at_rcpt", "550 5.1.0 <a@example.org>: Sender address rejected: User unknown", "queued"),
+        ("at_rcpt", "550 SMTP AUTH is required for message submission on port 587", "queued"),
+        ("at_rcpt", "550 Unrouteable address", "stuck"),
         ("at_rcpt", "550 5.1.1 User unknown", "stuck"),
     ],
 )

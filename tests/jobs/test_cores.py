@@ -5,6 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from app.faults import Refusal
+from app.jobs.queue import change_jobs
+from app.store.tables.jobs import Job
 from tasks import topology
 from tasks.cores import claim_cores
 from tasks.free_cores import free_cpus, off_running_cores
@@ -72,6 +74,24 @@ def test_no_run_starts_on_the_last_core_of_a_build(factory, job_runner, spare_co
     assert sum(bool(job_runner.claim()) for _ in range(3)) == runs
     factory.run_job(build, now=job_runner.at(1))
     assert sum(bool(job_runner.claim(at=2)) for _ in range(3)) == 2 - runs
+
+
+def test_builds_do_not_keep_a_run_from_the_only_core_for_ever(factory, job_runner):
+    competition = factory.competition()
+    factory.submission(competition)
+    factory.run_jobs(lanes=["build"])
+    for _ in range(2):
+        factory.submission(competition)
+    job_runner.worker(cpus=[0], build_slots=2)
+    build = job_runner.claim(lane="build")
+    assert job_runner.claim() is None and job_runner.claim(lane="build") is None
+    factory.run_job(build, now=job_runner.at(1))
+    assert job_runner.claim(at=2)
+
+    job_runner.worker("idle")
+    with factory.portal.work() as work:
+        change_jobs(work, Job.kind == "build", not_before=job_runner.at(0))
+    assert job_runner.claim(lane="build", at=2) is None and job_runner.claim(lane="build", at=9)
 
 
 def test_a_builds_processes_leave_a_core_that_a_run_takes(portal, factory, job_runner):

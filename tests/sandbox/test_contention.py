@@ -45,3 +45,4 @@ def test_a_run_loses_time_to_a_neighbour_only_while_it_wants_the_core(sandbox_ru
 
 def test_waiting_for_its_own_threads_is_no_loss():
     assert Contention(taken_by_others=7, waited=500).lost_since(Contention(7, 100)) == 0
+    assert Contention(taken_by_others=3, waited=3, tasks_started=400).lost_since(Contention()) == 0
