@@ -70,8 +70,7 @@ def _leaves_build(work: UnitOfWork, worker: Worker, build: Job, held: Sequence[J
     if not _free_cpus(worker, held):
         others = any(each.build_slots and each.name != worker.name for each in online(work))
         return others and work.now < build.not_before + _FIRST_CHANCE
-    kinds = {job.kind for job in held}
-    if JobKind.BUILD not in kinds or JobKind.RUN in kinds:
+    if any(job.kind == JobKind.RUN for job in held):
         return False
     run = _fairest(work, worker, "run")
     return run is not None and run.cores == len(worker.cpus)

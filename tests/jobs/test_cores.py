@@ -78,14 +78,15 @@ def test_no_run_starts_on_the_last_core_of_a_build(factory, job_runner, spare_co
 
 def test_builds_do_not_keep_a_run_from_the_only_core_for_ever(factory, job_runner):
     competition = factory.competition()
-    factory.submission(competition)
-    factory.run_jobs(lanes=["build"])
-    for _ in range(2):
+    for _ in range(3):
         factory.submission(competition)
     job_runner.worker(cpus=[0], build_slots=2)
-    build = job_runner.claim(lane="build")
+    first, second = (job_runner.claim(lane="build") for _ in range(2))
+    factory.run_job(first, now=job_runner.at(0))
+    factory.run_jobs(lanes=[], now=job_runner.at(0))
     assert job_runner.claim() is None and job_runner.claim(lane="build") is None
-    factory.run_job(build, now=job_runner.at(1))
+    factory.run_job(second, now=job_runner.at(1))
+    assert job_runner.claim(lane="build", at=2) is None
     assert job_runner.claim(at=2)
 
     job_runner.worker("idle")
