@@ -50,6 +50,8 @@ def test_a_study_and_the_demo_work_from_a_wheel(tmp_path, cache_dir):
 
         for entries in wait_for(boards, 1200, "the demo's boards"):
             assert entries[0]["place"] == 1 and entries[0]["score"] > entries[-1]["score"]
+        assert "What a formula may hold" in get(live, "/playground").text
+        assert 'id="when-it-fails"' in get(live, "/manual/entries").text
         assert "A cubic" in get(live, "/competitions/demo/tracks/formulas").text
         assert "saddle" not in get(live, "/competitions/demo/tracks/hidden/datasets").text
         assert "kinetic-energy" in get(live, "/competitions/demo/tracks/practice/datasets").text
@@ -62,6 +64,7 @@ def test_a_study_and_the_demo_work_from_a_wheel(tmp_path, cache_dir):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_it_serves_its_pages_when_installed_from_a_git_url(tmp_path, cache_dir):
     with LivePortal(tmp_path, cache_dir, (install(tmp_path, f"git+{CHECKOUT.as_uri()}"), "serve")) as live:
         stylesheet = re.search(r'href="(/static/[^"]+\.css[^"]*)"', get(live, "/").text)[1]
