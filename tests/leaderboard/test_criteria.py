@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -87,7 +88,7 @@ def test_its_values_are_secret_unless_it_says_otherwise(key, track, visitor):
     )
     for path in track.path, f"{track.api}/standings.csv", f"{track.api}/standings.json":
         assert (reply := visitor.get(path)).status_code == 200
-        assert "1357" not in reply.text and "8642" not in reply.text
+        assert not re.search(r"(?<![\w.])(1357|8642)(?!\w)", reply.text)  # not part of a time or a hash
 
 
 def test_it_is_measured_and_the_archive_ranks_it_alike(key, factory, portal, client_for, command, tmp_path):

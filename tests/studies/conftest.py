@@ -1,5 +1,6 @@
 import csv
 import os
+import signal
 import subprocess
 
 import pytest
@@ -27,6 +28,8 @@ class Researcher:
 
     def start(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+        # A shell starts a background job, which these tests may be, with Ctrl-C ignored.
+        pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         return subprocess.Popen(
             [*SRARENA, *map(str, arguments)], cwd=self.folder, env=self.environment, **pipes
         )
