@@ -38,13 +38,13 @@ def enter_baselines(
     methods: Sequence[str],
     ranked: bool,
 ) -> list[Submission]:
-    require_editable(viewer)
-    if all(track.settings.takes_formulas for track in viewer.competition.tracks):
-        raise Refusal("A baseline is code, and no track of this competition takes code.")
     """All of them, or none. One with the name of an earlier baseline becomes its next version.
 
     `methods` chooses among those of an upload in SRBench's layout.
     """
+    require_editable(viewer)
+    if all(track.settings.takes_formulas for track in viewer.competition.tracks):
+        raise Refusal("A baseline is code, and no track of this competition takes code.")
     require_takes_references(viewer)
     entries = [store_upload(work, viewer, example_folder(name)) for name in dict.fromkeys(examples)]
     if upload:

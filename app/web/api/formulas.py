@@ -14,6 +14,7 @@ from app.faults import NotFound
 from app.leaderboard.moves import moves_on
 from app.leaderboard.reading import read_board
 from app.submissions.formulas import check_formula
+from app.web.board_view import TrackSlug
 from app.web.dependencies import SignedInViewerDep, ViewerDep, WorkDep
 from app.web.files.downloads import attachment, temporary_zip
 from app.web.requests.routing import api_router
@@ -21,7 +22,6 @@ from app.web.requests.throttling import spend
 
 router = api_router("Formula tracks", "/competitions/{slug}/tracks/{track}")
 
-TrackSlug = Annotated[str, Path(description="The track's slug.")]
 Number = Annotated[int, Path(description="The dataset's number, from 1.")]
 
 

@@ -7,13 +7,13 @@ from pydantic import BaseModel, Field
 
 from app.leaderboard.jury import before_jury, give_score
 from app.submissions.formulas import formulas_of
+from app.web.board_view import TrackSlug
 from app.web.dependencies import SignedInViewerDep, WorkDep
 from app.web.files.downloads import report_response
 from app.web.requests.routing import api_router
 
 router = api_router("Reports and juries", "/competitions/{slug}")
 
-TrackSlug = Annotated[str, Path(description="The track's slug.")]
 SubmissionId = Annotated[int, Path(ge=1, description="The submission's id.")]
 
 

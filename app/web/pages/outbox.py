@@ -7,6 +7,7 @@ from app.web.dependencies import BrowserUserDep, WorkDep
 from app.web.rendering import redirect, render
 from app.web.requests.routing import page_router
 from app.web.urls import url_for
+from app.wording import counted
 
 router = page_router("/admin/outbox")
 
@@ -30,5 +31,5 @@ def outbox_page(request: Request, work: WorkDep, admin: BrowserUserDep) -> Respo
 @router.post("/send")
 def send_now(request: Request, work: WorkDep, admin: BrowserUserDep) -> Response:
     count = outbox.send_now(work, admin)
-    message = f"A worker now tries {count:,} message{'' if count == 1 else 's'} again."
+    message = f"A worker now tries {counted(count, 'message')} again."
     return redirect(request, url_for("outbox.outbox_page"), message)
